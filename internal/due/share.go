@@ -1,0 +1,24 @@
+package due
+
+import (
+	"context"
+	"time"
+)
+
+// margin is kept free before a deadline, for saving progress and returning.
+const margin = 3 * time.Second
+
+// Share runs work with one of so many equal parts of the time that the context has left.
+// Running out of that time is no error, because the next run carries on.
+func Share(ctx context.Context, parts int, work func(context.Context) error) error {
+	part := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		part, cancel = context.WithTimeout(ctx, (time.Until(deadline)-margin)/time.Duration(parts))
+		defer cancel()
+	}
+	if err := work(part); part.Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package link
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Location returns the address with the link's campaign parameters and, if the link forwards it, the visitor's query.
+// It works on the bytes, so what was stored is never decoded, reordered or encoded again.
+func (l *Link) Location(address, visitorQuery string) string {
+	if !l.ForwardQuery {
+		visitorQuery = ""
+	}
+	// The query of a mailto: or sms: address holds recipients and text, which are not the visitor's to add.
+	if visitorQuery == "" && l.UTM == (UTM{}) || Host(address) == "" {
+		return address
+	}
+	rest, fragment, hasFragment := strings.Cut(address, "#")
+	location, query, hasQuery := strings.Cut(rest, "?")
+	var pairs []string
+	if query != "" {
+		pairs = strings.Split(query, "&")
+	}
+	for _, parameter := range [][2]string{
+		{"utm_source", l.UTM.Source}, {"utm_medium", l.UTM.Medium}, {"utm_campaign", l.UTM.Campaign},
+		{"utm_term", l.UTM.Term}, {"utm_content", l.UTM.Content},
+	} {
+		if name, value := parameter[0], parameter[1]; value != "" {
+			pairs = slices.DeleteFunc(pairs, func(pair string) bool { return pairName(pair) == name })
+			pairs = append(pairs, name+"="+strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
+		}
+	}
+	stored := make(map[string]bool, len(pairs))
+	for _, pair := range pairs {
+		stored[pairName(pair)] = true
+	}
+	for pair := range strings.SplitSeq(visitorQuery, "&") {
+		if pair != "" && !stored[pairName(pair)] {
+			pairs = append(pairs, EscapeQuery(pair))
+		}
+	}
+	if hasQuery || len(pairs) > 0 {
+		location += "?" + strings.Join(pairs, "&")
+	}
+	if hasFragment {
+		location += "#" + fragment
+	}
+	return location
+}
+
+func pairName(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	if decoded, err := url.QueryUnescape(name); err == nil {
+		return decoded
+	}
+	return name
+}
+
+// EscapeQuery encodes the bytes that a browser would have, so that a query can neither end a header nor start a fragment.
+func EscapeQuery(query string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(query) {
+		if b <= ' ' || b > '~' || strings.IndexByte(`"#<>`, b) >= 0 {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	return escaped.String()
+}
+
+// Host returns the host of an address in lower case, with no port and no final dot. An address such as mailto: has none.
+func Host(address string) string {
+	host, _ := SplitHost(address)
+	return host
+}
+
+// SplitHost returns what Host does, and everything from the path on.
+func SplitHost(address string) (host, rest string) {
+	_, afterScheme, _ := strings.Cut(address, ":")
+	host, hasHost := strings.CutPrefix(afterScheme, "//")
+	if !hasHost {
+		return "", afterScheme
+	}
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host, rest = host[:end], host[end:]
+	}
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		host = host[:colon]
+	}
+	return strings.ToLower(strings.TrimRight(host, ".")), rest
+}
+
+// IsWithin reports whether a host is the domain or one of its subdomains.
+func IsWithin(host, domain string) bool { return strings.HasSuffix("."+host, "."+domain) }

@@ -1,0 +1,86 @@
+package link
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strconv"
+	"strings"
+)
+
+// Visit is what rules and splits know about a visitor.
+type Visit struct {
+	UserAgent      string
+	AcceptLanguage string
+	Country        string
+	// Visitor is the same for every visit from one browser and address.
+	Visitor uint64
+}
+
+// Devices holds the values of Rule.Device.
+var Devices = []string{"ios", "android", "mobile", "desktop"}
+
+// Choose returns the stored address that the visit leads to: that of the first matching rule,
+// else the visitor's side of the split, else the link's own.
+func (l *Link) Choose(visit Visit) string {
+	for _, rule := range l.Rules {
+		if rule.matches(visit) {
+			return rule.URL
+		}
+	}
+	if len(l.Split) == 0 {
+		return l.URL
+	}
+	total := 0
+	for _, arm := range l.Split {
+		total += arm.Weight
+	}
+	// The link's id is mixed in so that a visitor's side in one test says nothing about the next.
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(l.ID), visit.Visitor))
+	point := int(binary.BigEndian.Uint64(sum[:]) % uint64(total))
+	for _, arm := range l.Split {
+		if point -= arm.Weight; point < 0 {
+			return arm.URL
+		}
+	}
+	return l.URL
+}
+
+func (r Rule) matches(visit Visit) bool {
+	return (r.Device == "" || isDevice(visit.UserAgent, r.Device)) &&
+		(r.Country == "" || r.Country == visit.Country) &&
+		(r.Language == "" || strings.HasPrefix(preferredLanguage(visit.AcceptLanguage)+"-", strings.ToLower(r.Language)+"-"))
+}
+
+// isDevice goes by a few words, so that a redirect loads no user-agent tables. Tablets are mobile.
+func isDevice(agent, device string) bool {
+	has := func(word string) bool { return strings.Contains(agent, word) }
+	imitator := has("Windows Phone") // It claims to be both an iPhone and an Android.
+	ios := !imitator && (has("iPhone") || has("iPad") || has("iPod"))
+	android := !imitator && has("Android")
+	mobile := ios || android || has("Mobi")
+	switch device {
+	case "ios":
+		return ios
+	case "android":
+		return android
+	case "mobile":
+		return mobile
+	}
+	return !mobile
+}
+
+// preferredLanguage returns the first tag with the highest weight in an Accept-Language header, in lower case.
+func preferredLanguage(header string) (preferred string) {
+	best := 0.0
+	for entry := range strings.SplitSeq(header, ",") {
+		tag, parameter, weighted := strings.Cut(entry, ";")
+		weight := 1.0
+		if weighted {
+			weight, _ = strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(parameter), "q="), 64) // Unreadable is unwanted.
+		}
+		if weight > best {
+			best, preferred = weight, strings.ToLower(strings.TrimSpace(tag))
+		}
+	}
+	return preferred
+}

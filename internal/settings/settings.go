@@ -1,0 +1,104 @@
+// Package settings defines what an operator can change about Hop's behaviour. Each setting is defined once and has
+// three spellings: --grace-days for hop serve, HOP_GRACE_DAYS in the environment and graceDays in CDK context.
+package settings
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Day is the unit of the settings that are counted in days.
+const Day = 24 * time.Hour
+
+// Settings holds the values. Use Define or FromEnvironment to get the defaults.
+type Settings struct {
+	BaseURL     string
+	RootURL     string
+	FallbackURL string
+
+	Alphabet     string
+	Schemes      []string
+	LifetimeDays int
+	GraceDays    int
+	IdleDays     int
+	ForwardQuery bool
+
+	LinksPerMinute          int
+	CallsPerSecond          int
+	AddressLinksPerMinute   int
+	AnonymousLinksPerMinute int
+	MaxLinks                int
+
+	ReputationProvider   string
+	ReputationURL        string
+	ReputationRequired   bool
+	TrustedDomains       []string
+	RescanDays           int
+	RescanMonthlyLookups int
+
+	StreamRetentionHours int
+}
+
+// Define returns the defaults, and the flags that change and check them.
+func Define() (*Settings, *flag.FlagSet) {
+	s, set := &Settings{Schemes: []string{"http", "https", "mailto", "tel", "sms"}}, flag.NewFlagSet("settings", flag.ContinueOnError)
+	const many, century = 1_000_000_000, 36525
+
+	Text(set, &s.BaseURL, "base-url", "", origin, "public `address` that short links start with, such as https://go.example.org")
+	Text(set, &s.RootURL, "root-url", "", webAddress, "`address` that / leads to, instead of the dashboard")
+	Text(set, &s.FallbackURL, "fallback-url", "", webAddress, "`address` that unknown codes are sent on to; {code} in it stands for the code")
+
+	Text(set, &s.Alphabet, "alphabet", "base58", OneOf("base58", "base62"), "`alphabet` of generated codes: base58 or base62")
+	List(set, &s.Schemes, "schemes", scheme, "`schemes` that a destination may have")
+	Number(set, &s.LifetimeDays, "lifetime-days", 1826, 0, century, "`days` that a link lives unless its request says otherwise; 0 is for ever")
+	Number(set, &s.GraceDays, "grace-days", 90, 0, century, "`days` after expiry in which a link can still be extended")
+	Number(set, &s.IdleDays, "idle-days", 0, 0, century, "`days` without a click after which a link expires; 0 is never")
+	Switch(set, &s.ForwardQuery, "forward-query", "new links pass the visitor's query on, unless their request says otherwise")
+
+	Number(set, &s.LinksPerMinute, "links-per-minute", 100, 0, many, "`links` that a user may make in a minute; 0 is no limit")
+	Number(set, &s.CallsPerSecond, "calls-per-second", 50, 0, many, "API `calls` that a key may make in a second; 0 is no limit")
+	Number(set, &s.AddressLinksPerMinute, "address-links-per-minute", 600, 0, many, "`links` that all users at one address may make in a minute; 0 is no limit")
+	Number(set, &s.AnonymousLinksPerMinute, "anonymous-links-per-minute", 0, 0, many, "`links` that an address may make in a minute with no key; 0 requires a key")
+	Number(set, &s.MaxLinks, "max-links", 0, 0, many, "`links` that a user may have; 0 is no limit")
+
+	Text(set, &s.ReputationProvider, "reputation-provider", "", OneOf("safe-browsing", "web-risk"), "`service` that checks destinations: safe-browsing or web-risk")
+	Text(set, &s.ReputationURL, "reputation-url", "", origin, "`address` of a proxy for the reputation service")
+	Switch(set, &s.ReputationRequired, "reputation-required", "refuse a link when the reputation service does not answer")
+	List(set, &s.TrustedDomains, "trusted-domains", Domain, "`domains` that are never sent to the reputation service")
+	Number(set, &s.RescanDays, "rescan-days", 7, 1, century, "`days` between two checks of a link's reputation")
+	Number(set, &s.RescanMonthlyLookups, "rescan-monthly-lookups", 90_000, 0, many, "`look-ups` that rechecking old links may use in a month")
+
+	Number(set, &s.StreamRetentionHours, "stream-retention-hours", 24, 24, 8760, "`hours` that a click can wait in the stream")
+	return s, set
+}
+
+// Variable returns the environment variable of a setting.
+func Variable(name string) string {
+	return "HOP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+// ReadEnvironment sets every flag whose variable is set.
+func ReadEnvironment(set *flag.FlagSet, getenv func(string) string) (err error) {
+	set.VisitAll(func(f *flag.Flag) {
+		if value := getenv(Variable(f.Name)); value != "" && err == nil {
+			if err = set.Set(f.Name, value); err != nil {
+				err = fmt.Errorf("%s=%s: %w", Variable(f.Name), value, err)
+			}
+		}
+	})
+	return err
+}
+
+// FromEnvironment returns the defaults as the environment changes them.
+func FromEnvironment(getenv func(string) string) (Settings, error) {
+	s, set := Define()
+	err := ReadEnvironment(set, getenv)
+	return *s, err
+}
+
+// PurgeDelay is how long after a link's end a click on it can still be on its way: in a cache, a producer or the stream.
+func (s Settings) PurgeDelay() time.Duration {
+	return time.Duration(s.StreamRetentionHours+2) * time.Hour
+}
