@@ -1,0 +1,61 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"hoplink/internal/storetest"
+)
+
+func TestPeopleAreDescribed(t *testing.T) {
+	for header, want := range map[string]Agent{
+		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36":                             {false, "desktop", "Chrome", "Windows"},
+		"Mozilla/5.0 (X11; Linux x86_64; rv:143.0) Gecko/20100101 Firefox/143.0":                                                                      {false, "desktop", "Firefox", "Linux"},
+		"Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.6 Mobile/15E148 Safari/604.1":     {false, "mobile", "Safari", "iOS"},
+		"Mozilla/5.0 (iPad; CPU OS 17_7 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.7 Mobile/15E148 Safari/604.1":              {false, "tablet", "Safari", "iOS"},
+		"Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36":                                    {false, "tablet", "Chrome", "Android"},
+		"Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/139.0.0.0 Mobile Safari/537.36":              {false, "mobile", "Chrome", "Android"},
+		"Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/22F76 Instagram 390.0.0 (iPhone15,2)": {false, "mobile", "Instagram App", "iOS"},
+	} {
+		if got := Parse(header); got != want {
+			t.Errorf("Parse(%q) = %+v, want %+v", header, got, want)
+		}
+	}
+}
+
+func TestPreviewsAndToolsAreBots(t *testing.T) {
+	for _, header := range []string{
+		"", "curl/8.5.0", "Twitterbot/1.0", "facebookexternalhit/1.1", "WhatsApp/2.23.20.0 A", "TelegramBot (like TwitterBot)",
+		"Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "Mozilla/5.0 (compatible; Discordbot/2.0; +https://discordapp.com)",
+		"Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5", "LinkedInBot/1.0 (compatible; Mozilla/5.0)",
+		"http.rb/5.1.1 (Mastodon/4.2.0; +https://social.example/)",
+	} {
+		if !Parse(header).Bot {
+			t.Errorf("%q counts as a person", header)
+		}
+	}
+}
+
+func TestPublicCorpora(t *testing.T) {
+	corpora := storetest.Require(t, "HOP_CORPORA")
+	for file, limit := range map[string]struct {
+		bot     bool
+		percent int
+	}{"bots.txt": {true, 5}, "people.txt": {false, 1}} {
+		data, err := os.ReadFile(filepath.Join(corpora, file))
+		storetest.Must(t, err)
+		var wrong []string
+		headers := strings.Split(strings.TrimSpace(string(data)), "\n")
+		for _, header := range headers {
+			if Parse(header).Bot != limit.bot {
+				wrong = append(wrong, header)
+			}
+		}
+		t.Logf("%s: %d of %d misjudged:\n%s", file, len(wrong), len(headers), strings.Join(wrong, "\n"))
+		if len(wrong)*100 > len(headers)*limit.percent {
+			t.Errorf("%s: over %d%% misjudged", file, limit.percent)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package click
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// EdgeHeader is the origin header by which CloudFront says for how many seconds it may cache a redirect.
+// It is deployed together with the real-time log, which then counts the clicks.
+const EdgeHeader = "X-Hop-Edge-Seconds"
+
+// EdgeFields are the fields of the real-time log, in the order in which CloudFront writes them.
+var EdgeFields = []string{
+	"timestamp", "c-ip", "sc-status", "cs-method", "cs-uri-stem", "cs-user-agent", "cs-referer", "sc-content-type", "c-country",
+}
+
+// markPrefix starts the Content-Type of a redirect that the edge counts. It ends in the format version.
+const markPrefix = "text/plain;hop=1"
+
+// ContentType spells the mark in characters that neither a header nor the log's encoding alters.
+func (m Mark) ContentType() string {
+	spell := func(text string) string { return "_" + base64.RawURLEncoding.EncodeToString([]byte(text)) } // Never empty.
+	return markPrefix + ";l=" + m.LinkID + ";d=" + spell(m.Destination) + ";c=" + spell(m.Campaign)
+}
+
+func parseMark(contentType string) (Mark, error) {
+	parts := strings.Split(strings.ReplaceAll(contentType, " ", ""), ";")
+	if len(parts) != 5 || parts[0]+";"+parts[1] != markPrefix {
+		return Mark{}, errors.New("the mark has an unknown format")
+	}
+	destination, destinationErr := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(parts[3], "d=_"))
+	campaign, campaignErr := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(parts[4], "c=_"))
+	return Mark{strings.TrimPrefix(parts[2], "l="), string(destination), string(campaign)}, errors.Join(destinationErr, campaignErr)
+}
+
+// RedirectStatuses are those that a link can answer with.
+var RedirectStatuses = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+
+// ParseEdgeLine reads a line of the real-time log. It is a click if it is a marked GET with a redirect status.
+// No error repeats the line, which holds a visitor's address.
+func (key VisitorKey) ParseEdgeLine(line string) (click Click, isClick bool, err error) {
+	fields := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
+	if len(fields) != len(EdgeFields) {
+		return click, false, fmt.Errorf("a log line has %d fields, not %d", len(fields), len(EdgeFields))
+	}
+	timestamp, address, statusText, method, uri := fields[0], fields[1], fields[2], fields[3], fields[4]
+	agent, referrer, contentType, country := unescape(fields[5]), unescape(fields[6]), unescape(fields[7]), unescape(fields[8])
+	seconds, timeErr := strconv.ParseFloat(timestamp, 64)
+	status, statusErr := strconv.Atoi(statusText)
+	if timeErr != nil || statusErr != nil {
+		return click, false, errors.New("a log line has no time or no status")
+	}
+	if method != http.MethodGet || !slices.Contains(RedirectStatuses, status) || !strings.Contains(contentType, "hop=") {
+		return click, false, nil
+	}
+	mark, err := parseMark(contentType)
+	if err != nil {
+		return click, false, err
+	}
+	// The log encodes the query's own percent signs again, or may not: a second decoding is right for both.
+	_, query, _ := strings.Cut(uri, "?")
+	query = strings.ReplaceAll(query, "%25", "%")
+	visitor, _ := netip.ParseAddr(address) // The click counts even if its visitor cannot be told from others.
+	visit := Visit{Address: visitor, UserAgent: agent, Referrer: referrer, Country: country, Query: query}
+	if click = key.Observe(visit, time.UnixMilli(int64(seconds*1000))).With(mark); !click.isStorable() {
+		return Click{}, false, errors.New("a log line has a damaged mark or time")
+	}
+	return click, true, nil
+}
+
+func unescape(field string) string {
+	if field == "-" {
+		return ""
+	}
+	if decoded, err := url.PathUnescape(field); err == nil {
+		return decoded
+	}
+	return field
+}

@@ -1,0 +1,72 @@
+package redirect
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"hoplink/internal/link"
+	"hoplink/internal/page"
+	"hoplink/internal/visitor"
+)
+
+// OutagePath is the page that CloudFront shows, with status 503, for whatever needs a home Region that is down.
+const OutagePath = "/api/outage"
+
+// Crawlers may follow short links, since previews and search engines need the destination.
+const robots = "User-agent: *\nDisallow: /api/\nDisallow: /app/\nDisallow: /links/\nDisallow: /open/\n"
+
+// serveSite answers the requests that are for no link, and reports whether this was one.
+func (h *Handler) serveSite(w http.ResponseWriter, r *http.Request) bool {
+	switch {
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", "GET, HEAD")
+		page.Write(w, http.StatusMethodNotAllowed, "A short link can only be opened", page.Paragraph("It answers GET and HEAD."))
+	case r.URL.Path == "/":
+		sendOn(w, http.StatusFound, cmp.Or(h.settings.RootURL, "/app"))
+	case r.URL.Path == "/robots.txt":
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = io.WriteString(w, robots)
+	case r.URL.Path == "/favicon.ico":
+		w.WriteHeader(http.StatusNoContent)
+	case r.URL.Path == OutagePath:
+		page.Write(w, http.StatusOK, "This part of Hop is unavailable for now", page.Paragraph(
+			"Hop's home Region is not answering. Ordinary short links still work. Making and editing links, and opening protected ones, must wait."))
+	default:
+		return false
+	}
+	return true
+}
+
+func (h *Handler) unknown(w http.ResponseWriter, r *http.Request) {
+	if h.settings.FallbackURL == "" {
+		page.NotFound(w)
+		return
+	}
+	location := strings.ReplaceAll(h.settings.FallbackURL, "{code}", strings.TrimPrefix(r.URL.EscapedPath(), "/"))
+	if strings.HasSuffix(h.settings.FallbackURL, "/{code}") {
+		location = visitor.WithQuery(location, r)
+	}
+	sendOn(w, http.StatusFound, location)
+}
+
+// preview shows where a link leads without going there, and offers to report it.
+func (h *Handler) preview(w http.ResponseWriter, l *link.Link) {
+	body := page.Paragraph(h.settings.BaseURL + "/" + l.Code + " is protected, so its destination is not shown.")
+	if !l.IsGated() {
+		body = page.Paragraph(h.settings.BaseURL + "/" + l.Code + " leads to:")
+		if l.Adapts() {
+			body = page.Paragraph(h.settings.BaseURL + "/" + l.Code + " leads to one of these, depending on the visitor:")
+		}
+		for _, address := range slices.Compact(l.Destinations()) {
+			body += `<p dir="ltr"><strong>` + page.Text(l.Location(address, "")) + `</strong></p>`
+		}
+	}
+	body += `<a class="button" href="` + page.Text(link.ShortURL("", l.Code)) + `">Continue</a>` +
+		`<details><summary>Report this link</summary><form method="post" action="` + page.Text(link.ShortURL("/open", l.Code)) + `/report">` +
+		`<label for="reason">What is wrong with it?</label><textarea id="reason" name="reason" rows="3" maxlength="1000" required></textarea>` +
+		`<button>Send report</button></form></details>`
+	page.Write(w, http.StatusOK, "Where this link leads", body)
+}

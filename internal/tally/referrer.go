@@ -1,0 +1,47 @@
+package tally
+
+import "strings"
+
+// wellKnown maps the redirectors, mobile sites and Android apps of big referrers to the host that people know.
+var wellKnown = func() map[string]string {
+	hosts := map[string]string{}
+	for host, others := range map[string]string{
+		"x.com":                "t.co twitter.com mobile.twitter.com com.twitter.android",
+		"facebook.com":         "l.facebook.com lm.facebook.com m.facebook.com web.facebook.com fb.me com.facebook.katana",
+		"messenger.com":        "l.messenger.com com.facebook.orca",
+		"instagram.com":        "l.instagram.com com.instagram.android",
+		"threads.com":          "l.threads.com l.threads.net threads.net",
+		"linkedin.com":         "lnkd.in com.linkedin.android",
+		"reddit.com":           "out.reddit.com old.reddit.com m.reddit.com com.reddit.frontpage",
+		"youtube.com":          "m.youtube.com youtu.be com.google.android.youtube",
+		"google.com":           "com.google.android.googlequicksearchbox",
+		"mail.google.com":      "com.google.android.gm",
+		"slack.com":            "app.slack.com com.slack",
+		"telegram.org":         "t.me web.telegram.org org.telegram.messenger",
+		"whatsapp.com":         "web.whatsapp.com l.wl.co com.whatsapp",
+		"pinterest.com":        "pin.it com.pinterest",
+		"bsky.app":             "go.bsky.app",
+		"tiktok.com":           "com.zhiliaoapp.musically",
+		"news.ycombinator.com": "hn.algolia.com",
+	} {
+		for other := range strings.FieldsSeq(others) {
+			hosts[other] = host
+		}
+	}
+	return hosts
+}()
+
+func referrerName(host string) string {
+	host = strings.TrimPrefix(host, "www.")
+	if known, ok := wellKnown[host]; ok {
+		return known
+	}
+	// Google searches from a domain for each country: google.de, google.co.uk, google.com.br.
+	if country, ok := strings.CutPrefix(host, "google."); ok && len(strings.TrimPrefix(strings.TrimPrefix(country, "com."), "co.")) == 2 {
+		return "google.com"
+	}
+	if host == "" {
+		return "direct"
+	}
+	return host
+}
