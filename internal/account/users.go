@@ -1,0 +1,235 @@
+package account
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/problem"
+	"hoplink/internal/table"
+)
+
+const usersPartition = "users"
+
+type userRecord struct {
+	ID             string    `json:"id"`
+	Name           string    `json:"name"`
+	TeamID         string    `json:"teamId"`
+	Team           string    `json:"team"`
+	Admin          bool      `json:"admin,omitzero"`
+	Suspended      bool      `json:"suspended,omitzero"`
+	LinksPerMinute int       `json:"linksPerMinute,omitzero"`
+	MaxLinks       int       `json:"maxLinks,omitzero"`
+	CreatedAt      time.Time `json:"created"`
+}
+
+func (u userRecord) document() contract.User {
+	return contract.User{
+		Name: u.Name, Team: u.Team, Admin: u.Admin, Suspended: u.Suspended,
+		LinksPerMinute: u.LinksPerMinute, MaxLinks: u.MaxLinks, CreatedAt: u.CreatedAt,
+	}
+}
+
+func (d *Directory) user(ctx context.Context, name string) (user userRecord, version string, err error) {
+	user, version, err = table.Load[userRecord](ctx, d.table, nameKey(usersPartition, name))
+	if err == nil && version == table.Absent {
+		err = problem.NotFound("user", name)
+	}
+	return user, version, err
+}
+
+// Me describes the caller.
+func (c Caller) Me() contract.Me {
+	return contract.Me{Scope: string(c.Scope), User: contract.User{
+		Name: c.User.Name, Team: c.Team.Name, Admin: c.Admin, LinksPerMinute: c.LinksPerMinute, MaxLinks: c.MaxLinks, CreatedAt: c.createdAt,
+	}}
+}
+
+// Users lists every user.
+func (d *Directory) Users(ctx context.Context, caller Caller) (contract.Users, error) {
+	if err := caller.RequireAdmin(Read); err != nil {
+		return contract.Users{}, err
+	}
+	users, err := table.LoadAll[userRecord](ctx, d.table, usersPartition)
+	return contract.Users{Users: link.Convert(users, userRecord.document)}, err
+}
+
+// User describes one user.
+func (d *Directory) User(ctx context.Context, caller Caller, name string) (contract.User, error) {
+	user, err := d.selfOrAny(ctx, caller, Read, name)
+	return user.document(), err
+}
+
+// selfOrAny returns the named user to that user, or to an admin.
+func (d *Directory) selfOrAny(ctx context.Context, caller Caller, scope Scope, name string) (userRecord, error) {
+	if err := caller.Require(scope); err != nil {
+		return userRecord{}, err
+	}
+	if !caller.Admin && link.Fold(name) != link.Fold(caller.User.Name) {
+		return userRecord{}, problem.Forbidden("Only an admin may do this for another user.")
+	}
+	user, _, err := d.user(ctx, name)
+	if err == nil && !caller.Admin && user.ID != caller.User.ID {
+		return userRecord{}, errUnknownKey
+	}
+	return user, err
+}
+
+// Resolve returns the users with these names, or a problem about the field that names one who does not exist.
+func (d *Directory) Resolve(ctx context.Context, field string, names []string) ([]link.Ref, error) {
+	items, err := d.table.BatchGet(ctx, link.Convert(names, func(name string) table.Key { return nameKey(usersPartition, name) })...)
+	if err != nil {
+		return nil, err
+	}
+	users := []link.Ref{}
+	for _, name := range names {
+		item, ok := items[nameKey(usersPartition, name)]
+		if !ok {
+			return nil, problem.Invalid(field, "unknown_user", "There is no user %s.", problem.Quote(name))
+		}
+		user, err := table.Decode[userRecord](item)
+		if err != nil {
+			return nil, err
+		}
+		users = append(users, link.Ref{ID: user.ID, Name: user.Name})
+	}
+	return users, nil
+}
+
+// CreateUser makes a user, who has no key yet.
+func (d *Directory) CreateUser(ctx context.Context, caller Caller, request contract.NewUser) (contract.User, error) {
+	if err := caller.RequireAdmin(Full); err != nil {
+		return contract.User{}, err
+	}
+	name, err := parseName("name", request.Name)
+	if err != nil {
+		return contract.User{}, err
+	}
+	user := userRecord{ID: table.NewID(), Name: name, CreatedAt: d.now().UTC().Truncate(time.Second)}
+	err = table.Retry(func() error {
+		taken, version, err := table.Load[userRecord](ctx, d.table, nameKey(usersPartition, name))
+		if err != nil {
+			return err
+		}
+		if version != table.Absent {
+			return problem.New(http.StatusConflict, "name_taken", "There is already a user %s.", problem.Quote(taken.Name)).At("name")
+		}
+		fresh := user
+		if err = d.saveUser(ctx, &fresh, table.Absent, request.UserFields); err == nil {
+			user = fresh
+		}
+		return err
+	})
+	return user.document(), err
+}
+
+// EditUser changes a user.
+func (d *Directory) EditUser(ctx context.Context, caller Caller, name string, fields contract.UserFields) (contract.User, error) {
+	if err := caller.RequireAdmin(Full); err != nil {
+		return contract.User{}, err
+	}
+	var user userRecord
+	err := table.Retry(func() (err error) {
+		var version string
+		if user, version, err = d.user(ctx, name); err != nil {
+			return err
+		}
+		return d.saveUser(ctx, &user, version, fields)
+	})
+	return user.document(), err
+}
+
+func (d *Directory) saveUser(ctx context.Context, user *userRecord, version string, fields contract.UserFields) error {
+	for field, limit := range map[string]contract.Optional[int]{"linksPerMinute": fields.LinksPerMinute, "maxLinks": fields.MaxLinks} {
+		if limit.Given() && limit.Value < 1 {
+			return problem.Invalid(field, "invalid_limit", "%q is 1 or more, or null for the default.", field)
+		}
+	}
+	wasAdmin := user.Admin
+	fields.Admin.Assign(&user.Admin)
+	fields.Suspended.Assign(&user.Suspended)
+	fields.LinksPerMinute.Assign(&user.LinksPerMinute)
+	fields.MaxLinks.Assign(&user.MaxLinks)
+	var writes []table.Write
+	if fields.Team != "" || user.TeamID == "" {
+		team, join, err := d.joinTeam(ctx, fields.Team, user.Name)
+		if err != nil {
+			return err
+		}
+		user.TeamID, user.Team, writes = team.ID, team.Name, append(writes, join)
+	}
+	if wasAdmin && (!user.Admin || user.Suspended) {
+		guard, err := d.keepAnAdmin(ctx, user.ID, "")
+		if err != nil {
+			return err
+		}
+		writes = append(writes, guard)
+	}
+	return d.write(ctx, append(writes, table.Put(table.Encode(nameKey(usersPartition, user.Name), user), version))...)
+}
+
+// DeleteUser removes a user and their keys. Their team and its links stay.
+func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) error {
+	if err := caller.RequireAdmin(Full); err != nil {
+		return err
+	}
+	return table.Retry(func() error {
+		user, version, err := d.user(ctx, name)
+		if err != nil {
+			return err
+		}
+		keys, err := d.keysOf(ctx, user)
+		if err != nil {
+			return err
+		}
+		writes := []table.Write{table.Delete(nameKey(usersPartition, name), version)}
+		for _, key := range keys {
+			writes = append(writes, key.deletion()...)
+		}
+		if user.Admin {
+			guard, err := d.keepAnAdmin(ctx, user.ID, "")
+			if err != nil {
+				return err
+			}
+			writes = append(writes, guard)
+		}
+		return d.write(ctx, writes...)
+	})
+}
+
+// keepAnAdmin refuses to do without a user or a key if no admin could sign in afterwards. The write that it returns
+// makes two such changes conflict, so that two admins cannot remove each other at once.
+func (d *Directory) keepAnAdmin(ctx context.Context, withoutUser, withoutKey string) (table.Write, error) {
+	guardKey := table.Alone("admins")
+	_, version, err := table.Load[struct{}](ctx, d.table, guardKey)
+	if err != nil {
+		return table.Write{}, err
+	}
+	users, err := table.LoadAll[userRecord](ctx, d.table, usersPartition)
+	if err != nil {
+		return table.Write{}, err
+	}
+	for _, user := range users {
+		if !user.Admin || user.Suspended || user.ID == withoutUser {
+			continue
+		}
+		keys, err := d.keysOf(ctx, user)
+		if err != nil {
+			return table.Write{}, err
+		}
+		for _, key := range keys {
+			if key.Scope == Full && key.ID != withoutKey {
+				return table.Put(table.Encode(guardKey, struct{}{}), version), nil
+			}
+		}
+	}
+	return table.Write{}, problem.New(http.StatusConflict, "last_admin", "No admin could sign in after that. First give an admin another key with the full scope.")
+}
+
+// write makes a change to accounts, which this instance then sees at once.
+func (d *Directory) write(ctx context.Context, writes ...table.Write) error {
+	defer d.callers.InvalidateAll()
+	return d.table.Write(ctx, writes...)
+}

@@ -1,0 +1,168 @@
+// Package api serves the HTTP API. Its table of operations gives both the routes and the OpenAPI document.
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hoplink/internal/account"
+	"hoplink/internal/contract"
+	"hoplink/internal/problem"
+	"hoplink/internal/services"
+)
+
+// operation is one route. Who may call it is for the service behind it to say.
+type operation struct {
+	// route is a method and a path, as http.ServeMux takes them.
+	route, id, summary string
+	// parameters are the names of query parameters and headers, which openapi.go describes.
+	parameters []string
+	// status is that of success. The handler may change it.
+	status int
+	// public operations look at no key.
+	public bool
+	// otherTypes are the media types that the operation can answer with besides JSON.
+	otherTypes []string
+	handler
+}
+
+type handler struct {
+	body, reply reflect.Type
+	serve       func(*call) error
+}
+
+// call is one request to an operation.
+type call struct {
+	*http.Request
+	w      http.ResponseWriter
+	caller account.Caller
+	status int
+}
+
+// none is the body or the reply of an operation that has none. A handler that has answered by itself returns errAnswered.
+type none struct{}
+
+var errAnswered = errors.New("answered")
+
+// Create returns the handler of the operations that make links.
+func Create(s services.Services) http.Handler { return route(s, createOperations(s)) }
+
+// Manage returns the handler of all other operations.
+func Manage(s services.Services) http.Handler { return route(s, manageOperations(s)) }
+
+func manageOperations(s services.Services) []operation {
+	return slices.Concat(linkOperations(s), accountOperations(s), moderationOperations(s), serviceOperations(s))
+}
+
+func route(s services.Services, operations []operation) http.Handler {
+	mux := http.NewServeMux()
+	for _, op := range operations {
+		mux.HandleFunc(op.route, func(w http.ResponseWriter, r *http.Request) {
+			if err := op.answer(s.Accounts, w, r); err != nil && !errors.Is(err, errAnswered) {
+				problem.Write(w, err)
+			}
+		})
+	}
+	allowed := map[string][]string{}
+	for _, op := range slices.Concat(createOperations(s), manageOperations(s)) {
+		method, path, _ := strings.Cut(op.route, " ")
+		allowed[path] = append(allowed[path], method)
+	}
+	for path, methods := range allowed {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(methods, ", "))
+			problem.Write(w, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s.", path, strings.Join(methods, ", ")))
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		problem.Write(w, problem.New(http.StatusNotFound, "not_found", "There is no route %s. /api/openapi.json lists the routes.", problem.Quote(r.URL.Path)))
+	})
+	return mux
+}
+
+func (op operation) answer(accounts *account.Directory, w http.ResponseWriter, r *http.Request) (err error) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	c := &call{Request: r, w: w, status: op.status}
+	if !op.public {
+		if c.caller, err = accounts.ByHeader(r); err != nil {
+			return err
+		}
+		if c.caller.Scope == "" {
+			return account.ErrNoKey
+		}
+	}
+	return op.serve(c)
+}
+
+// takes makes the handler of an operation with a JSON body. An empty body is an empty object.
+func takes[Body, Reply any](limit int64, serve func(*call, Body) (Reply, error)) handler {
+	h := gives(func(c *call) (reply Reply, err error) {
+		data, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return reply, problem.New(http.StatusRequestEntityTooLarge, "body_too_large", "The body is over this route's limit of %d KB.", limit>>10)
+		} else if err != nil {
+			return reply, problem.New(http.StatusBadRequest, "incomplete_body", "The body did not arrive whole.")
+		}
+		if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(data) == 0 {
+			data = []byte("{}")
+		}
+		body, err := contract.Decode[Body](data)
+		if err != nil {
+			return reply, err
+		}
+		return serve(c, body)
+	})
+	h.body = reflect.TypeFor[Body]()
+	return h
+}
+
+// gives makes the handler of an operation without a body.
+func gives[Reply any](serve func(*call) (Reply, error)) handler {
+	return handler{reply: reflect.TypeFor[Reply](), serve: func(c *call) error {
+		reply, err := serve(c)
+		if err != nil {
+			return err
+		}
+		if c.status == http.StatusNoContent {
+			c.w.WriteHeader(c.status)
+			return nil
+		}
+		c.w.Header().Set("Content-Type", "application/json")
+		c.w.WriteHeader(c.status)
+		_ = contract.NewEncoder(c.w).Encode(reply) // Only a caller who has gone makes this fail.
+		return nil
+	}}
+}
+
+// does makes the handler of an operation with neither body nor reply.
+func does(serve func(*call) error) handler {
+	return gives(func(c *call) (none, error) { return none{}, serve(c) })
+}
+
+// send answers with something other than a document.
+func (c *call) send(mediaType string, data []byte) error {
+	c.w.Header().Set("Content-Type", mediaType)
+	_, _ = c.w.Write(data) // Only a caller who has gone makes this fail.
+	return errAnswered
+}
+
+func (c *call) query(name string) string { return c.URL.Query().Get(name) }
+
+func (c *call) number(name string, otherwise, least, most int) (int, error) {
+	text := c.query(name)
+	if text == "" {
+		return otherwise, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return 0, problem.Invalid(name, "invalid_"+name, "%q is a whole number from %d to %d, not %s.", name, least, most, problem.Quote(text))
+	}
+	return n, nil
+}

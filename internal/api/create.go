@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+
+	"hoplink/internal/account"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/problem"
+	"hoplink/internal/services"
+	"hoplink/internal/shortener"
+)
+
+const idempotencyKey = "Idempotency-Key"
+
+func createOperations(s services.Services) []operation {
+	once := []string{idempotencyKey}
+	return []operation{{
+		route: "POST /links", id: "createLink", summary: "Make a link. Answers 200 when reuse finds one.", parameters: once, status: http.StatusCreated,
+		handler: takes(contract.MaxBodyBytes, func(c *call, request contract.NewLink) (made contract.Link, err error) {
+			if made, c.status, err = s.Links.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey)); err == nil {
+				c.w.Header().Set("Location", link.ShortURL("/links", made.Code))
+			}
+			return c.tagged(made, err)
+		}),
+	}, {
+		route: "POST /api/batch", id: "createLinks", summary: "Make up to 100 links, each with its own result.", parameters: once, status: http.StatusOK,
+		handler: takesBatch(s.Links.Batch, func(entry contract.NewLink) contract.ImportedLink { return contract.ImportedLink{NewLink: entry} }),
+	}, {
+		route: "POST /api/import", id: "importLinks", summary: "Bring in up to 100 links with their codes and their past. For admins.", parameters: once, status: http.StatusOK,
+		handler: takesBatch(s.Links.Import, func(entry contract.ImportedLink) contract.ImportedLink { return entry }),
+	}, {
+		route: "POST /api/shorten", id: "shorten", summary: "Make a link that never expires, or find it again with 200.", parameters: once, status: http.StatusCreated,
+		handler: takes(contract.MaxBodyBytes, func(c *call, request contract.ShortenRequest) (contract.Shortened, error) {
+			wanted := contract.NewLink{LinkFields: contract.LinkFields{URL: contract.Some(request.LongURL)}}
+			made, status, err := s.Links.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey))
+			if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Field == "url" {
+				err = refusal.At("long_url")
+			}
+			c.status = status
+			return contract.Shortened{ShortURL: made.ShortURL, ShortCode: made.Code}, err
+		}),
+	}}
+}
+
+// takesBatch reads each entry by itself, so that one with a wrong type or an unknown field costs only its own link.
+func takesBatch[Entry any](
+	run func(context.Context, account.Caller, []shortener.Entry, string) ([]contract.Result, error),
+	widen func(Entry) contract.ImportedLink,
+) handler {
+	h := takes(contract.MaxBatchBytes, func(c *call, request contract.Batch[json.RawMessage]) (contract.BatchResults, error) {
+		entries := make([]shortener.Entry, len(request.Links))
+		for i := range min(len(entries), contract.MaxBatchLinks) { // A longer batch is refused unread.
+			entry, err := contract.Decode[Entry](request.Links[i])
+			entries[i] = shortener.Entry{ImportedLink: widen(entry), Err: err}
+		}
+		results, err := run(c.Context(), c.caller, entries, c.Header.Get(idempotencyKey))
+		return contract.BatchResults{Results: results}, err
+	})
+	h.body = reflect.TypeFor[contract.Batch[Entry]]()
+	return h
+}

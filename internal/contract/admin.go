@@ -1,0 +1,124 @@
+package contract
+
+import "time"
+
+// User is someone who can have keys.
+type User struct {
+	Name           string    `json:"name"`
+	Team           string    `json:"team"`
+	Admin          bool      `json:"admin"`
+	Suspended      bool      `json:"suspended"`
+	LinksPerMinute int       `json:"linksPerMinute,omitempty" doc:"Absent when the deployment's default applies."`
+	MaxLinks       int       `json:"maxLinks,omitempty" doc:"Absent when the deployment's default applies."`
+	CreatedAt      time.Time `json:"createdAt"`
+}
+
+// UserFields are those that can be set on create and on edit. Null gives the default.
+type UserFields struct {
+	Team           string         `json:"team,omitempty" doc:"Made if it does not exist. By default a new team of the user's own."`
+	Admin          Optional[bool] `json:"admin,omitzero"`
+	Suspended      Optional[bool] `json:"suspended,omitzero"`
+	LinksPerMinute Optional[int]  `json:"linksPerMinute,omitzero"`
+	MaxLinks       Optional[int]  `json:"maxLinks,omitzero"`
+}
+
+// NewUser asks for a user.
+type NewUser struct {
+	Name string `json:"name"`
+	UserFields
+}
+
+// Users lists users by name.
+type Users struct {
+	Users []User `json:"users"`
+}
+
+// Me is the caller.
+type Me struct {
+	User
+	Scope string `json:"scope" enum:"full,read,create"`
+}
+
+// Team owns links.
+type Team struct {
+	Name      string `json:"name"`
+	Suspended bool   `json:"suspended"`
+}
+
+// TeamPatch suspends a team or lets it go on.
+type TeamPatch struct {
+	Suspended Optional[bool] `json:"suspended,omitzero"`
+}
+
+// Teams lists teams by name.
+type Teams struct {
+	Teams []Team `json:"teams"`
+}
+
+// NewKey asks for a key.
+type NewKey struct {
+	Name  string `json:"name,omitempty" doc:"What the key is for."`
+	Scope string `json:"scope,omitempty" enum:"full,read,create"`
+}
+
+// Key describes a key.
+type Key struct {
+	ID        string    `json:"id"`
+	Key       string    `json:"key,omitempty" doc:"The secret. Given once, when the key is made."`
+	Name      string    `json:"name,omitempty"`
+	Scope     string    `json:"scope" enum:"full,read,create"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// Keys lists a user's keys, oldest first.
+type Keys struct {
+	Keys []Key `json:"keys"`
+}
+
+// NewBan asks to block a domain with its subdomains, or every URL that starts with a prefix.
+type NewBan struct {
+	Domain string `json:"domain,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Ban is an entry of the blocklist.
+type Ban struct {
+	ID string `json:"id"`
+	NewBan
+	CreatedBy string    `json:"createdBy"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// Blocklist is every ban, newest first.
+type Blocklist struct {
+	Entries []Ban `json:"entries"`
+}
+
+// Block asks to stop one link.
+type Block struct {
+	Reason string `json:"reason,omitempty"`
+}
+
+// Report is a visitor's complaint about a link.
+type Report struct {
+	ID        string    `json:"id"`
+	Code      string    `json:"code"`
+	URL       string    `json:"url" doc:"Where the link led when it was reported."`
+	Team      string    `json:"team"`
+	Reason    string    `json:"reason"`
+	Blocked   bool      `json:"blocked" doc:"Whether the link has been blocked since."`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// Reports is a page of reports, newest first.
+type Reports struct {
+	Reports []Report `json:"reports"`
+	Next    string   `json:"next,omitempty"`
+}
+
+// Health says that Hop can read its links.
+type Health struct {
+	Status  string `json:"status"`
+	Version string `json:"version"`
+}

@@ -1,0 +1,189 @@
+package contract
+
+import (
+	"time"
+
+	"hoplink/internal/problem"
+)
+
+// The limits of a request.
+const (
+	MaxBodyBytes  = 64 << 10
+	MaxBatchBytes = 1 << 20
+	MaxBatchLinks = 100
+	MaxPageLinks  = 1000
+	MaxTitle      = 512
+	MaxTags       = 10
+	MaxTag        = 32
+)
+
+// Link is a short link as its team sees it.
+type Link struct {
+	Code           string     `json:"code"`
+	ShortURL       string     `json:"shortUrl"`
+	URL            string     `json:"url"`
+	Alias          string     `json:"alias,omitempty" doc:"The code again, if it was chosen and so is found in any letter case."`
+	Title          string     `json:"title,omitempty"`
+	Tags           []string   `json:"tags,omitempty"`
+	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
+	Clicks         int64      `json:"clicks" doc:"All clicks by people, imported ones included."`
+	Bots           int64      `json:"bots" doc:"All visits by bots, previews and tools such as curl."`
+	CreatedAt      time.Time  `json:"createdAt"`
+	ExpiresAt      *time.Time `json:"expiresAt" doc:"Null is never."`
+	ActiveFrom     *time.Time `json:"activeFrom,omitempty"`
+	Team           string     `json:"team"`
+	CreatedBy      string     `json:"createdBy"`
+	Disabled       bool       `json:"disabled"`
+	Blocked        string     `json:"blocked,omitempty" doc:"Why an admin or a rescan stopped the link."`
+	RedirectStatus int        `json:"redirectStatus"`
+	ForwardQuery   bool       `json:"forwardQuery"`
+	MaxClicks      int64      `json:"maxClicks,omitempty"`
+	HasPassword    bool       `json:"hasPassword,omitempty"`
+	Viewers        []string   `json:"viewers,omitzero"`
+	UTM            UTM        `json:"utm,omitzero"`
+	Rules          []Rule     `json:"rules,omitempty"`
+	Split          []Arm      `json:"split,omitempty"`
+
+	// ETag travels in a header.
+	ETag string `json:"-"`
+}
+
+// UTM holds the campaign parameters that are added to the destination.
+type UTM struct {
+	Source   string `json:"source,omitempty"`
+	Medium   string `json:"medium,omitempty"`
+	Campaign string `json:"campaign,omitempty"`
+	Term     string `json:"term,omitempty"`
+	Content  string `json:"content,omitempty"`
+}
+
+// UTMFields sets or clears campaign parameters one by one.
+type UTMFields struct {
+	Source   Optional[string] `json:"source,omitzero"`
+	Medium   Optional[string] `json:"medium,omitzero"`
+	Campaign Optional[string] `json:"campaign,omitzero"`
+	Term     Optional[string] `json:"term,omitzero"`
+	Content  Optional[string] `json:"content,omitzero"`
+}
+
+// Fields returns the fields that set all the parameters as they are here.
+func (u UTM) Fields() Optional[UTMFields] {
+	return Some(UTMFields{Some(u.Source), Some(u.Medium), Some(u.Campaign), Some(u.Term), Some(u.Content)})
+}
+
+// Rule sends the visitors who meet all its conditions to its URL.
+type Rule struct {
+	Device   string `json:"device,omitempty" enum:"ios,android,mobile,desktop"`
+	Country  string `json:"country,omitempty" doc:"Two letters, such as DE."`
+	Language string `json:"language,omitempty" doc:"Such as pt, which matches pt-BR too."`
+	URL      string `json:"url"`
+}
+
+// Arm is one side of a split.
+type Arm struct {
+	URL    string `json:"url"`
+	Weight int    `json:"weight" minimum:"1" maximum:"10000"`
+}
+
+// LinkFields are those that can be set on create and on edit. Null clears a field.
+type LinkFields struct {
+	URL            Optional[string]    `json:"url,omitzero" doc:"The destination. Required on create."`
+	Title          Optional[string]    `json:"title,omitzero"`
+	Tags           Optional[[]string]  `json:"tags,omitzero"`
+	ExpiresAt      Optional[string]    `json:"expiresAt,omitzero" doc:"RFC 3339, with a zone. Null is never."`
+	ActiveFrom     Optional[string]    `json:"activeFrom,omitzero" doc:"RFC 3339, with a zone."`
+	RedirectStatus Optional[int]       `json:"redirectStatus,omitzero" doc:"301, 302, 307 or 308."`
+	ForwardQuery   Optional[bool]      `json:"forwardQuery,omitzero"`
+	Disabled       Optional[bool]      `json:"disabled,omitzero"`
+	MaxClicks      Optional[int64]     `json:"maxClicks,omitzero"`
+	Password       Optional[string]    `json:"password,omitzero"`
+	Viewers        Optional[[]string]  `json:"viewers,omitzero" doc:"Users who may open the link besides its team. Empty is the team alone."`
+	UTM            Optional[UTMFields] `json:"utm,omitzero"`
+	Rules          Optional[[]Rule]    `json:"rules,omitzero"`
+	Split          Optional[[]Arm]     `json:"split,omitzero"`
+}
+
+// NewLink asks for a link.
+type NewLink struct {
+	LinkFields
+	Alias string `json:"alias,omitempty"`
+	Reuse bool   `json:"reuse,omitempty" doc:"Return the team's link to this URL, if one was made with reuse."`
+}
+
+// ImportedLink asks for a link that has a past.
+type ImportedLink struct {
+	NewLink
+	Code      string `json:"code,omitempty" doc:"Kept exactly, and case-sensitive."`
+	CreatedAt string `json:"createdAt,omitempty"`
+	CreatedBy string `json:"createdBy,omitempty" doc:"A name to show as the link's maker."`
+	Clicks    int64  `json:"clicks,omitempty"`
+	Team      string `json:"team,omitempty" doc:"Made if it does not exist."`
+	Blocked   string `json:"blocked,omitempty"`
+}
+
+// LinkPatch is a merge patch of a link.
+type LinkPatch struct {
+	LinkFields
+	Team string `json:"team,omitempty" doc:"Moves the link. For admins."`
+}
+
+// Batch asks for up to 100 links.
+type Batch[Entry any] struct {
+	Links []Entry `json:"links"`
+}
+
+// BatchResults answers a batch in its order.
+type BatchResults struct {
+	Results []Result `json:"results"`
+}
+
+// Result is what became of one request for a link.
+type Result struct {
+	Status int              `json:"status" doc:"201 made, 200 found, else the error's."`
+	Link   *Link            `json:"link,omitempty"`
+	Error  *problem.Problem `json:"error,omitempty"`
+}
+
+// ShortenRequest is the smallest way to ask for a link.
+type ShortenRequest struct {
+	LongURL string `json:"long_url"`
+}
+
+// Shortened answers a ShortenRequest.
+type Shortened struct {
+	ShortURL  string `json:"short_url"`
+	ShortCode string `json:"short_code"`
+}
+
+// LinkQuery selects a page of links.
+type LinkQuery struct {
+	Text, Tag, Team, Cursor string
+	Limit                   int
+}
+
+// LinkPage is links, newest first.
+type LinkPage struct {
+	Links []Link `json:"links"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be short."`
+}
+
+// History is what has happened to a link, newest first.
+type History struct {
+	Events []Event `json:"events"`
+	Next   string  `json:"next,omitempty"`
+}
+
+// Event is the making of a link, or one edit.
+type Event struct {
+	At      time.Time `json:"at"`
+	By      string    `json:"by"`
+	Action  string    `json:"action" enum:"created,edited"`
+	Changes []Change  `json:"changes,omitempty"`
+}
+
+// Change is one field's part of an edit, as text.
+type Change struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}

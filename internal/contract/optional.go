@@ -1,0 +1,71 @@
+// Package contract holds the documents of the HTTP API, which the server and its clients share.
+package contract
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// Optional is a field that can be left out, null or given. Null leaves Value at zero.
+type Optional[T any] struct {
+	Value   T
+	Present bool
+	Null    bool
+}
+
+// Some returns a field with a value.
+func Some[T any](value T) Optional[T] { return Optional[T]{Value: value, Present: true} }
+
+// Null returns a field that is null.
+func Null[T any]() Optional[T] { return Optional[T]{Present: true, Null: true} }
+
+// NullIfZero returns a field with the value, or a null one for the zero value.
+func NullIfZero[T comparable](value T) Optional[T] {
+	var zero T
+	return Optional[T]{Value: value, Present: true, Null: value == zero}
+}
+
+// Given reports whether the field has a value.
+func (o Optional[T]) Given() bool { return o.Present && !o.Null }
+
+// Assign stores the value, or for null the zero value, unless the field was left out.
+func (o Optional[T]) Assign(target *T) {
+	if o.Present {
+		*target = o.Value
+	}
+}
+
+// IsZero lets omitzero leave the field out.
+func (o Optional[T]) IsZero() bool { return !o.Present }
+
+// MarshalJSON implements json.Marshaler.
+func (o Optional[T]) MarshalJSON() ([]byte, error) {
+	if !o.Given() {
+		return []byte("null"), nil
+	}
+	var data bytes.Buffer
+	err := NewEncoder(&data).Encode(o.Value)
+	return data.Bytes(), err
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Optional[T]) UnmarshalJSON(data []byte) error {
+	*o = Optional[T]{Present: true, Null: string(data) == "null"}
+	if data[0] != '{' && data[0] != '[' {
+		return json.Unmarshal(data, &o.Value)
+	}
+	return decodeStrictly(data, &o.Value)
+}
+
+// Schema describes the field to OpenAPI as its value or null.
+func (Optional[T]) Schema(registry huma.Registry) *huma.Schema {
+	schema := *registry.Schema(reflect.TypeFor[T](), true, "")
+	if schema.Ref != "" {
+		return &huma.Schema{OneOf: []*huma.Schema{&schema, {Type: "null"}}}
+	}
+	schema.Nullable = true
+	return &schema
+}

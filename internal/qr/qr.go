@@ -1,0 +1,75 @@
+// Package qr draws QR codes.
+package qr
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+
+	barcode "github.com/boombuler/barcode/qr"
+
+	"hoplink/internal/problem"
+)
+
+// The sizes of an image, in pixels.
+const (
+	DefaultSize = 512
+	MinSize     = 64
+	MaxSize     = 4096
+)
+
+// quietZone is the white border that scanners need, in modules.
+const quietZone = 4
+
+// Draw returns a square image of the text, as "png" or "svg", and its media type.
+func Draw(text, format string, size int) (data []byte, mediaType string, err error) {
+	code, err := barcode.Encode(text, barcode.M, barcode.Unicode)
+	if err != nil {
+		return nil, "", err
+	}
+	modules := code.Bounds().Dx()
+	isDark := func(x, y int) bool { return code.At(x, y) == color.Black }
+	switch format {
+	case "svg":
+		return drawSVG(modules, isDark, size), "image/svg+xml", nil
+	case "png":
+		data, err = drawPNG(modules, isDark, size)
+		return data, "image/png", err
+	}
+	return nil, "", problem.Invalid("format", "invalid_format", "The format is png or svg, not %s.", problem.Quote(format))
+}
+
+func drawSVG(modules int, isDark func(x, y int) bool, size int) []byte {
+	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[1]d" viewBox="0 0 %[2]d %[2]d" shape-rendering="crispEdges">`+
+		`<rect width="%[2]d" height="%[2]d" fill="#fff"/><path d="`, size, modules+2*quietZone)
+	for y := range modules {
+		for x := range modules {
+			if isDark(x, y) {
+				svg = fmt.Appendf(svg, "M%d %dh1v1h-1z", x+quietZone, y+quietZone)
+			}
+		}
+	}
+	return append(svg, `"/></svg>`...)
+}
+
+// drawPNG gives every module the same whole number of pixels, and the border what is left over.
+func drawPNG(modules int, isDark func(x, y int) bool, size int) ([]byte, error) {
+	scale := size / (modules + 2*quietZone)
+	if scale == 0 {
+		return nil, problem.Invalid("size", "invalid_size", "This code needs a size of %d or more.", modules+2*quietZone)
+	}
+	border := (size - modules*scale) / 2
+	picture := image.NewPaletted(image.Rect(0, 0, size, size), color.Palette{color.White, color.Black})
+	for y := range modules * scale {
+		for x := range modules * scale {
+			if isDark(x/scale, y/scale) {
+				picture.SetColorIndex(border+x, border+y, 1)
+			}
+		}
+	}
+	var data bytes.Buffer
+	err := png.Encode(&data, picture)
+	return data.Bytes(), err
+}

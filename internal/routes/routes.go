@@ -1,0 +1,50 @@
+// Package routes says which function answers which request. The stack and hop serve are both built from it.
+package routes
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Function is a function that answers HTTP.
+type Function string
+
+// The functions. Redirect gets whatever no route names.
+const (
+	Redirect Function = "redirect"
+	Create   Function = "create"
+	Gate     Function = "gate"
+	Manage   Function = "manage"
+)
+
+// CreatePaths go to Create when they are posted to.
+var CreatePaths = []string{"/links", "/api/batch", "/api/import", "/api/shorten"}
+
+// Prefix is a first path segment that is not a code.
+type Prefix struct {
+	Segment string
+	// HasPages means that there are paths below it.
+	HasPages bool
+	Function Function
+}
+
+// Prefixes lists them all.
+var Prefixes = []Prefix{
+	{"api", true, Manage}, {"app", true, Manage}, {"links", true, Manage}, {"open", true, Gate},
+	{"healthz", false, Manage}, {"yourls-api.php", false, Manage},
+}
+
+// For returns the function that answers a request.
+func For(method, path string) Function {
+	if method == http.MethodPost && slices.Contains(CreatePaths, path) {
+		return Create
+	}
+	segment, _, isBelow := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	for _, prefix := range Prefixes {
+		if prefix.Segment == segment && (prefix.HasPages || !isBelow) {
+			return prefix.Function
+		}
+	}
+	return Redirect
+}

@@ -1,0 +1,103 @@
+package shortener
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"hoplink/internal/account"
+	"hoplink/internal/link"
+	"hoplink/internal/problem"
+	"hoplink/internal/table"
+)
+
+// makeDraft turns the job's request into a link that lacks only its password's hash and a generated code.
+func (j *job) makeDraft(ctx context.Context, now time.Time) (err error) {
+	request := j.request
+	request.URL.Present = true // A missing URL is refused like an empty one.
+	j.draft = link.Link{
+		ID: table.NewID(), Team: j.caller.Team, CreatedBy: j.caller.User, CreatedAt: now, InQuota: countsInQuota(j.caller),
+		ForwardQuery: j.settings.ForwardQuery,
+	}
+	if j.settings.LifetimeDays > 0 && j.mode != importing {
+		j.draft.ExpiresAt = now.Truncate(time.Second).AddDate(0, 0, j.settings.LifetimeDays)
+	}
+	if j.caller.IsAnonymous() && (request.Alias != "" || request.Viewers.Given()) {
+		field := "viewers"
+		if request.Alias != "" {
+			field = "alias"
+		}
+		return problem.Invalid(field, "key_required", "%q needs a key.", field)
+	}
+	if err := j.apply(ctx, &j.draft, request.LinkFields); err != nil {
+		return err
+	}
+	if request.Alias != "" {
+		j.draft.IsAlias = true
+		if j.draft.Code, err = link.ParseAlias(request.Alias); err != nil {
+			return err
+		}
+	}
+	if request.Reuse && (request.Alias != "" || request.Code != "" || request.Password.Given() || j.draft.IsGated() || j.draft.Adapts()) {
+		return problem.Invalid("reuse", "reuse_not_possible", "\"reuse\" cannot go with an alias, a code, a password, viewers, maxClicks, rules or a split.")
+	}
+	if j.mode == importing {
+		return j.addPast(ctx, now)
+	}
+	return refusePastExpiry(j.draft.ExpiresAt, now)
+}
+
+// addPast sets what only an import can.
+func (j *job) addPast(ctx context.Context, now time.Time) (err error) {
+	request := j.request
+	if request.Code != "" && request.Code != request.Alias {
+		if request.Alias != "" {
+			return problem.Invalid("code", "invalid_code", "Give a code or an alias, not both.")
+		}
+		if j.draft.Code, err = link.ParseCode(request.Code); err != nil {
+			return err
+		}
+	}
+	if request.CreatedAt != "" {
+		if j.draft.CreatedAt, err = parseTime("createdAt", request.CreatedAt); err != nil {
+			return err
+		}
+		// A day is allowed for, because a time with no zone may have been read in the wrong one.
+		if j.draft.CreatedAt.After(now.AddDate(0, 0, 1)) {
+			return problem.Invalid("createdAt", "created_in_future", "%s is in the future.", request.CreatedAt)
+		}
+		j.draft.UpdatedAt = now // The link has not been idle here since then.
+	}
+	if j.draft.ImportedClicks = request.Clicks; request.Clicks < 0 || request.Clicks > 1<<53 {
+		return problem.Invalid("clicks", "invalid_clicks", "%d is not a number of clicks.", request.Clicks)
+	}
+	maker, makerErr := link.ParseText("createdBy", request.CreatedBy, 64)
+	j.draft.CreatedBy.Name = cmp.Or(maker, j.draft.CreatedBy.Name)
+	if j.draft.Blocked, err = link.ParseText("blocked", request.Blocked, link.MaxReason); err != nil || makerErr != nil || request.Team == "" {
+		return cmp.Or(err, makerErr)
+	}
+	j.draft.Team, err = j.teams.ensure(ctx, j.accounts, request.Team)
+	return err
+}
+
+// teamCache saves the links of one import from each reading their team.
+type teamCache struct {
+	mu    sync.Mutex
+	teams map[string]link.Ref
+}
+
+func (c *teamCache) ensure(ctx context.Context, accounts *account.Directory, name string) (team link.Ref, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known, ok := c.teams[name]; ok {
+		return known, nil
+	}
+	if c.teams == nil {
+		c.teams = map[string]link.Ref{}
+	}
+	if team, err = accounts.EnsureTeam(ctx, name); err == nil {
+		c.teams[name] = team
+	}
+	return team, err
+}

@@ -1,0 +1,102 @@
+package shortener
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"hoplink/internal/account"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/password"
+	"hoplink/internal/problem"
+	"hoplink/internal/table"
+)
+
+// Edit applies a merge patch. With ifMatch, which is an If-Match header, it does so only to that version.
+func (s *Service) Edit(ctx context.Context, caller account.Caller, code string, patch contract.LinkPatch, ifMatch string) (contract.Link, error) {
+	var saved link.Link
+	err := table.Retry(func() error {
+		before, err := s.findToChange(ctx, caller, code, ifMatch)
+		if err != nil {
+			return err
+		}
+		after, err := s.patched(ctx, caller, before, patch)
+		if err != nil {
+			return err
+		}
+		unchecked, err := s.vet(ctx, caller, &after, before.Destinations(), true)
+		if err != nil {
+			return err
+		}
+		var with []table.Write
+		if unchecked {
+			with = append(with, s.recheck(after.Code))
+		}
+		saved, err = s.links.Update(ctx, before, after, caller.User.Name, s.now().UTC(), with...)
+		return err
+	})
+	if err != nil {
+		return contract.Link{}, err
+	}
+	return s.describe(ctx, saved)
+}
+
+func (s *Service) patched(ctx context.Context, caller account.Caller, l link.Link, patch contract.LinkPatch) (_ link.Link, err error) {
+	if l.Blocked != "" && !caller.Admin {
+		return l, problem.New(http.StatusForbidden, "link_blocked", "This link is blocked, and only an admin can change it.")
+	}
+	expiry := l.ExpiresAt
+	if err := s.apply(ctx, &l, patch.LinkFields); err != nil {
+		return l, err
+	}
+	if !l.ExpiresAt.Equal(expiry) {
+		if err := refusePastExpiry(l.ExpiresAt, s.now()); err != nil {
+			return l, err
+		}
+	}
+	if patch.Team != "" && patch.Team != l.Team.Name {
+		if !caller.Admin {
+			return l, problem.Forbidden("Only an admin may move a link to another team.").At("team")
+		}
+		if l.Team, err = s.accounts.TeamFor(ctx, caller, patch.Team); problem.Status(err) == http.StatusNotFound {
+			return l, problem.Invalid("team", "unknown_team", "%v", err)
+		} else if err != nil {
+			return l, err
+		}
+	}
+	if patch.Password.Null {
+		l.PasswordHash = ""
+	} else if patch.Password.Present {
+		l.PasswordHash = password.Hash(patch.Password.Value)
+	}
+	return l, nil
+}
+
+// Delete replaces a link with its tombstone.
+func (s *Service) Delete(ctx context.Context, caller account.Caller, code, ifMatch string) error {
+	return table.Retry(func() error {
+		found, err := s.findToChange(ctx, caller, code, ifMatch)
+		if err != nil {
+			return err
+		}
+		return s.links.Retire(ctx, found, s.now().UTC(), s.settings.PurgeDelay())
+	})
+}
+
+func (s *Service) findToChange(ctx context.Context, caller account.Caller, code, ifMatch string) (link.Link, error) {
+	found, err := s.find(ctx, caller, account.Full, code)
+	if err != nil || ifMatch == "" {
+		return found, err
+	}
+	// A proxy that compresses a response weakens its tag, and the version is still the same.
+	matches := func(tag string) bool {
+		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
+		return tag == "*" || tag == etag(found)
+	}
+	if !slices.ContainsFunc(strings.Split(ifMatch, ","), matches) {
+		return found, problem.New(http.StatusPreconditionFailed, "link_changed", "The link has changed since you read it. Read it again, and repeat your change.").At("If-Match")
+	}
+	return found, nil
+}

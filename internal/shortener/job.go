@@ -1,0 +1,224 @@
+package shortener
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"hoplink/internal/account"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/linkstore"
+	"hoplink/internal/password"
+	"hoplink/internal/problem"
+	"hoplink/internal/table"
+)
+
+// job takes one request for a link to its result. Whatever it reads (a receipt, a reuse pointer, the holders of a
+// name) is a condition of its one write, so after losing any race it reads again and finds the winner's work.
+type job struct {
+	*Service
+	caller  account.Caller
+	mode    mode
+	request contract.ImportedLink
+	once    once
+	teams   *teamCache
+
+	draft   link.Link
+	receipt linkstore.ReceiptSlot
+	reuse   linkstore.ReuseSlot
+
+	// A job is settled once it has an answer or an error.
+	answer   *contract.Link
+	status   int
+	err      error
+	inserted bool
+}
+
+func (j *job) isSettled() bool { return j.answer != nil || j.err != nil }
+
+func (j *job) result() contract.Result {
+	if j.err != nil {
+		refusal := problem.From(j.err)
+		return contract.Result{Status: refusal.Status, Error: refusal}
+	}
+	return contract.Result{Status: j.status, Link: j.answer}
+}
+
+// contestedName is equal for jobs that cannot both make a link.
+func (j *job) contestedName() string {
+	if j.request.Reuse {
+		return j.reuseAddress()
+	}
+	return cmp.Or(link.Fold(j.draft.Code), j.draft.ID)
+}
+
+func (j *job) reuseAddress() string { return j.draft.Location(j.draft.URL, "") }
+
+// prepare looks for a receipt before it checks the request, which may have been valid only when it was first sent.
+func (j *job) prepare(ctx context.Context, now time.Time) {
+	if j.err != nil {
+		return
+	}
+	j.err = table.Retry(func() error {
+		if err := j.replay(ctx); err != nil || j.answer != nil {
+			return err
+		}
+		if err := j.makeDraft(ctx, now); err != nil {
+			return err
+		}
+		return j.findReusable(ctx)
+	})
+}
+
+func (j *job) commit(ctx context.Context) {
+	// An import brings links that are public already, by the thousand, so it leaves their reputation to the rescan.
+	unchecked, err := j.vet(ctx, j.caller, &j.draft, nil, j.mode != importing)
+	if j.err = err; err != nil {
+		return
+	}
+	if j.request.Password.Given() {
+		j.draft.PasswordHash = password.Hash(j.request.Password.Value)
+	}
+	isRetry := false
+	j.err = table.Retry(func() error {
+		if isRetry {
+			if err := j.replay(ctx); err != nil || j.answer != nil {
+				return err
+			}
+			if err := j.findReusable(ctx); err != nil || j.answer != nil {
+				return err
+			}
+		}
+		isRetry = true
+		return j.write(ctx, unchecked)
+	})
+}
+
+// replay answers as the first request with this Idempotency-Key was answered.
+func (j *job) replay(ctx context.Context) (err error) {
+	if j.once.names == nil {
+		return nil
+	}
+	if j.receipt, err = j.links.Receipt(ctx, j.now(), j.once.names...); err != nil || j.receipt.Receipt == nil {
+		return err
+	}
+	receipt := j.receipt.Receipt
+	if receipt.Request != j.once.request {
+		return errKeyReused
+	}
+	made, err := j.links.Get(ctx, receipt.Code)
+	switch {
+	case err != nil:
+		return err
+	case made.ID != receipt.LinkID || made.IsTombstone() || !j.caller.Admin && made.Team.ID != j.caller.Team.ID:
+		return problem.New(http.StatusGone, "link_gone", "The link that this request made has since been deleted or moved.").At("Idempotency-Key")
+	case receipt.Reused:
+		return j.settle(ctx, made, http.StatusOK)
+	}
+	return j.settle(ctx, made, http.StatusCreated)
+}
+
+// findReusable goes by the live link, which may have been edited, moved or ended since the pointer was made.
+func (j *job) findReusable(ctx context.Context) (err error) {
+	if !j.request.Reuse {
+		return nil
+	}
+	if j.reuse, err = j.links.Reusable(ctx, j.draft.Team, j.reuseAddress()); err != nil {
+		return err
+	}
+	found := j.reuse.Link
+	if found == nil || found.Team.ID != j.draft.Team.ID || found.Location(found.URL, "") != j.reuseAddress() || found.IsGated() || found.Adapts() {
+		return nil
+	}
+	// An import that is run again finds the expired and disabled links that it brought.
+	if state := found.State(j.now()); state != link.Active && (j.mode != importing || state != j.draft.State(j.now())) {
+		return nil
+	}
+	return j.adopt(ctx, *found)
+}
+
+// adopt answers with a link that was there already.
+func (j *job) adopt(ctx context.Context, found link.Link) error {
+	if err := j.links.Write(ctx, j.receiptWrites(found, true)...); err != nil {
+		return err
+	}
+	return j.settle(ctx, found, http.StatusOK)
+}
+
+// settle tells a caller who may only create no more than it takes to use the link.
+func (j *job) settle(ctx context.Context, l link.Link, status int) (err error) {
+	document := j.document(l)
+	if j.caller.Require(account.Read) == nil && j.mode != importing {
+		document, err = j.describe(ctx, l)
+	} else if status == http.StatusOK && !j.caller.Admin {
+		document.Title, document.Tags, document.CreatedBy = "", nil, ""
+	}
+	j.answer, j.status = &document, status
+	return err
+}
+
+func (j *job) receiptWrites(l link.Link, reused bool) []table.Write {
+	if j.once.names == nil {
+		return nil
+	}
+	return []table.Write{j.receipt.Fill(linkstore.Receipt{Request: j.once.request, Code: l.Code, LinkID: l.ID, Reused: reused, At: j.now()})}
+}
+
+func (j *job) write(ctx context.Context, unchecked bool) (err error) {
+	l, isNamed := j.draft, j.draft.Code != ""
+	var holders linkstore.Holders
+	if !isNamed {
+		l.Code, err = j.codes.Next(ctx)
+	} else if holders, err = j.links.Holders(ctx, l.Code); err == nil {
+		err = j.contest(ctx, holders)
+	}
+	if err != nil || j.answer != nil {
+		return err
+	}
+	with := j.receiptWrites(l, false)
+	if j.request.Reuse {
+		with = append(with, j.reuse.Fill(l.Code))
+	}
+	if unchecked {
+		with = append(with, j.recheck(l.Code))
+	}
+	if l.MaxClicks > 0 && l.ImportedClicks > 0 {
+		with = append(with, linkstore.StartUses(l.ID, min(l.ImportedClicks, l.MaxClicks)))
+	}
+	if isNamed {
+		l, err = j.links.Claim(ctx, l, holders, with...)
+	} else {
+		l, err = j.links.Insert(ctx, l, with...)
+	}
+	if err == nil {
+		j.answer, j.status, j.inserted = new(j.document(l)), http.StatusCreated, true
+	}
+	return err
+}
+
+// contest settles or refuses a job whose name is held.
+func (j *job) contest(ctx context.Context, holders linkstore.Holders) error {
+	field := "code"
+	if j.draft.IsAlias {
+		field = "alias"
+	}
+	for _, holder := range []*link.Link{holders.Exact, holders.Alias} {
+		if holder == nil || holder.YieldsTo(j.draft.Team, j.caller.Admin, j.now()) {
+			continue
+		}
+		// The holder may be the work of this very request, sent twice at once.
+		if err := j.replay(ctx); err != nil || j.answer != nil {
+			return err
+		}
+		switch {
+		case j.mode == importing && holder.Code == j.draft.Code && holder.URL == j.draft.URL && holder.Team.ID == j.draft.Team.ID:
+			return j.adopt(ctx, *holder)
+		case holder.IsTombstone():
+			return problem.New(http.StatusConflict, field+"_taken", "%s belonged to a link that may still be in print, or that was blocked. Choose another %s.", problem.Quote(j.draft.Code), field).At(field)
+		}
+		return problem.New(http.StatusConflict, field+"_taken", "%s is taken by another link. Choose another %s.", problem.Quote(j.draft.Code), field).At(field)
+	}
+	return nil
+}
