@@ -1,0 +1,17 @@
+// The rescan function checks the reputation of links that exist.
+package main
+
+import (
+	"time"
+
+	"hoplink/internal/awsenv"
+	"hoplink/internal/reputation"
+	"hoplink/internal/rescan"
+)
+
+func main() {
+	awsenv.Main(func(env *awsenv.Env) error {
+		checker := reputation.New(env.Settings, env.ReputationKey(), time.Now)
+		return env.Start(rescan.New(env.Links(), checker, env.Settings, time.Now).Run)
+	})
+}

@@ -1,0 +1,15 @@
+// The sweep function retires links whose time is over.
+package main
+
+import (
+	"time"
+
+	"hoplink/internal/awsenv"
+	"hoplink/internal/sweep"
+)
+
+func main() {
+	awsenv.Main(func(env *awsenv.Env) error {
+		return env.Start(sweep.New(env.Links(), env.Statistics(), env.Settings, time.Now).Run)
+	})
+}

@@ -1,0 +1,86 @@
+// Package serve runs all of Hop in one process.
+package serve
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"hoplink/internal/aggregate"
+	"hoplink/internal/api"
+	"hoplink/internal/click"
+	"hoplink/internal/gate"
+	"hoplink/internal/manage"
+	"hoplink/internal/redirect"
+	"hoplink/internal/reputation"
+	"hoplink/internal/rescan"
+	"hoplink/internal/routes"
+	"hoplink/internal/services"
+	"hoplink/internal/settings"
+	"hoplink/internal/stream"
+	"hoplink/internal/sweep"
+	"hoplink/internal/table"
+)
+
+// Parts are what an App is made of.
+type Parts struct {
+	Links, Statistics table.Table
+	Clicks            stream.Publisher
+	VisitorKey        click.VisitorKey
+	ReputationKey     string
+	Settings          settings.Settings
+	Now               func() time.Time
+}
+
+// App is the seven functions side by side. Its owner calls the background ones.
+type App struct {
+	Services   services.Services
+	Aggregator *aggregate.Aggregator
+	Sweeper    *sweep.Sweeper
+	Scanner    *rescan.Scanner
+
+	redirect       *redirect.Handler
+	gate           *gate.Handler
+	create, manage http.Handler
+}
+
+// NewApp wires the functions as the stack does.
+func NewApp(p Parts) *App {
+	checker := reputation.New(p.Settings, func(context.Context) (string, error) { return p.ReputationKey, nil }, p.Now)
+	s := services.New(p.Links, p.Statistics, checker, p.Settings, p.Now)
+	return &App{
+		Services:   s,
+		Aggregator: aggregate.New(p.Statistics, p.VisitorKey),
+		Sweeper:    sweep.New(p.Links, p.Statistics, p.Settings, p.Now),
+		Scanner:    rescan.New(p.Links, checker, p.Settings, p.Now),
+		redirect:   redirect.New(p.Links, p.Clicks, p.VisitorKey, p.Settings, p.Now),
+		gate:       gate.New(s, p.Clicks, p.VisitorKey),
+		create:     api.Create(s),
+		manage:     manage.New(s),
+	}
+}
+
+func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch routes.For(r.Method, r.URL.Path) {
+	case routes.Redirect:
+		a.redirect.ServeHTTP(w, r)
+	case routes.Create:
+		a.create.ServeHTTP(w, r)
+	case routes.Gate:
+		a.gate.ServeHTTP(w, r)
+	case routes.Manage:
+		a.manage.ServeHTTP(w, r)
+	}
+}
+
+// Settle does the work that on Lambda follows each response.
+func (a *App) Settle(ctx context.Context) {
+	a.redirect.Settle(ctx)
+	a.gate.Settle(ctx)
+}
+
+// Close publishes the last clicks.
+func (a *App) Close(ctx context.Context) {
+	a.redirect.Close(ctx)
+	a.gate.Close(ctx)
+}

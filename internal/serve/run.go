@@ -1,0 +1,165 @@
+package serve
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"hoplink/internal/account"
+	"hoplink/internal/restore"
+	"hoplink/internal/settings"
+	"hoplink/internal/sqlite"
+	"hoplink/internal/table"
+	"hoplink/internal/visitor"
+)
+
+const (
+	// publishEvery bounds the clicks that a crash can lose.
+	publishEvery = 200 * time.Millisecond
+	// countEvery shows a click within three seconds, and lets each write of a link's statistics carry many.
+	countEvery  = 2 * time.Second
+	sweepEvery  = time.Minute
+	stopTimeout = 10 * time.Second
+)
+
+// Options configure Run.
+type Options struct {
+	Addr, DataDir string
+	Settings      settings.Settings
+	// BehindProxy believes X-Forwarded-For, and CountryHeader if it is set.
+	BehindProxy   bool
+	CountryHeader string
+	// AdminKey is the first admin key. Empty makes one up.
+	AdminKey      string
+	ReputationKey string
+	// Ready is called once requests are accepted. The key is empty unless it has just been made.
+	Ready func(address, baseURL, firstKey string)
+}
+
+// Run serves until the context ends, and then stops without losing a click.
+func Run(ctx context.Context, options Options) (err error) {
+	if err := account.CheckFirstKey(options.AdminKey); err != nil {
+		return err
+	}
+	if options.Settings.ReputationProvider != "" && options.ReputationKey == "" {
+		return errors.New("--reputation-provider needs the service's key in HOP_REPUTATION_KEY")
+	}
+	listener, err := net.Listen("tcp", options.Addr)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is in use by another program: stop that one, or choose another --addr", options.Addr)
+	} else if err != nil {
+		return fmt.Errorf("cannot listen on %s: %w", options.Addr, err)
+	}
+	defer listener.Close()
+	db, err := sqlite.Open(options.DataDir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	address := localURL(listener.Addr())
+	if options.Settings.BaseURL == "" {
+		options.Settings.BaseURL = address
+	}
+	app, firstKey, err := open(ctx, db, options)
+	if err != nil {
+		return err
+	}
+	handler := visitor.Direct(app)
+	if options.BehindProxy {
+		handler = visitor.BehindProxy(options.CountryHeader, app)
+	}
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 32 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	stopWork := startWork(app, db)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	options.Ready(address, options.Settings.BaseURL, firstKey)
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+
+	// Requests end first, so that the clicks of the last of them are published and counted.
+	requestsOver, cancelRequests := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancelRequests()
+	if server.Shutdown(requestsOver) != nil {
+		_ = server.Close() // What is left are clients that never finished their request.
+	}
+	stopWork()
+	clicksOver, cancelClicks := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancelClicks()
+	app.Close(clicksOver)
+	return errors.Join(err, db.Clicks.Deliver(clicksOver, app.Aggregator.Handle))
+}
+
+func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, firstKey string, err error) {
+	if err := restore.RefuseUnrestored(ctx, db.Links, options.DataDir); err != nil {
+		return nil, "", err
+	}
+	visitorKey, err := table.Secret(ctx, db.Links, table.Alone("visitor-key"), rand.Text())
+	if err != nil {
+		return nil, "", err
+	}
+	app = NewApp(Parts{db.Links, db.Statistics, db.Clicks, visitorKey, options.ReputationKey, options.Settings, time.Now})
+	if firstKey, err = app.Services.Accounts.FirstKey(ctx, options.AdminKey); errors.Is(err, account.ErrInitialised) {
+		err = nil
+	}
+	return app, firstKey, err
+}
+
+func localURL(listening net.Addr) string {
+	address, ok := listening.(*net.TCPAddr)
+	if ok && address.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + listening.String()
+}
+
+// startWork runs what the stream's mapping and the schedules run on AWS.
+func startWork(app *App, db *sqlite.Database) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var group sync.WaitGroup
+	every := func(period time.Duration, name string, work func(context.Context) error) {
+		group.Go(func() {
+			ticker := time.NewTicker(period)
+			defer ticker.Stop()
+			for ctx.Err() == nil {
+				if err := work(ctx); err != nil && ctx.Err() == nil {
+					slog.Error(name, "err", err)
+				}
+				select {
+				case <-ticker.C:
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	every(publishEvery, "publish clicks", func(ctx context.Context) error {
+		app.Settle(context.WithoutCancel(ctx))
+		return nil
+	})
+	every(countEvery, "count clicks", func(ctx context.Context) error { return db.Clicks.Deliver(ctx, app.Aggregator.Handle) })
+	every(sweepEvery, "sweep", func(ctx context.Context) error {
+		return errors.Join(app.Sweeper.Run(ctx), db.RemoveExpired(ctx, time.Now()))
+	})
+	every(sweepEvery, "rescan", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for new rechecks.
+		defer cancel()
+		return app.Scanner.Run(ctx)
+	})
+	return func() {
+		cancel()
+		group.Wait()
+	}
+}
