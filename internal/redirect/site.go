@@ -26,6 +26,8 @@ func (h *Handler) serveSite(w http.ResponseWriter, r *http.Request) bool {
 		page.Write(w, http.StatusMethodNotAllowed, "A short link can only be opened", page.Paragraph("It answers GET and HEAD."))
 	case r.URL.Path == "/":
 		sendOn(w, http.StatusFound, cmp.Or(h.settings.RootURL, "/app"))
+	case r.URL.Path == "/app/": // API Gateway has no route for an empty last segment.
+		sendOn(w, http.StatusFound, "/app")
 	case r.URL.Path == "/robots.txt":
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = io.WriteString(w, robots)

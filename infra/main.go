@@ -1,0 +1,37 @@
+// The CDK app. The cdk command runs it; run by itself it synthesizes into cdk.out, with settings as name=value arguments.
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/aws/jsii-runtime-go"
+
+	"hoplink/infra/stack"
+)
+
+func main() {
+	err := run()
+	jsii.Close()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "hop:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	context, err := stack.ReadContext(os.Args[1:])
+	if err != nil {
+		return err
+	}
+	config, err := stack.Configure(context)
+	if err != nil {
+		return err
+	}
+	code, err := stack.Build(config.Architecture)
+	if err != nil {
+		return err
+	}
+	return stack.Synth(config, code, cmp.Or(os.Getenv("CDK_OUTDIR"), "cdk.out"))
+}

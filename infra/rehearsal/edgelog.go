@@ -1,0 +1,77 @@
+package rehearsal
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
+
+	"hoplink/infra/assembly"
+)
+
+// edgeLog is a real-time log.
+type edgeLog struct {
+	fields       []string
+	samplingRate int
+
+	mu    sync.Mutex
+	lines []types.PutRecordsRequestEntry
+}
+
+func (r *Rehearsal) newEdgeLog(resource *assembly.Resource) *edgeLog {
+	config := assembly.Properties[struct {
+		Fields       []string
+		SamplingRate int
+		EndPoints    []struct {
+			KinesisStreamConfig struct{ RoleArn, StreamArn string }
+		}
+	}](resource)
+	to := config.EndPoints[0].KinesisStreamConfig
+	client, stream := r.streamsAs(r.Assembly.Named(to.RoleArn).Name(), resource.Stack.Region), r.Assembly.Named(to.StreamArn).Name()
+	log := &edgeLog{fields: config.Fields, samplingRate: config.SamplingRate}
+	r.every(200*time.Millisecond, func() error {
+		log.mu.Lock()
+		lines := log.lines
+		log.lines = nil
+		log.mu.Unlock()
+		for records := range slices.Chunk(lines, 500) {
+			if _, err := client.PutRecords(r.ctx, &kinesis.PutRecordsInput{StreamName: &stream, Records: records}); err != nil {
+				return fmt.Errorf("write the real-time log: %w", err)
+			}
+		}
+		return nil
+	})
+	return log
+}
+
+var logEscapes = strings.NewReplacer("%", "%25", " ", "%20", "\t", "%09", `"`, "%22")
+
+// write gives the fields in CloudFront's documented order, whatever order the template has them in.
+func (l *edgeLog) write(r *http.Request, answer message) {
+	if rand.N(100) >= l.samplingRate {
+		return
+	}
+	address, _, _ := net.SplitHostPort(r.RemoteAddr) // A TCP peer always has a port.
+	var values []string
+	for _, field := range [][2]string{
+		{"timestamp", fmt.Sprintf("%.3f", float64(time.Now().UnixMilli())/1000)}, {"c-ip", address}, {"sc-status", strconv.Itoa(answer.status)},
+		{"cs-method", r.Method}, {"cs-protocol", cmp.Or(r.Header.Get(ProtocolHeader), "https")}, {"cs-host", r.Host}, {"cs-uri-stem", r.RequestURI},
+		{"cs-user-agent", r.UserAgent()}, {"cs-referer", r.Referer()}, {"sc-content-type", answer.header.Get("Content-Type")}, {"c-country", viewerCountry},
+	} {
+		if slices.Contains(l.fields, field[0]) {
+			values = append(values, cmp.Or(logEscapes.Replace(field[1]), "-"))
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lines = append(l.lines, types.PutRecordsRequestEntry{Data: []byte(strings.Join(values, "\t") + "\n"), PartitionKey: new(strconv.Itoa(rand.Int()))})
+}

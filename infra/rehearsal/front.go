@@ -1,0 +1,194 @@
+package rehearsal
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"hoplink/infra/assembly"
+)
+
+const (
+	// ProtocolHeader, set to "http", marks a request as one without TLS. Every other counts as HTTPS.
+	ProtocolHeader  = "X-Rehearsal-Protocol"
+	viewerCountry   = "NL"
+	maxURLBytes     = 8192
+	defaultErrorTTL = 10 * time.Second
+)
+
+// front is the CloudFront distribution.
+type front struct {
+	DefaultCacheBehavior *behaviour
+	CacheBehaviors       []*behaviour
+	Origins              []origin
+	OriginGroups         struct{ Items []originGroup }
+	CustomErrorResponses []errorResponse
+
+	gateways map[string]*gateway
+	cache    sync.Map // *cached by path.
+}
+
+type origin struct {
+	ID, DomainName      string
+	OriginCustomHeaders []struct{ HeaderName, HeaderValue string }
+}
+
+type originGroup struct {
+	ID               string
+	Members          struct{ Items []struct{ OriginID string } }
+	FailoverCriteria struct{ StatusCodes struct{ Items []int } }
+}
+
+type errorResponse struct {
+	ErrorCode, ResponseCode int
+	ErrorCachingMinTTL      time.Duration
+	ResponsePagePath        string
+}
+
+type cached struct {
+	sync.Mutex
+	answer message
+	until  time.Time
+}
+
+func (r *Rehearsal) newFront() (f *front) {
+	for distribution := range r.Assembly.OfType("AWS::CloudFront::Distribution") {
+		f = assembly.Properties[struct{ DistributionConfig *front }](distribution).DistributionConfig
+	}
+	f.gateways = r.gateways
+	for _, b := range append(f.CacheBehaviors, f.DefaultCacheBehavior) {
+		b.load(r)
+	}
+	return f
+}
+
+func (f *front) behaviourFor(path string) *behaviour {
+	if i := slices.IndexFunc(f.CacheBehaviors, func(b *behaviour) bool { return wildcard(b.PathPattern, path) }); i >= 0 {
+		return f.CacheBehaviors[i]
+	}
+	return f.DefaultCacheBehavior
+}
+
+func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	b := f.behaviourFor(r.URL.Path)
+	answer := f.answer(b, r)
+	for name, values := range answer.header {
+		w.Header()[name] = values
+	}
+	for _, added := range b.responseHeaders {
+		if added.Override || w.Header().Get(added.Header) == "" {
+			w.Header().Set(added.Header, added.Value)
+		}
+	}
+	if b.log != nil {
+		b.log.write(r, answer)
+	}
+	w.WriteHeader(answer.status)
+	_, _ = w.Write(answer.body) // Only a viewer who has gone makes this fail.
+}
+
+func (f *front) answer(b *behaviour, r *http.Request) message {
+	body, err := io.ReadAll(r.Body)
+	isPlain := r.Header.Get(ProtocolHeader) == "http"
+	switch {
+	case err != nil:
+		return plainAnswer(http.StatusBadRequest, "")
+	case len(r.RequestURI) > maxURLBytes:
+		return plainAnswer(http.StatusRequestURITooLong, "")
+	case isPlain && b.ViewerProtocolPolicy == "redirect-to-https":
+		return message{status: http.StatusMovedPermanently, header: http.Header{"Location": {"https://" + r.Host + r.RequestURI}, "Content-Type": {"text/html"}}}
+	case isPlain && b.ViewerProtocolPolicy == "https-only", !slices.Contains(b.AllowedMethods, r.Method):
+		return plainAnswer(http.StatusForbidden, "Bad request")
+	case r.Method != http.MethodGet:
+		return f.fetch(b, b.forward(r, body))
+	}
+	entry, _ := f.cache.LoadOrStore(r.URL.EscapedPath(), &cached{})
+	slot, _ := entry.(*cached)
+	slot.Lock()
+	if time.Now().Before(slot.until) {
+		defer slot.Unlock()
+		return slot.answer
+	}
+	if b.maxTTL == 0 { // Requests are collapsed only where there is a cache.
+		slot.Unlock()
+	}
+	answer := f.fetch(b, b.forward(r, body))
+	if b.maxTTL == 0 {
+		slot.Lock()
+	}
+	defer slot.Unlock()
+	slot.answer, slot.until = answer, time.Now().Add(f.ttl(b, answer))
+	return answer
+}
+
+var sharedMaxAge = regexp.MustCompile(`s-maxage=(\d+)`)
+
+func (f *front) ttl(b *behaviour, answer message) time.Duration {
+	if answer.status == http.StatusNotFound || answer.status >= 500 {
+		if custom, ok := f.errorResponse(answer.status); ok {
+			return custom.ErrorCachingMinTTL * time.Second
+		}
+		return defaultErrorTTL
+	}
+	seconds := 0
+	if match := sharedMaxAge.FindStringSubmatch(answer.header.Get("Cache-Control")); match != nil {
+		seconds, _ = strconv.Atoi(match[1])
+	}
+	return min(time.Duration(seconds)*time.Second, b.maxTTL)
+}
+
+func (f *front) errorResponse(status int) (errorResponse, bool) {
+	for _, custom := range f.CustomErrorResponses {
+		if custom.ErrorCode == status {
+			return custom, true
+		}
+	}
+	return errorResponse{}, false
+}
+
+// fetch asks the behaviour's origins, and puts the template's error page in place of an error.
+func (f *front) fetch(b *behaviour, request message) message {
+	answer := f.askGroup(b.TargetOriginID, request)
+	if custom, _ := f.errorResponse(answer.status); custom.ResponsePagePath != "" {
+		path := custom.ResponsePagePath
+		page := f.askGroup(f.behaviourFor(path).TargetOriginID, message{method: http.MethodGet, path: path, header: http.Header{}})
+		if page.status == http.StatusOK {
+			page.status = cmp.Or(custom.ResponseCode, answer.status)
+		}
+		return page
+	}
+	return answer
+}
+
+func (f *front) askGroup(id string, request message) message {
+	for _, group := range f.OriginGroups.Items {
+		if group.ID == id {
+			answer := f.ask(group.Members.Items[0].OriginID, request)
+			if slices.Contains(group.FailoverCriteria.StatusCodes.Items, answer.status) {
+				return f.ask(group.Members.Items[1].OriginID, request)
+			}
+			return answer
+		}
+	}
+	return f.ask(id, request)
+}
+
+func (f *front) ask(id string, request message) message {
+	to := f.Origins[slices.IndexFunc(f.Origins, func(o origin) bool { return o.ID == id })]
+	request.header = request.header.Clone()
+	request.header.Set("Host", to.DomainName)
+	for _, custom := range to.OriginCustomHeaders {
+		request.header.Set(custom.HeaderName, custom.HeaderValue)
+	}
+	if g := f.gateways[to.DomainName]; g != nil {
+		if answer, err := g.call(request); err == nil {
+			return answer
+		}
+	}
+	return plainAnswer(http.StatusGatewayTimeout, "CloudFront could not reach the origin.")
+}

@@ -1,0 +1,180 @@
+// Package rehearsal runs what the synthesized templates say on this machine: the real functions under AWS's Runtime
+// Interface Emulator, with their own environment and permissions, behind a small stand-in for CloudFront and API Gateway.
+// It is test equipment, and no shipped binary links it.
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/sivchari/kumo"
+
+	"hoplink/infra/assembly"
+	"hoplink/internal/awsenv"
+	"hoplink/internal/dynamo"
+	"hoplink/internal/emulator"
+	"hoplink/internal/services"
+	"hoplink/internal/settings"
+	"hoplink/internal/table"
+)
+
+// Architecture is the value of the setting "architecture" whose functions run on this machine.
+func Architecture() string {
+	return cmp.Or(map[string]string{"amd64": "x86_64"}[runtime.GOARCH], runtime.GOARCH)
+}
+
+// Options configure Start.
+type Options struct {
+	// Assembly is a directory such as cdk.out.
+	Assembly string
+	Addr     string
+	// Endpoint is that of an AWS emulator on loopback. Empty starts kumo.
+	Endpoint string
+	// AdminKey is the first admin key. Empty makes one up.
+	AdminKey string
+	// ReputationKey is put into the secret that the setting reputationSecret names.
+	ReputationKey string
+	// Idle leaves the stream's mapping and the schedules off.
+	Idle bool
+	// Log gets the functions' output, and every call that is denied.
+	Log io.Writer
+}
+
+// Rehearsal is a running deployment.
+type Rehearsal struct {
+	URL, AdminKey string
+	Assembly      *assembly.Assembly
+	// Links is the links table, past every permission.
+	Links table.Table
+
+	options   Options
+	config    aws.Config
+	guard     *guard
+	guardURL  string
+	functions map[*assembly.Resource]*function
+	gateways  map[string]*gateway // By domain.
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+	closers []func()
+}
+
+// Start deploys the assembly.
+func Start(options Options) (r *Rehearsal, err error) {
+	r = &Rehearsal{options: options, functions: map[*assembly.Resource]*function{}}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	if err := r.start(); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Rehearsal) start() (err error) {
+	if r.Assembly, err = assembly.Load(r.options.Assembly); err != nil {
+		return err
+	}
+	if _, err := emulator.Config("http://" + r.options.Addr); err != nil {
+		return fmt.Errorf("the rehearsal listens only on loopback, and %s is not", r.options.Addr)
+	}
+	listener, err := net.Listen("tcp", r.options.Addr)
+	if err != nil {
+		return err
+	}
+	r.URL, r.closers = "http://"+listener.Addr().String(), append(r.closers, func() { _ = listener.Close() })
+	if r.options.Endpoint == "" {
+		server := kumo.NewServer()
+		r.options.Endpoint, r.closers = server.URL, append(r.closers, server.Close)
+	}
+	if r.config, err = emulator.Config(r.options.Endpoint); err != nil {
+		return err
+	}
+	r.guard = newGuard(r.Assembly, r.options.Endpoint, r.logf)
+	guarded := httptest.NewServer(r.guard)
+	r.guardURL, r.closers = guarded.URL, append(r.closers, guarded.Close)
+	if err := errors.Join(r.createTables(), r.createStreams(), r.loadFunctions()); err != nil {
+		return err
+	}
+	if err := r.createSecrets(); err != nil {
+		return err
+	}
+
+	// As hop admin init does.
+	r.Links = dynamo.New(dynamodb.NewFromConfig(r.config), r.Assembly.Home.Output(awsenv.LinksTableOutput))
+	if r.AdminKey, err = services.New(r.Links, nil, nil, settings.Settings{}, time.Now).Accounts.FirstKey(r.ctx, r.options.AdminKey); err != nil {
+		return err
+	}
+	r.gateways = r.loadGateways()
+	server := &http.Server{Handler: r.newFront(), ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // It ends with Close.
+	r.closers = append(r.closers, func() { _ = server.Close() })
+	if !r.options.Idle {
+		r.startMappings()
+		return r.startSchedules()
+	}
+	return nil
+}
+
+// Close stops everything that Start began.
+func (r *Rehearsal) Close() {
+	r.cancel()
+	r.workers.Wait()
+	for _, f := range r.functions {
+		f.stop()
+	}
+	for i := len(r.closers) - 1; i >= 0; i-- {
+		r.closers[i]()
+	}
+}
+
+// SetHomeDown stops the home Region's functions, gateway and tables, or lets them run again.
+func (r *Rehearsal) SetHomeDown(down bool) {
+	home := r.Assembly.Home
+	if !down {
+		r.guard.down.Delete(home.Region)
+	}
+	for resource, f := range r.functions {
+		if resource.Stack == home {
+			if f.stopped.Store(down); down {
+				f.stop()
+			}
+		}
+	}
+	if down {
+		r.guard.down.Store(home.Region, true)
+	}
+}
+
+// Denied returns how many calls the policies have refused.
+func (r *Rehearsal) Denied() int64 { return r.guard.denied.Load() }
+
+func (r *Rehearsal) logf(format string, args ...any) {
+	_, _ = fmt.Fprintf(r.options.Log, "rehearsal: "+format+"\n", args...)
+}
+
+// every runs work now, and then after each pause, until the rehearsal closes.
+func (r *Rehearsal) every(pause time.Duration, work func() error) {
+	r.workers.Go(func() {
+		for r.ctx.Err() == nil {
+			if err := work(); err != nil && r.ctx.Err() == nil {
+				r.logf("%v", err)
+			}
+			select {
+			case <-time.After(pause):
+			case <-r.ctx.Done():
+			}
+		}
+	})
+}

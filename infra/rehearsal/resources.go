@@ -1,0 +1,73 @@
+package rehearsal
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+
+	"hoplink/infra/assembly"
+	"hoplink/internal/awsenv"
+)
+
+// createTables relies on CloudFormation and the API spelling a table's keys and indexes alike.
+// A replica is not made: its Region reads the same table.
+func (r *Rehearsal) createTables() error {
+	for resource := range r.Assembly.OfType("AWS::DynamoDB::GlobalTable") {
+		defined := assembly.Properties[dynamodb.CreateTableInput](resource)
+		_, err := dynamodb.NewFromConfig(r.config).CreateTable(r.ctx, &dynamodb.CreateTableInput{
+			TableName: new(resource.Name()), BillingMode: defined.BillingMode, KeySchema: defined.KeySchema,
+			AttributeDefinitions: defined.AttributeDefinitions, GlobalSecondaryIndexes: defined.GlobalSecondaryIndexes,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Rehearsal) createStreams() error {
+	const onDemandShards = 4
+	for resource := range r.Assembly.OfType("AWS::Kinesis::Stream") {
+		shards := cmp.Or(assembly.Properties[struct{ ShardCount int32 }](resource).ShardCount, onDemandShards)
+		if _, err := kinesis.NewFromConfig(r.config).CreateStream(r.ctx, &kinesis.CreateStreamInput{StreamName: new(resource.Name()), ShardCount: &shards}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// createSecrets stores those that functions read by name. References to the others are resolved in the template.
+func (r *Rehearsal) createSecrets() error {
+	values := map[string]string{}
+	for resource := range r.Assembly.OfType("AWS::SecretsManager::Secret") {
+		if secret := assembly.Properties[struct{ Name, SecretString string }](resource); secret.Name != "" {
+			values[secret.Name] = r.localize(secret.SecretString)
+		}
+	}
+	for _, f := range r.functions {
+		if name := f.variables[awsenv.ReputationSecret]; name != "" && r.options.ReputationKey != "" {
+			values[name] = r.options.ReputationKey
+		}
+	}
+	client := secretsmanager.NewFromConfig(r.config)
+	for name, value := range values {
+		_, err := client.CreateSecret(r.ctx, &secretsmanager.CreateSecretInput{Name: &name, SecretString: &value})
+		if _, exists := errors.AsType[*types.ResourceExistsException](err); exists {
+			_, err = client.PutSecretValue(r.ctx, &secretsmanager.PutSecretValueInput{SecretId: &name, SecretString: &value})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// localize puts the rehearsal's address in place of the distribution's.
+func (r *Rehearsal) localize(text string) string {
+	return strings.ReplaceAll(text, r.Assembly.Home.Output(awsenv.BaseURLOutput), r.URL)
+}

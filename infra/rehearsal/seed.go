@@ -1,0 +1,40 @@
+package rehearsal
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+	"time"
+
+	"hoplink/internal/awsenv"
+	"hoplink/internal/link"
+	"hoplink/internal/linkstore"
+)
+
+// What the files in events/ hold in place of secrets.
+const (
+	EventAdminKey     = "the-admin-key-goes-here-0000"
+	eventOriginSecret = "the-origin-secret-goes-here"
+)
+
+// Seed stores the links that the files in events/ refer to.
+func (r *Rehearsal) Seed() error {
+	now := time.Now().UTC()
+	for _, l := range []link.Link{
+		{ID: "MENUMENUMENUMENUMENU", Code: "menu", URL: "https://example.org/menu"},
+		{ID: "ONCEONCEONCEONCEONCE", Code: "ticket", URL: "https://example.org/ticket", MaxClicks: 100},
+		{ID: "PASTPASTPASTPASTPAST", Code: "sale", URL: "https://example.org/sale", ExpiresAt: now.AddDate(-1, 0, 0)},
+	} {
+		l.IsAlias, l.Team, l.CreatedAt, l.RedirectStatus = true, link.Ref{ID: "seed", Name: "seed"}, now, http.StatusFound
+		if _, err := linkstore.New(r.Links).Claim(r.ctx, l, linkstore.Holders{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FillEvent puts a function's origin secret and an admin key into an event from events/.
+func FillEvent(event []byte, variables map[string]string, adminKey string) []byte {
+	secret, _, _ := strings.Cut(variables[awsenv.OriginSecrets], ",")
+	return bytes.ReplaceAll(bytes.ReplaceAll(event, []byte(eventOriginSecret), []byte(secret)), []byte(EventAdminKey), []byte(adminKey))
+}

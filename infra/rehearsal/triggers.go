@@ -1,0 +1,84 @@
+package rehearsal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+
+	"hoplink/infra/assembly"
+	"hoplink/internal/emulator"
+)
+
+// streamsAs returns a client that has a role's permissions.
+func (r *Rehearsal) streamsAs(role, region string) *kinesis.Client {
+	return kinesis.NewFromConfig(r.config, func(o *kinesis.Options) {
+		o.BaseEndpoint, o.Region, o.RetryMaxAttempts = &r.guardURL, region, 1
+		o.Credentials = credentials.NewStaticCredentialsProvider(role, "test", "")
+	})
+}
+
+// startMappings reads each stream with its function's role, as Lambda does.
+func (r *Rehearsal) startMappings() {
+	for resource := range r.Assembly.OfType("AWS::Lambda::EventSourceMapping") {
+		mapping := assembly.Properties[struct {
+			EventSourceArn, FunctionName   string
+			BatchSize                      int32
+			MaximumBatchingWindowInSeconds time.Duration
+		}](resource)
+		f, region := r.target(mapping.FunctionName), resource.Stack.Region
+		poller := &emulator.Poller{
+			Client: r.streamsAs(f.role, region), Stream: r.Assembly.Named(mapping.EventSourceArn).Name(), Region: region, BatchSize: mapping.BatchSize,
+		}
+		r.every(mapping.MaximumBatchingWindowInSeconds*time.Second, func() error {
+			return poller.Poll(r.ctx, func(_ context.Context, batch events.KinesisEvent) error {
+				event, err := json.Marshal(batch)
+				if err == nil {
+					_, err = f.invoke(event)
+				}
+				return err
+			})
+		})
+	}
+}
+
+type rule struct {
+	ScheduleExpression string
+	Targets            []struct{ Arn string }
+}
+
+func (r *Rehearsal) startSchedules() error {
+	for resource := range r.Assembly.OfType("AWS::Events::Rule") {
+		var minutes int
+		if _, err := fmt.Sscanf(assembly.Properties[rule](resource).ScheduleExpression, "rate(%d minutes)", &minutes); err != nil {
+			return fmt.Errorf("read the schedule of %s: %w", resource.ID, err)
+		}
+		r.every(time.Duration(minutes)*time.Minute, func() error { return r.fire(resource) })
+	}
+	return nil
+}
+
+// RunSchedules fires every rule now.
+func (r *Rehearsal) RunSchedules() (err error) {
+	for resource := range r.Assembly.OfType("AWS::Events::Rule") {
+		err = errors.Join(err, r.fire(resource))
+	}
+	return err
+}
+
+func (r *Rehearsal) fire(resource *assembly.Resource) error {
+	for _, target := range assembly.Properties[rule](resource).Targets {
+		if !r.permits(target.Arn, "events.amazonaws.com", resource.ARN()) {
+			return fmt.Errorf("%s may not invoke its target", resource.ID)
+		}
+		if _, err := r.target(target.Arn).invoke([]byte(`{"source":"aws.events","detail-type":"Scheduled Event","detail":{}}`)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package stack
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Functions names the directories under functions/.
+var Functions = []string{"redirect", "create", "gate", "manage", "aggregate", "sweep", "rescan"}
+
+// Build compiles the functions for a Lambda architecture, and returns the directory that holds <name>/bootstrap.
+func Build(architecture string) (string, error) {
+	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the repository with the go command: %w", err)
+	}
+	root := strings.TrimSpace(string(module))
+	dir, goarch := filepath.Join(root, "bin", "functions"), "arm64"
+	if architecture != goarch {
+		dir, goarch = dir+"-"+architecture, "amd64"
+	}
+	for _, name := range Functions {
+		// Without a version stamp a function is deployed again only when its code has changed. Manage reports the version.
+		stamp := "-buildvcs=false"
+		if name == "manage" {
+			stamp = "-buildvcs=auto"
+		}
+		build := exec.Command("go", "build", "-tags=lambda.norpc", "-trimpath", "-ldflags=-s -w", stamp, "-o", filepath.Join(dir, name, "bootstrap"), "./functions/"+name)
+		build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+goarch)
+		if output, err := build.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+		}
+	}
+	return dir, nil
+}

@@ -1,0 +1,53 @@
+package stack
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// ReadContext returns the CDK context as text: what the cdk command passed, or else that of cdk.json,
+// and then the arguments, each of the form name=value.
+func ReadContext(arguments []string) (map[string]string, error) {
+	var file struct{ Context map[string]json.RawMessage }
+	data := []byte(`{"context":` + os.Getenv("CDK_CONTEXT_JSON") + `}`)
+	if os.Getenv("CDK_CONTEXT_JSON") == "" {
+		var err error
+		if data, err = os.ReadFile("cdk.json"); err != nil {
+			return nil, fmt.Errorf("run this from the repository's root: %w", err)
+		}
+	}
+	if err := json.Unmarshal(data, &file); err != nil {
+		return nil, fmt.Errorf("read the context in cdk.json: %w", err)
+	}
+	context := map[string]string{}
+	for name, raw := range file.Context {
+		context[name] = asText(raw)
+	}
+	for _, argument := range arguments {
+		name, value, ok := strings.Cut(argument, "=")
+		if !ok {
+			return nil, fmt.Errorf("%q is not of the form name=value", argument)
+		}
+		context[name] = value
+	}
+	return context, nil
+}
+
+// asText spells a JSON value as it would be given with -c.
+func asText(raw json.RawMessage) string {
+	var text string
+	if json.Unmarshal(raw, &text) == nil {
+		return text
+	}
+	var list []json.RawMessage
+	if json.Unmarshal(raw, &list) != nil {
+		return string(raw)
+	}
+	parts := make([]string, len(list))
+	for i, element := range list {
+		parts[i] = asText(element)
+	}
+	return strings.Join(parts, ",")
+}

@@ -1,0 +1,81 @@
+package stack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awskinesis"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+
+	"hoplink/internal/awsenv"
+	"hoplink/internal/settings"
+	"hoplink/internal/table"
+)
+
+// What the functions that a standby also has may do with the tables.
+var (
+	redirectActions  = []string{"GetItem", "BatchGetItem", "Query"}
+	aggregateActions = []string{"GetItem", "BatchGetItem", "PutItem"}
+)
+
+func (s site) newRedirect(clicks awskinesis.Stream) *function {
+	f := s.newFunction("redirect", 512, 10)
+	f.publishTo(clicks)
+	return f
+}
+
+func newHomeFunctions(s site, store storage, clicks awskinesis.Stream, keys secrets, baseURL string) functions {
+	const httpTimeout, scheduledTimeout = 29, 270
+	redirect, aggregate := s.newRedirect(clicks), s.newAggregator(clicks)
+	gate, create, manage := s.newFunction("gate", 512, httpTimeout), s.newFunction("create", 1024, httpTimeout), s.newFunction("manage", 1024, httpTimeout)
+	sweep, rescan := s.newFunction("sweep", 512, scheduledTimeout), s.newFunction("rescan", 256, scheduledTimeout)
+
+	links := func(f *function, actions []string, indexes ...table.Index) {
+		f.set(awsenv.LinksTable, *store.links.TableName())
+		f.allow("dynamodb", *store.links.TableArn(), actions...)
+		for _, index := range indexes {
+			f.allow("dynamodb", *store.links.TableArn()+"/index/"+string(index), "Query")
+		}
+	}
+	statistics := func(f *function, actions ...string) {
+		f.set(awsenv.StatisticsTable, *store.statistics.TableName())
+		f.allow("dynamodb", *store.statistics.TableArn(), actions...)
+	}
+	readWrite := func(more ...string) []string {
+		return slices.Concat(redirectActions, []string{"PutItem", "UpdateItem"}, more)
+	}
+
+	links(redirect, redirectActions)
+	links(gate, readWrite())
+	gate.publishTo(clicks)
+	links(create, readWrite("ConditionCheckItem"))
+	statistics(create, "Query")
+	links(manage, readWrite("ConditionCheckItem", "DeleteItem"), table.ListingIndex)
+	statistics(manage, "Query")
+	statistics(aggregate, aggregateActions...)
+	links(sweep, readWrite("DeleteItem"), table.DueIndex, table.ListingIndex)
+	statistics(sweep, "Query", "DeleteItem")
+	links(rescan, []string{"GetItem", "Scan", "PutItem", "DeleteItem"}, table.DueIndex)
+
+	for _, f := range []*function{redirect, gate, create, manage} {
+		f.set(awsenv.OriginSecrets, strings.Join(keys.origin, ","))
+		f.set(settings.Variable("base-url"), baseURL)
+	}
+	for _, f := range []*function{redirect, gate, aggregate} {
+		f.set(awsenv.VisitorKey, keys.visitorKey)
+	}
+	s.schedule("sweep", sweep)
+	if s.IdleDays > 0 {
+		sweep.allow("dynamodb", *store.links.TableArn(), "Scan")
+	}
+	if s.ReputationProvider != "" {
+		s.schedule("rescan", rescan)
+		for _, f := range []*function{create, manage, rescan} {
+			f.readSecret(awsenv.ReputationSecret, s.ReputationSecret)
+		}
+	}
+	if s.ProvisionedConcurrency > 0 {
+		redirect.entry = redirect.AddAlias(new("live"), &awslambda.AliasOptions{ProvisionedConcurrentExecutions: number(s.ProvisionedConcurrency)})
+	}
+	return functions{"redirect": redirect, "gate": gate, "create": create, "manage": manage, "aggregate": aggregate, "sweep": sweep, "rescan": rescan}
+}

@@ -1,0 +1,102 @@
+package stack
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
+	cw "github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatchactions"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awskinesis"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
+
+	"hoplink/internal/metric"
+)
+
+// watch is a metric, over five minutes, and the alarm that goes off when it reaches a threshold.
+type watch struct {
+	name, meaning      string
+	metric             cw.IMetric
+	threshold, periods int
+	// whenAbsent turns the alarm round: it goes off when the metric stays below the threshold.
+	whenAbsent bool
+}
+
+// newMonitoring makes a site's alarms. The home site, which has the storage, also gets the dashboard.
+func newMonitoring(s site, g gateway, all functions, clicks awskinesis.Stream, store *storage) {
+	own := func(name metric.Name) cw.IMetric {
+		return cw.NewMetric(&cw.MetricProps{Namespace: new(s.metricNamespace()), MetricName: new(string(name)), Statistic: new("Sum")})
+	}
+	statistic := func(name string) *cw.MetricOptions { return &cw.MetricOptions{Statistic: &name} }
+	watches := []watch{
+		{name: "ServerErrors", meaning: "Requests are answered with 5xx.", metric: g.api.MetricServerError(nil), threshold: 5, periods: 1},
+		{name: "Latency", meaning: "One request in ten takes over a second.", metric: g.api.MetricLatency(statistic("p90")), threshold: 1000, periods: 3},
+		{name: "Throttles", meaning: "Lambda, DynamoDB or Kinesis is refusing work.", metric: throttles(all, clicks, store), threshold: 1, periods: 2},
+		{name: "AggregatorLag", meaning: "Clicks wait over ten minutes to be counted.", metric: all["aggregate"].Metric(new("IteratorAge"), statistic("Maximum")), threshold: 600_000, periods: 1},
+		{name: "DroppedClicks", meaning: "Clicks could not be published, and are lost.", metric: own(metric.DroppedClicks), threshold: 1, periods: 1},
+		{name: "SkippedRecords", meaning: "The stream held records that could not be read.", metric: own(metric.SkippedRecords), threshold: 1, periods: 1},
+	}
+	if store != nil {
+		watches = append(watches,
+			watch{name: "SweepNotRunning", meaning: "No sweep has succeeded for an hour.", metric: own(metric.Sweeps), threshold: 1, periods: 12, whenAbsent: true},
+			watch{name: "AbuseReports", meaning: "A visitor has reported a link.", metric: own(metric.AbuseReports), threshold: 1, periods: 1})
+		if s.ReputationProvider != "" {
+			watches = append(watches, watch{name: "RescanBehind", meaning: "Links are not rechecked in time.", metric: own(metric.RescanBehind), threshold: 1, periods: 3})
+		}
+		newDashboard(s, append([]watch{
+			{name: "Requests", metric: g.api.MetricCount(statistic("Sum"))}, {name: "Clicks counted", metric: own(metric.ClicksCounted)},
+			{name: "Storage failures", metric: own(metric.FailedRequests)},
+		}, watches...))
+	}
+	notify := awscloudwatchactions.NewSnsAction(newTopic(s))
+	for _, w := range watches {
+		props := &cw.AlarmProps{
+			Metric: w.metric, Threshold: number(w.threshold), EvaluationPeriods: number(w.periods), TreatMissingData: cw.TreatMissingData_NOT_BREACHING,
+			AlarmDescription: new(w.meaning + " See " + w.name + " in docs/operations.md."),
+		}
+		if w.whenAbsent {
+			props.ComparisonOperator, props.TreatMissingData = cw.ComparisonOperator_LESS_THAN_THRESHOLD, cw.TreatMissingData_BREACHING
+		}
+		cw.NewAlarm(s.stack, &w.name, props).AddAlarmAction(notify)
+	}
+}
+
+// throttles adds up what visitors and creators would feel. Each metric in an alarm is billed.
+func throttles(all functions, clicks awskinesis.Stream, store *storage) cw.IMetric {
+	sum := &cw.MetricOptions{Statistic: new("Sum")}
+	metrics := map[string]cw.IMetric{"redirect": all["redirect"].MetricThrottles(nil), "stream": clicks.Metric(new("WriteProvisionedThroughputExceeded"), sum)}
+	if store != nil {
+		metrics["create"] = all["create"].MetricThrottles(nil)
+		metrics["reads"], metrics["writes"] = store.links.Metric(new("ReadThrottleEvents"), sum), store.links.Metric(new("WriteThrottleEvents"), sum)
+	}
+	return cw.NewMathExpression(&cw.MathExpressionProps{
+		Expression: new("SUM([" + strings.Join(slices.Sorted(maps.Keys(metrics)), ",") + "])"), UsingMetrics: &metrics, Label: new("Throttles"),
+	})
+}
+
+func newTopic(s site) awssns.Topic {
+	topic := awssns.NewTopic(s.stack, new("Alarms"), &awssns.TopicProps{EnforceSSL: new(true)})
+	// Requiring TLS replaces the topic's default policy, which is what lets alarms publish.
+	publish := statement("sns", []string{"Publish"}, *topic.TopicArn())
+	publish.AddPrincipals(awsiam.NewServicePrincipal(new("cloudwatch.amazonaws.com"), nil))
+	publish.AddSourceAccountCondition(cdk.Aws_ACCOUNT_ID())
+	topic.AddToResourcePolicy(publish)
+	if s.AlarmEmail != "" {
+		topic.AddSubscription(awssnssubscriptions.NewEmailSubscription(&s.AlarmEmail, nil))
+	}
+	return topic
+}
+
+func newDashboard(s site, watches []watch) {
+	dashboard := cw.NewDashboard(s.stack, new("Dashboard"), &cw.DashboardProps{DashboardName: s.globalName("overview")})
+	for row := range slices.Chunk(watches, 3) {
+		var widgets []cw.IWidget
+		for _, w := range row {
+			widgets = append(widgets, cw.NewGraphWidget(&cw.GraphWidgetProps{Title: &w.name, Left: &[]cw.IMetric{w.metric}, Width: number(8)}))
+		}
+		dashboard.AddWidgets(widgets...)
+	}
+}

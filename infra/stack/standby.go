@@ -1,0 +1,65 @@
+package stack
+
+import (
+	"strings"
+
+	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
+
+	"hoplink/internal/awsenv"
+	"hoplink/internal/settings"
+)
+
+// standby is the second Region's stack. The home stack's distribution needs its gateway, so it is deployed first
+// and refers to nothing at home. The home stack then gives its roles their access to the tables, and its functions
+// the tables' names, in a secret that is replicated to their Region.
+type standby struct {
+	gateway   gateway
+	functions functions
+}
+
+func (s site) homeSecretName() string { return s.StackName + "/" + s.Region + "/standby" }
+
+func newStandby(s site) *standby {
+	clicks := newStream(s)
+	second := &standby{newGateway(s), functions{"redirect": s.newRedirect(clicks), "aggregate": s.newAggregator(clicks)}}
+	for _, name := range []string{"redirect", "aggregate"} {
+		f := second.functions[name]
+		f.readSecret(awsenv.HomeSecret, s.homeSecretName())
+		// The secret is read at start-up. This changes when its contents do, which replaces the running instances.
+		f.set("HOP_HOME_REVISION", strings.Join(append([]string{s.Domain, s.LinksTable, s.StatisticsTable}, s.OriginSecrets...), ","))
+	}
+	second.functions["aggregate"].set(awsenv.StatisticsRegion, s.Region)
+	second.gateway.route(second.functions)
+	newMonitoring(s, second.gateway, second.functions, clicks, nil)
+	return second
+}
+
+// connect adds to the home stack what the standby needs of it.
+func (second *standby) connect(home site, store storage, keys secrets, baseURL string) {
+	variables := map[string]cdk.SecretValue{}
+	for name, value := range map[string]string{
+		awsenv.LinksTable: *store.links.TableName(), awsenv.StatisticsTable: *store.statistics.TableName(),
+		awsenv.OriginSecrets: strings.Join(keys.origin, ","), awsenv.VisitorKey: keys.visitorKey, settings.Variable("base-url"): baseURL,
+	} {
+		variables[name] = cdk.SecretValue_UnsafePlainText(&value) // The secret ones are references, not values.
+	}
+	secret := awssecretsmanager.NewSecret(home.stack, new("StandbyEnvironment"), &awssecretsmanager.SecretProps{
+		SecretName: new(home.homeSecretName()), Description: new("What Hop's standby functions need to know of the home stack"),
+		SecretObjectValue: &variables, ReplicaRegions: &[]*awssecretsmanager.ReplicaRegion{{Region: &home.StandbyRegion}},
+	})
+	accept(secret, "SMG4", "It holds names, and copies of secrets that every deploy writes again.")
+
+	grant := func(name string, allowed awsiam.PolicyStatement) {
+		awsiam.NewCfnRolePolicy(home.stack, new(name+"StandbyAccess"), &awsiam.CfnRolePolicyProps{
+			RoleName: second.functions[name].Role().RoleName(), PolicyName: new("tables"),
+			PolicyDocument: awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{allowed}}),
+		})
+	}
+	replica := home.stack.FormatArn(&cdk.ArnComponents{
+		Service: new("dynamodb"), Region: &home.StandbyRegion, Resource: new("table"), ResourceName: store.links.TableName(),
+	})
+	grant("redirect", statement("dynamodb", redirectActions, *replica))
+	grant("aggregate", statement("dynamodb", aggregateActions, *store.statistics.TableArn()))
+}
