@@ -77,3 +77,12 @@ func kindName(t reflect.Type) string {
 		return "a whole number"
 	}
 }
+
+// JSON returns a document as one line. It panics if JSON cannot hold it, which is a programming error.
+func JSON[T any](document T) string {
+	var text strings.Builder
+	if err := NewEncoder(&text).Encode(document); err != nil {
+		panic(err)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}

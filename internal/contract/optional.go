@@ -2,7 +2,6 @@
 package contract
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 
@@ -46,9 +45,7 @@ func (o Optional[T]) MarshalJSON() ([]byte, error) {
 	if !o.Given() {
 		return []byte("null"), nil
 	}
-	var data bytes.Buffer
-	err := NewEncoder(&data).Encode(o.Value)
-	return data.Bytes(), err
+	return []byte(JSON(o.Value)), nil
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -72,7 +72,11 @@ func (a Adapter) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	} else {
 		problem.Write(w, problem.New(http.StatusForbidden, "direct_call", "This gateway answers only through CloudFront. Use Hop's public address."))
 	}
-	return json.Marshal(w.reply(r.Method))
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // Six bytes for each < and & could take a page past Lambda's limit.
+	err = encoder.Encode(w.reply(r.Method))
+	return out.Bytes(), err
 }
 
 func (a Adapter) isFromCloudFront(r *http.Request) bool {

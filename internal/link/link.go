@@ -3,6 +3,7 @@ package link
 
 import (
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -127,3 +128,14 @@ func (l *Link) Destinations() []string {
 
 // ShortURL returns the address of a code, in ASCII so that it survives headers and QR codes.
 func ShortURL(base, code string) string { return base + "/" + url.PathEscape(code) }
+
+// CodeIn returns the code in a short link that someone has pasted, or in a code alone.
+func CodeIn(pasted string) string {
+	pasted, _, _ = strings.Cut(strings.TrimSpace(pasted), "?")
+	pasted = strings.TrimRight(pasted, "/")
+	code := pasted[strings.LastIndexByte(pasted, '/')+1:]
+	if decoded, err := url.PathUnescape(code); err == nil {
+		return decoded
+	}
+	return code
+}

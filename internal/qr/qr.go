@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"strings"
 
 	barcode "github.com/boombuler/barcode/qr"
 
@@ -25,12 +26,10 @@ const quietZone = 4
 
 // Draw returns a square image of the text, as "png" or "svg", and its media type.
 func Draw(text, format string, size int) (data []byte, mediaType string, err error) {
-	code, err := barcode.Encode(text, barcode.M, barcode.Unicode)
+	modules, isDark, err := encode(text)
 	if err != nil {
 		return nil, "", err
 	}
-	modules := code.Bounds().Dx()
-	isDark := func(x, y int) bool { return code.At(x, y) == color.Black }
 	switch format {
 	case "svg":
 		return drawSVG(modules, isDark, size), "image/svg+xml", nil
@@ -39,6 +38,32 @@ func Draw(text, format string, size int) (data []byte, mediaType string, err err
 		return data, "image/png", err
 	}
 	return nil, "", problem.Invalid("format", "invalid_format", "The format is png or svg, not %s.", problem.Quote(format))
+}
+
+// ForTerminal returns lines of half blocks, black on white whatever the terminal's own colours.
+func ForTerminal(text string) (string, error) {
+	modules, isDark, err := encode(text)
+	if err != nil {
+		return "", err
+	}
+	blocks := map[[2]bool]string{{false, false}: " ", {true, false}: "▀", {false, true}: "▄", {true, true}: "█"}
+	var picture strings.Builder
+	for y := -quietZone; y < modules+quietZone; y += 2 {
+		picture.WriteString("\x1b[30;107m")
+		for x := -quietZone; x < modules+quietZone; x++ {
+			picture.WriteString(blocks[[2]bool{isDark(x, y), isDark(x, y+1)}])
+		}
+		picture.WriteString("\x1b[0m\n")
+	}
+	return picture.String(), nil
+}
+
+func encode(text string) (modules int, isDark func(x, y int) bool, err error) {
+	code, err := barcode.Encode(text, barcode.M, barcode.Unicode)
+	if err != nil {
+		return 0, nil, err
+	}
+	return code.Bounds().Dx(), func(x, y int) bool { return image.Pt(x, y).In(code.Bounds()) && code.At(x, y) == color.Black }, nil
 }
 
 func drawSVG(modules int, isDark func(x, y int) bool, size int) []byte {

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/account"
+	"hoplink/internal/awsenv"
+	"hoplink/internal/dynamo"
+	"hoplink/internal/restore"
+	"hoplink/internal/settings"
+	"hoplink/internal/sqlite"
+	"hoplink/internal/table"
+)
+
+// target is the data that an admin command works on directly, with no key.
+type target struct{ dataDir, region, linksTable string }
+
+func (t *target) loadAWS(ctx context.Context) (aws.Config, error) {
+	loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(t.region))
+	if err == nil && loaded.Region == "" {
+		err = errors.New("name the AWS Region with --region, or a hop serve's directory with --data")
+	}
+	return loaded, err
+}
+
+func (c *cli) admin() *cobra.Command {
+	var on target
+	admin := &cobra.Command{Use: "admin", Short: "Work on the data itself, with your AWS credentials or with --data"}
+	admin.PersistentFlags().StringVar(&on.dataDir, "data", "", "`directory` of a hop serve that is not running, instead of AWS")
+	admin.PersistentFlags().StringVar(&on.region, "region", "", "the AWS `Region`; by default that of your profile")
+	admin.PersistentFlags().StringVar(&on.linksTable, "links-table", "", "`name` of the links table")
+	admin.AddCommand(c.adminInit(&on), c.adminRestored(&on))
+	return admin
+}
+
+func (c *cli) adminInit(on *target) *cobra.Command {
+	var stack string
+	var recovering bool
+	makeKey := func(ctx context.Context, links table.Table, address string) error {
+		accounts := account.New(links, nil, settings.Settings{}, time.Now)
+		issue := accounts.FirstKey
+		if recovering {
+			issue = accounts.RecoverAdmin
+		}
+		key, err := issue(ctx, c.Getenv("HOP_ADMIN_KEY"))
+		if errors.Is(err, account.ErrInitialised) {
+			return fmt.Errorf("%w: if it is lost, add --recover", err)
+		} else if err != nil {
+			return err
+		}
+		c.print("%s", key)
+		c.warn("That is the admin key. It is shown only this once.%s", when(address != "", " Sign in with it at "+address+"/app, or by: hop login "+address))
+		return nil
+	}
+	initialise := command("init", "Make a deployment's first admin key", func(ctx context.Context, _ []string) error {
+		if on.dataDir != "" {
+			return withDatabase(on.dataDir, func(db *sqlite.Database) error { return makeKey(ctx, db.Links, "") })
+		}
+		loaded, err := on.loadAWS(ctx)
+		if err != nil {
+			return err
+		}
+		outputs := map[string]string{awsenv.LinksTableOutput: on.linksTable}
+		if on.linksTable == "" {
+			if outputs, err = stackOutputs(ctx, loaded, stack); err != nil {
+				return err
+			}
+		}
+		return makeKey(ctx, dynamo.New(dynamodb.NewFromConfig(loaded), outputs[awsenv.LinksTableOutput]), outputs[awsenv.BaseURLOutput])
+	})
+	initialise.Flags().StringVar(&stack, "stack", "Hop", "`name` of the stack")
+	initialise.Flags().BoolVar(&recovering, "recover", false, `give the user "admin" a new key although there is one`)
+	return initialise
+}
+
+func stackOutputs(ctx context.Context, loaded aws.Config, stack string) (map[string]string, error) {
+	described, err := cloudformation.NewFromConfig(loaded).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the stack %s in %s; check --stack, --region and your AWS credentials: %w", stack, loaded.Region, err)
+	}
+	outputs := map[string]string{}
+	for _, found := range described.Stacks {
+		for _, output := range found.Outputs {
+			outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
+		}
+	}
+	if outputs[awsenv.LinksTableOutput] == "" {
+		return nil, fmt.Errorf("the stack %s is not Hop's home stack, or its deploy has not finished", stack)
+	}
+	return outputs, nil
+}
+
+func (c *cli) adminRestored(on *target) *cobra.Command {
+	var statisticsTable string
+	var takenAt time.Time
+	var idsPerSecond uint16
+	advance := func(ctx context.Context, links table.Table, known time.Time) error {
+		taken := cmp.Or(takenAt, known)
+		if taken.IsZero() {
+			return errors.New("this copy does not say when it was taken: give a time no later than that, as in --taken-at 2031-05-10T12:00:00Z")
+		}
+		skipped, err := restore.Advance(ctx, links, taken, time.Now(), int(idsPerSecond))
+		if err == nil {
+			c.print("The copy is from %s. Its id counter has moved on by %d, so no code issued since then is issued again.", taken.UTC().Format(time.RFC3339), skipped)
+		}
+		return err
+	}
+	restored := command("restored", "Make a restored table, or a hop backup, safe to use", func(ctx context.Context, _ []string) error {
+		if on.dataDir != "" {
+			return withDatabase(on.dataDir, func(db *sqlite.Database) error {
+				stamped, err := restore.Taken(ctx, db.Links)
+				if err != nil {
+					return err
+				}
+				return advance(ctx, db.Links, stamped)
+			})
+		}
+		if on.linksTable == "" && statisticsTable == "" {
+			return errors.New("name what was restored: --links-table, --statistics-table, or --data")
+		}
+		loaded, err := on.loadAWS(ctx)
+		if err != nil {
+			return err
+		}
+		client := dynamodb.NewFromConfig(loaded)
+		for _, each := range []struct {
+			setting, name string
+			indexes       []table.Index
+		}{{"linksTable", on.linksTable, []table.Index{table.ListingIndex, table.DueIndex}}, {"statisticsTable", statisticsTable, nil}} {
+			if each.name == "" {
+				continue
+			}
+			restoredTo, err := restore.Inspect(ctx, client, each.name, each.indexes...)
+			if err == nil && each.indexes != nil {
+				err = advance(ctx, dynamo.New(client, each.name), restoredTo)
+			}
+			if err == nil {
+				err = restore.Protect(ctx, client, each.name)
+			}
+			if err != nil {
+				return err
+			}
+			c.print("%s is protected. Set %q: %q in the context of cdk.json, and deploy.", each.name, each.setting, each.name)
+		}
+		return nil
+	})
+	restored.Flags().StringVar(&statisticsTable, "statistics-table", "", "`name` of the restored statistics table")
+	restored.Flags().TimeVar(&takenAt, "taken-at", time.Time{}, []string{time.RFC3339, time.DateOnly}, "when the copy was taken, if it does not say")
+	restored.Flags().Uint16Var(&idsPerSecond, "ids-per-second", restore.DefaultIDsPerSecond, "the most links that were made in a second since then, on average")
+	return restored
+}

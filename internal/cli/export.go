@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/account"
+	"hoplink/internal/client"
+	"hoplink/internal/contract"
+	"hoplink/internal/linkfile"
+)
+
+func (c *cli) export() *cobra.Command {
+	query := contract.LinkQuery{Limit: contract.MaxPageLinks}
+	var file, format string
+	var allTeams bool
+	export := command("export [FILE]", "Write your team's links as CSV or JSON Lines", func(ctx context.Context, args []string) error {
+		hop, err := c.connect()
+		if err != nil {
+			return err
+		}
+		file = cmp.Or(cmp.Or(args...), file, "-")
+		format = cmp.Or(format, when(c.json || strings.Contains(filepath.Ext(file), "json"), "jsonl"), "csv")
+		teams := []string{query.Team}
+		if allTeams {
+			if teams, err = teamNames(ctx, hop); err != nil {
+				return err
+			}
+		}
+		count := 0
+		write := func(to io.Writer) error {
+			err := linkfile.Export(to, format, nil, true)
+			for _, query.Team = range teams {
+				if err != nil {
+					break
+				}
+				err = hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
+					count += len(links)
+					return true, linkfile.Export(to, format, links, false)
+				})
+			}
+			return err
+		}
+		if file == "-" {
+			return write(c.Out)
+		}
+		if err := writeWhole(file, write); err != nil {
+			return err
+		}
+		c.warn("Exported %s to %s.", counted(count, "link"), file)
+		return nil
+	})
+	export.Flags().StringVarP(&file, "output", "o", "", "the `file` to write; by default standard output")
+	export.Flags().StringVar(&format, "format", "", "csv or jsonl; by default what the file's name says, or csv")
+	export.Flags().StringVar(&query.Tag, "tag", "", "only links with this `tag`")
+	export.Flags().StringVar(&query.Team, "team", "", "another `team`'s links, for admins")
+	export.Flags().BoolVar(&allTeams, "all-teams", false, "every team's links, for admins")
+	return export
+}
+
+func teamNames(ctx context.Context, hop *client.Client) ([]string, error) {
+	all, err := client.Call[contract.Teams](ctx, hop, route(http.MethodGet, "api", "teams"))
+	names := []string{account.Anonymous.Name}
+	for _, team := range all.Teams {
+		names = append(names, team.Name)
+	}
+	return names, err
+}
+
+// writeWhole leaves an earlier file alone unless the new one is complete.
+func writeWhole(path string, write func(io.Writer) error) error {
+	partial, err := os.Create(path + ".partial")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(partial), partial.Close()); err != nil {
+		return errors.Join(err, os.Remove(partial.Name()))
+	}
+	return os.Rename(partial.Name(), path)
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/client"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+)
+
+// linkRoute takes a code, or the whole short link that someone has pasted.
+func linkRoute(method, code string, more ...string) client.Request {
+	return route(method, append([]string{"links", cmp.Or(link.CodeIn(code), " ")}, more...)...)
+}
+
+func (c *cli) create() *cobra.Command {
+	var wanted contract.NewLink
+	create := command("create URL", "Shorten a URL, and print the short link", func(ctx context.Context, args []string) error {
+		wanted.URL = contract.Some(args[0])
+		request := withBody(route(http.MethodPost, "links"), wanted)
+		request.Header = map[string]string{"Idempotency-Key": rand.Text()} // So that trying again makes no second link.
+		made, err := call[contract.Link](ctx, c, request)
+		if err != nil {
+			return err
+		}
+		return output(c, made, func() { c.print("%s", made.ShortURL) })
+	})
+	create.Example = "  hop create example.org/menu --alias menu --tag print --expires 30d"
+	create.Flags().StringVar(&wanted.Alias, "alias", "", "the `code` to give it")
+	create.Flags().BoolVar(&wanted.Reuse, "reuse", false, "give the same link again for the same URL")
+	linkFlags(create.Flags(), &wanted.LinkFields)
+	return create
+}
+
+func (c *cli) list() *cobra.Command {
+	var query contract.LinkQuery
+	var limit int
+	var all bool
+	list := command("list [WORDS]...", "List or search your team's links, newest first", func(ctx context.Context, args []string) error {
+		hop, err := c.connect()
+		if err != nil {
+			return err
+		}
+		if limit < 1 {
+			return errors.New("--limit is 1 or more; --all lists every link")
+		}
+		query.Text, query.Limit = strings.Join(append(args, query.Text), " "), contract.MaxPageLinks
+		if !all {
+			query.Limit = min(limit+1, query.Limit)
+		}
+		found := contract.LinkPage{Links: []contract.Link{}}
+		err = hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
+			found.Links = append(found.Links, links...)
+			return all || len(found.Links) <= limit, nil
+		})
+		if err != nil {
+			return err
+		}
+		if !all && len(found.Links) > limit {
+			found.Links = found.Links[:limit]
+			defer c.warn("There are more: add --all, or words to search for.")
+		}
+		return listing(c, found, found.Links, "No links found. Make one with: hop create URL", "CODE CLICKS STATE CREATED URL TITLE", func(l contract.Link) []string {
+			return []string{l.Code, strconv.FormatInt(l.Clicks, 10), l.State, day(l.CreatedAt), shorten(l.URL, 56), shorten(l.Title, 32)}
+		})
+	})
+	list.Flags().StringVarP(&query.Text, "search", "q", "", "`words` to find in the code, URL, title or tags")
+	list.Flags().StringVar(&query.Tag, "tag", "", "only links with this `tag`")
+	list.Flags().StringVar(&query.Team, "team", "", "another `team`'s links, for admins")
+	list.Flags().IntVar(&limit, "limit", 50, "how many to list")
+	list.Flags().BoolVar(&all, "all", false, "list every one")
+	return list
+}
+
+func (c *cli) show() *cobra.Command {
+	var wantsHistory bool
+	show := command("show CODE", "Show a link", func(ctx context.Context, args []string) error {
+		if wantsHistory {
+			return c.history(ctx, args[0])
+		}
+		return c.showLink(ctx, linkRoute(http.MethodGet, args[0]))
+	})
+	show.Flags().BoolVar(&wantsHistory, "history", false, "show who changed what instead")
+	return show
+}
+
+func (c *cli) showLink(ctx context.Context, request client.Request) error {
+	l, err := call[contract.Link](ctx, c, request)
+	if err != nil {
+		return err
+	}
+	return output(c, l, func() {
+		expires := "never"
+		if l.ExpiresAt != nil {
+			expires = moment(*l.ExpiresAt)
+		}
+		rows := [][]string{
+			{"Short link", l.ShortURL}, {"Leads to", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
+			{"State", l.State}, {"Blocked", l.Blocked}, {"Clicks", fmt.Sprintf("%d, and %d by bots", l.Clicks, l.Bots)},
+			{"Created", fmt.Sprintf("%s by %s, of the team %s", moment(l.CreatedAt), l.CreatedBy, l.Team)}, {"Expires", expires},
+			{"Redirect", strconv.Itoa(l.RedirectStatus) + when(l.ForwardQuery, ", with the visitor's query")},
+			{"Password", when(l.HasPassword, "set")}, {"Most clicks", when(l.MaxClicks > 0, strconv.FormatInt(l.MaxClicks, 10))},
+			{"Viewers", when(l.Viewers != nil, strings.Join(append([]string{"the team"}, l.Viewers...), ", "))},
+			{"UTM", when(l.UTM != contract.UTM{}, contract.JSON(l.UTM))},
+		}
+		if l.ActiveFrom != nil {
+			rows = append(rows, []string{"Active from", moment(*l.ActiveFrom)})
+		}
+		for _, rule := range l.Rules {
+			rows = append(rows, []string{"Rule", strings.Join(strings.Fields(rule.Device+" "+rule.Country+" "+rule.Language), ", ") + " → " + rule.URL})
+		}
+		for _, arm := range l.Split {
+			rows = append(rows, []string{"Split", fmt.Sprintf("%d → %s", arm.Weight, arm.URL)})
+		}
+		c.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
+	})
+}
+
+func (c *cli) history(ctx context.Context, code string) error {
+	var whole contract.History
+	for request, more := linkRoute(http.MethodGet, code, "history"), true; more; {
+		page, err := call[contract.History](ctx, c, request)
+		if err != nil {
+			return err
+		}
+		whole.Events, request.Query, more = append(whole.Events, page.Events...), url.Values{"cursor": {page.Next}}, page.Next != ""
+	}
+	return listing(c, whole, whole.Events, "", "WHEN WHO WHAT", func(event contract.Event) []string {
+		changes := link.Convert(event.Changes, func(change contract.Change) string {
+			return fmt.Sprintf("%s: %q → %q", change.Field, change.From, change.To)
+		})
+		return []string{moment(event.At), event.By, cmp.Or(strings.Join(changes, "; "), event.Action)}
+	})
+}
+
+func (c *cli) edit() *cobra.Command {
+	var patch contract.LinkPatch
+	edit := command("edit CODE", `Change a link; "" clears a field`, func(ctx context.Context, args []string) error {
+		if contract.JSON(patch) == "{}" {
+			return errors.New("nothing to change: give a flag such as --url or --title; see hop edit --help")
+		}
+		return c.showLink(ctx, withBody(linkRoute(http.MethodPatch, args[0]), patch))
+	})
+	textFlag(edit.Flags(), &patch.URL, "url", "the new `destination`")
+	edit.Flags().StringVar(&patch.Team, "team", "", "move it to this `team`, for admins")
+	linkFlags(edit.Flags(), &patch.LinkFields)
+	return edit
+}
+
+func (c *cli) delete() *cobra.Command {
+	return command("delete CODE...", "Delete links; their addresses then answer 410", func(ctx context.Context, codes []string) (err error) {
+		for _, code := range codes {
+			err = errors.Join(err, c.do(ctx, linkRoute(http.MethodDelete, code), "Deleted "+code+"."))
+		}
+		return err
+	})
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/contract"
+	"hoplink/internal/qr"
+)
+
+func (c *cli) qr() *cobra.Command {
+	var file, format string
+	var size int
+	draw := command("qr CODE", "Draw a link's QR code, in the terminal or as PNG or SVG", func(ctx context.Context, args []string) error {
+		if _, isTerminal := terminal(c.Out); isTerminal && file == "" && format != "svg" {
+			return c.printQR(ctx, args[0])
+		}
+		hop, err := c.connect()
+		if err != nil {
+			return err
+		}
+		request := linkRoute(http.MethodGet, args[0], "qr")
+		request.Query = url.Values{"format": {cmp.Or(format, strings.ToLower(strings.TrimPrefix(filepath.Ext(file), ".")))}, "size": {strconv.Itoa(size)}}
+		image, err := hop.Do(ctx, request)
+		if err != nil {
+			return err
+		}
+		if file == "" || file == "-" {
+			_, err = c.Out.Write(image)
+			return err
+		}
+		return os.WriteFile(file, image, 0o644)
+	})
+	draw.Flags().StringVarP(&file, "output", "o", "", "the `file` to write, such as menu.png or menu.svg")
+	draw.Flags().StringVar(&format, "format", "", "png or svg; by default what the file's name says")
+	draw.Flags().IntVar(&size, "size", qr.DefaultSize, "the width in `pixels`")
+	return draw
+}
+
+func (c *cli) printQR(ctx context.Context, code string) error {
+	found, err := call[contract.Link](ctx, c, linkRoute(http.MethodGet, code))
+	if err != nil {
+		return err
+	}
+	picture, err := qr.ForTerminal(found.ShortURL)
+	if err == nil {
+		_, err = c.Out.Write([]byte(picture))
+		c.print("%s", found.ShortURL)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/restore"
+	"hoplink/internal/serve"
+	"hoplink/internal/settings"
+	"hoplink/internal/sqlite"
+)
+
+const defaultDataDir = "hop-data"
+
+func (c *cli) serve() *cobra.Command {
+	var options serve.Options
+	chosen, flags := settings.Define()
+	flags.StringVar(&options.Addr, "addr", "127.0.0.1:8080", "`HOST:PORT` to listen on")
+	flags.StringVar(&options.DataDir, "data", defaultDataDir, "`directory` of the database")
+	flags.BoolVar(&options.BehindProxy, "behind-proxy", false, "believe the proxy's X-Forwarded-For")
+	flags.StringVar(&options.CountryHeader, "country-header", "CloudFront-Viewer-Country", "`header` in which the proxy gives the visitor's country")
+	environmentErr := settings.ReadEnvironment(flags, c.Getenv) // Before the flags are parsed, so that they win.
+	run := command("serve", "Run Hop on this machine, on SQLite", func(ctx context.Context, _ []string) error {
+		if environmentErr != nil {
+			return environmentErr
+		}
+		slog.SetDefault(slog.New(slog.NewJSONHandler(c.Err, nil)))
+		options.Settings, options.AdminKey, options.ReputationKey = *chosen, c.Getenv("HOP_ADMIN_KEY"), c.Getenv("HOP_REPUTATION_KEY")
+		options.Ready = func(address, baseURL, firstKey string) { c.welcome(options, address, baseURL, firstKey) }
+		return serve.Run(ctx, options)
+	})
+	run.Long = run.Short + ".\n\nEach flag can also be a variable: --grace-days is HOP_GRACE_DAYS. HOP_ADMIN_KEY chooses the first admin key."
+	run.Flags().AddGoFlagSet(flags)
+	return run
+}
+
+func (c *cli) welcome(options serve.Options, address, baseURL, firstKey string) {
+	dir, _ := filepath.Abs(options.DataDir) // The directory has just been opened.
+	key := `$HOP_KEY`
+	about := fmt.Sprintf("as it was when this data was first served (lost it? stop Hop, and run: hop admin init --data %s --recover)", options.DataDir)
+	switch {
+	case firstKey != "" && options.AdminKey != "": // Whoever chose the key has it, and this may be a log.
+		key, about = `$HOP_ADMIN_KEY`, "the one in HOP_ADMIN_KEY"
+	case firstKey != "":
+		key, about = firstKey, firstKey+"  (shown only this once)"
+	}
+	c.print("Hop is running at %s%s", address, when(baseURL != address, ", for "+baseURL))
+	c.print("Admin key: %s", about)
+	c.print("Dashboard: %s/app", baseURL)
+	c.print("Data:      %s", dir)
+	c.print("")
+	c.print("Shorten a link:")
+	c.print(`  curl -s %s/links -H "Authorization: Bearer %s" -H 'Content-Type: application/json' -d '{"url":"https://en.wikipedia.org/wiki/URL_shortening"}'`, address, key)
+}
+
+func (c *cli) backup() *cobra.Command {
+	var dir string
+	backup := command("backup DIRECTORY", "Copy the data of a hop serve, running or not, into a new directory", func(ctx context.Context, args []string) error {
+		to, taken := filepath.Clean(args[0]), time.Now()
+		if _, err := os.Stat(filepath.Join(to, sqlite.FileName)); err == nil {
+			return fmt.Errorf("%s holds a database already: name a new directory", to)
+		}
+		if err := os.MkdirAll(to, 0o700); err != nil {
+			return err
+		}
+		// The copy gets its name only once it is whole and stamped.
+		partial, err := os.MkdirTemp(to, "partial-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(partial)
+		if err := sqlite.Copy(dir, partial); err != nil {
+			return err
+		}
+		err = withDatabase(partial, func(copied *sqlite.Database) error { return restore.Stamp(ctx, copied.Links, taken) })
+		if err == nil {
+			err = os.Rename(filepath.Join(partial, sqlite.FileName), filepath.Join(to, sqlite.FileName))
+		}
+		if err == nil {
+			c.print("Copied %s to %s. Before serving the copy, run: hop admin restored --data %[2]s", dir, to)
+		}
+		return err
+	})
+	backup.Flags().StringVar(&dir, "data", cmp.Or(c.Getenv("HOP_DATA"), defaultDataDir), "`directory` of the database")
+	return backup
+}
+
+// withDatabase opens a database that must exist.
+func withDatabase(dir string, use func(*sqlite.Database) error) error {
+	if _, err := os.Stat(filepath.Join(dir, sqlite.FileName)); err != nil {
+		return fmt.Errorf("there is no Hop database in %s", dir)
+	}
+	db, err := sqlite.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(db), db.Close())
+}
