@@ -48,6 +48,9 @@ type Link struct {
 	ETag string `json:"-"`
 }
 
+// IsGated reports whether visitors must pass the gate.
+func (l Link) IsGated() bool { return l.HasPassword || l.Viewers != nil || l.MaxClicks > 0 }
+
 // UTM holds the campaign parameters that are added to the destination.
 type UTM struct {
 	Source   string `json:"source,omitempty"`
