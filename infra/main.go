@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/jsii-runtime-go"
 
+	"hoplink/infra/bootstraps"
 	"hoplink/infra/stack"
 )
 
@@ -29,7 +30,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	code, err := stack.Build(config.Architecture)
+	code, err := bootstraps.Build(config.Architecture)
 	if err != nil {
 		return err
 	}

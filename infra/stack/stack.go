@@ -11,7 +11,7 @@ import (
 	"hoplink/internal/awsenv"
 )
 
-// Synth writes the cloud assembly to outDir. code is the directory that Build returned.
+// Synth writes the cloud assembly to outDir. code is the directory that holds the built functions.
 func Synth(c *Config, code, outDir string) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // CDK reports every error by panicking.

@@ -1,4 +1,5 @@
-package stack
+// Package bootstraps compiles the functions for Lambda.
+package bootstraps
 
 import (
 	"fmt"

@@ -1,0 +1,87 @@
+# Every target but deploy and smoke stays on this machine.
+.PHONY: run test check lint build dist synth deploy rehearse invoke smoke bench faults fuzz
+
+CONTEXT ?=
+export CDK_DISABLE_CLI_TELEMETRY = true
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION = 20
+
+# Dummy keys, so that nothing local can use the caller's AWS account.
+OFFLINE = env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
+# The functions that run on this machine.
+NATIVE = architecture=$(if $(filter arm64,$(shell go env GOARCH)),arm64,x86_64)
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+VERSION = $(shell git describe --tags --always 2>/dev/null || echo devel)
+
+bin/hop: FORCE
+	@CGO_ENABLED=0 go build -trimpath -o $@ ./cmd/hop
+
+# Builds and starts hop serve. ADDR and DATA choose where.
+run: bin/hop
+	@exec bin/hop serve $(if $(ADDR),--addr '$(ADDR)') $(if $(DATA),--data '$(DATA)')
+
+# The tests that need only Go and Node. Those that need more run too if check has set their variables.
+test:
+	$(OFFLINE) env -u HOP_URL -u HOP_KEY go test -timeout 18m ./...
+
+# What CI runs. HOP_PYTHON is a Python with moto and cfn-lint; HOP_CHROMIUM is the browser.
+check: export HOP_PYTHON ?= python3
+check: export HOP_CHROMIUM ?= $(shell command -v chromium chromium-browser google-chrome | head -n 1)
+check: lint node_modules
+	@test -n "$$HOP_CHROMIUM" || { echo "make check needs Chromium: install it, or set HOP_CHROMIUM" >&2; exit 1; }
+	scripts/with-moto $(MAKE) test
+	@# The real cdk command, which also fails on any finding of cdk-nag. Its look-up of the account is sent nowhere.
+	$(OFFLINE) AWS_ENDPOINT_URL=http://127.0.0.1:1 AWS_MAX_ATTEMPTS=1 npx cdk synth --quiet --no-notices --no-version-reporting --no-lookups -c $(NATIVE)
+
+lint:
+	go build ./...
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+build: bin/hop
+	@go run ./infra/cmd/build
+
+# An archive of hop for GOOS and GOARCH, by default this machine's.
+dist:
+	@rm -rf dist/hop && mkdir -p dist/hop
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o dist/hop/ ./cmd/hop
+	@cp -R README.md LICENSE docs dist/hop/
+	tar -C dist/hop -czf dist/hop-$(VERSION)-$$(go env GOOS)-$$(go env GOARCH).tar.gz .
+
+synth:
+	@rm -rf cdk.out
+	$(OFFLINE) go run ./infra $(CONTEXT)
+
+deploy: node_modules
+	npx cdk deploy --all $(addprefix -c ,$(CONTEXT))
+
+rehearse:
+	@$(MAKE) -s synth CONTEXT="$(CONTEXT) $(NATIVE)"
+	@go build -o bin/rehearse ./infra/cmd/rehearse
+	@exec $(OFFLINE) bin/rehearse $(if $(ADDR),-addr '$(ADDR)')
+
+# make invoke FUNCTION=redirect EVENT=events/redirect.json [STACK=Hop]
+invoke:
+	@$(MAKE) -s synth CONTEXT="$(CONTEXT) $(NATIVE)"
+	@go run ./infra/cmd/invoke -function '$(FUNCTION)' -event '$(EVENT)' -stack '$(STACK)'
+
+smoke:
+	go test -count=1 -v ./internal/smoke
+
+# BENCH is a pattern that picks benchmarks by name.
+bench:
+	$(OFFLINE) go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./internal/bench
+
+# The long form of the fault tests, whose short form is part of test.
+faults:
+	$(OFFLINE) HOP_LONG=1 go test -count=1 -v -timeout 60m ./internal/faults
+
+# FUZZTIME is for each parser.
+fuzz:
+	@for fuzzer in $$(go test -list '^Fuzz' ./internal/fuzz | grep ^Fuzz); do \
+		go test -run '^$$' -fuzz "^$$fuzzer$$" -fuzztime $(or $(FUZZTIME),30s) ./internal/fuzz || exit 1; done
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
+
+FORCE:

@@ -1,0 +1,204 @@
+package rehearsal_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"hoplink/infra/rehearsal"
+	"hoplink/internal/contract"
+	"hoplink/internal/due"
+	"hoplink/internal/hoptest"
+	"hoplink/internal/storetest"
+	"hoplink/internal/table"
+)
+
+const (
+	menu  = "https://example.org/menu"
+	plain = `{"url":"` + menu + `"}`
+)
+
+func TestTheSmokeSuitePasses(t *testing.T) {
+	t.Parallel()
+	for name, options := range map[string]func(*testing.T) rehearsal.Options{
+		"default": func(t *testing.T) rehearsal.Options { return rehearsal.Options{Assembly: synthesized(t)} },
+		"on moto": func(t *testing.T) rehearsal.Options {
+			return rehearsal.Options{Endpoint: storetest.Require(t, "HOP_MOTO_URL"), Assembly: synthesized(t)}
+		},
+		"edge, standby and a domain": func(t *testing.T) rehearsal.Options {
+			return rehearsal.Options{Assembly: synthesized(t, "edgeCacheSeconds=3", "standbyRegion=eu-west-1", "provisionedConcurrency=1", "originSecrets=2,1", "domain=go.example.org", "shards=2")}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := start(t, options(t))
+			if output, passed := r.smoke(t, ".", "90s"); !passed {
+				t.Fatal(output)
+			}
+			must(t, r.RunSchedules())
+			if r.Denied() > 0 {
+				t.Errorf("%d calls were denied", r.Denied())
+			}
+			r.Do("GET /api/users", "").Want(200).WantNo("smoke")
+			r.Do("GET /api/teams", "").Want(200).WantNo("smoke")
+			r.Do("GET /api/blocklist", "").Want(200).WantNo("smoke")
+			hoptest.Text(t, r.log.String()).WantText(`"Namespace":"Hop/Hop"`, `"Sweeps":1`).WantNo(r.AdminKey, "-value")
+		})
+	}
+}
+
+func TestAFaultInTheTemplateTurnsTheSuiteRed(t *testing.T) {
+	t.Parallel()
+	for name, fault := range map[string]struct {
+		piece          string
+		marks          []string
+		check, symptom string
+	}{
+		"grant":                {`"dynamodb:PutItem",`, []string{"Hop/createRole/DefaultPolicy"}, "create", "not authorized to perform dynamodb:PutItem"},
+		"grant off the path":   {`PutRecord`, []string{"Hop/redirectRole/DefaultPolicy"}, "clicks", "not authorized to perform kinesis:PutRecord"},
+		"route":                {"", []string{`"RouteKey":"POST /api/batch"`}, "create", "status 405"},
+		"environment variable": {`HOP_CLICK_`, []string{"Hop/redirect/Resource"}, "create", "HOP_CLICK_STREAM is not set"},
+		"forwarded header":     {`"Referer",`, []string{"OriginRequestPolicy"}, "clicks", "{direct 20}"},
+		"origin secret":        {`X-Hop-Origin-`, []string{"Distribution"}, "create", "direct_call"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := start(t, rehearsal.Options{Assembly: without(t, synthesized(t), fault.piece, fault.marks...)})
+			if output, passed := r.smoke(t, fault.check, "10s"); passed || !strings.Contains(output+r.log.String(), fault.symptom) {
+				t.Errorf("passed: %v; want it to fail with %q:\n%s", passed, fault.symptom, output)
+			}
+		})
+	}
+}
+
+func TestTheEdgeIsHTTPSOnlyAndKnowsTheCountry(t *testing.T) {
+	t.Parallel()
+	r := start(t, rehearsal.Options{Assembly: synthesized(t), Idle: true})
+	code := r.Create(`{"url":"example.org","rules":[{"country":"NL","url":"example.org/nl"}]}`).Code
+	r.Do("GET /links", "", rehearsal.ProtocolHeader, "http").Want(403)
+	r.Visit("/"+code, rehearsal.ProtocolHeader, "http").Want(301)
+	for _, response := range []hoptest.Response{r.Do("GET /links", ""), r.Visit("/"+code, "CloudFront-Viewer-Country", "FR").WantRedirect(302, "https://example.org/nl")} {
+		if response.Header.Get("Strict-Transport-Security") == "" || response.Header.Get("X-Frame-Options") != "DENY" {
+			t.Errorf("headers: %v", response.Header)
+		}
+	}
+}
+
+func TestTheEdgeAnswersMostVisitsAndCountsThemAll(t *testing.T) {
+	t.Parallel()
+	r := start(t, rehearsal.Options{Assembly: synthesized(t, "edgeCacheSeconds=60")})
+	hot, ruled := r.Create(plain).Code, r.Create(`{"url":"example.org","rules":[{"device":"ios","url":"example.com"}]}`).Code
+	var group sync.WaitGroup
+	var redirected atomic.Int64
+	for range 8 {
+		group.Go(func() {
+			for range 1250 {
+				if response := r.Visit("/" + hot); response.Header.Get("Location") == menu && response.Header.Get("Cache-Control") == "no-store" {
+					redirected.Add(1)
+				}
+			}
+		})
+	}
+	group.Wait()
+	reached := r.Invocations("redirect")
+	if redirected.Load() != 10_000 || reached >= 100 {
+		t.Errorf("%d visits were redirected, and %d reached the function", redirected.Load(), reached)
+	}
+	for range 5 {
+		r.Visit("/" + ruled).Want(302)
+	}
+	if ruledReached := r.Invocations("redirect") - reached; ruledReached != 5 {
+		t.Errorf("%d of 5 visits to a link with rules reached the function", ruledReached)
+	}
+	r.Visit("/"+hot, rehearsal.ProtocolHeader, "http").Want(301)
+	r.As("").Do("HEAD /"+hot, "").Want(302)
+	r.Visit("/" + hot + "x").Want(404)
+	last := r.Create(plain).Code // One shard keeps its order, so this click comes after all the other lines.
+	r.Visit("/" + last).Want(302)
+	hoptest.Eventually(t, time.Minute, "the last click", func() bool {
+		return r.Link(last).Clicks == 1 && r.Link(hot).Clicks >= 10_000 && r.Link(ruled).Clicks >= 5
+	})
+	if got := fmt.Sprint(r.Link(hot).Clicks, r.Link(hot).Bots, r.Link(ruled).Clicks, r.Stats(hot, "").Countries); got != "10000 0 5 [{NL 10000}]" {
+		t.Errorf("counted %s", got)
+	}
+	hoptest.Text(t, r.log.String()).WantNo("record skipped")
+}
+
+func TestVisitsOutliveTheHomeRegion(t *testing.T) {
+	t.Parallel()
+	r := start(t, rehearsal.Options{Assembly: synthesized(t, "standbyRegion=eu-west-1")})
+	code, gated := r.Create(plain).Code, r.Create(`{"url":"example.org","maxClicks":5}`).Code
+	var group sync.WaitGroup
+	var visits, failures, target atomic.Int64
+	target.Store(1 << 60)
+	for range 2 {
+		group.Go(func() {
+			for visits.Load() < target.Load() {
+				if r.Visit("/"+code).Header.Get("Location") != menu {
+					failures.Add(1)
+				}
+				visits.Add(1)
+			}
+		})
+	}
+	hoptest.Eventually(t, time.Minute, "visits at home", func() bool { return visits.Load() >= 50 })
+	r.SetHomeDown(true)
+	target.Store(visits.Load() + 100)
+	group.Wait()
+	if failures.Load() > 0 {
+		t.Errorf("%d of %d visits failed", failures.Load(), visits.Load())
+	}
+	r.Visit("/"+gated).WantRedirect(303, "/open/"+gated)
+	for _, response := range []hoptest.Response{r.Do("POST /links", plain), r.Do("PATCH /links/"+code, "{}"), r.Visit("/open/" + gated)} {
+		response.Want(503).WantText("home Region is not answering")
+	}
+	hoptest.Eventually(t, time.Minute, "the standby's aggregator to find home down", func() bool { return strings.Contains(r.log.String(), "HopStandby/aggregate/Resource: failed") })
+
+	r.SetHomeDown(false)
+	// An instance whose publish was slow keeps its clicks until it is next invoked.
+	hoptest.Eventually(t, time.Minute, "every click", func() bool { return r.Link(code).Clicks >= visits.Load() })
+	if counted := r.Link(code).Clicks; counted != visits.Load() || r.Denied() > 0 {
+		t.Errorf("%d clicks for %d visits; %d calls denied", counted, visits.Load(), r.Denied())
+	}
+}
+
+// The smoke suite cannot wait for these, so their permissions are tried here.
+func TestScheduledWorkHasWhatItNeeds(t *testing.T) {
+	t.Parallel()
+	var isListed atomic.Bool
+	google := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case !isListed.Load() || r.Header.Get("X-Goog-Api-Key") != "the-google-key":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case strings.Contains(r.FormValue("uri"), "phish"):
+			fmt.Fprint(w, `{"threat":{"threatTypes":["MALWARE"]}}`)
+		default:
+			fmt.Fprint(w, `{}`)
+		}
+	}))
+	defer google.Close()
+	dir := synthesized(t, "reputationProvider=web-risk", "reputationSecret=hop-google", "reputationUrl="+google.URL, "graceDays=0", "idleDays=1")
+	r := start(t, rehearsal.Options{Assembly: dir, ReputationKey: "the-google-key", Idle: true})
+	sneaked := r.Create(`{"url":"example.net/phish"}`).Code
+	r.Do("POST /api/import", `{"links":[{"url":"example.org","code":"past","expiresAt":"2020-01-01T00:00:00Z"},{"url":"example.org","code":"orphan","team":"gone"}]}`).Want(200)
+	r.Do("DELETE /api/teams/gone?confirm=gone", "").Want(204)
+	r.Edit("past", `{"title":"Has a history"}`)
+	must(t, r.Links.Write(t.Context(), due.Chores.Add(due.Chore{Purge: table.NewID()}, time.Now())))
+	isListed.Store(true)
+	r.Do("POST /links", `{"url":"example.net/phish"}`).Want(422)
+	r.Submit("/yourls-api.php", url.Values{"signature": {r.Key}, "action": {"shorturl"}, "url": {"example.net/phish2"}}).Want(400)
+
+	must(t, r.RunSchedules())
+	r.Do("GET /links/past", "").Want(404)
+	r.Do("GET /links/orphan", "").Want(404)
+	if found := hoptest.Read[contract.Link](r.Do("GET /links/"+sneaked, "")); found.State != "blocked" || r.Denied() > 0 {
+		t.Errorf("the link is %s; %d calls denied", found.State, r.Denied())
+	}
+	hoptest.Text(t, r.log.String()).WantText(`"RescanBehind":0`).WantNo("the-google-key")
+}
