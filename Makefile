@@ -2,6 +2,9 @@
 .PHONY: run test check lint build dist synth deploy rehearse invoke smoke bench faults fuzz
 
 CONTEXT ?=
+# Tests, tools and releases are all compiled one way, so that each package is compiled once.
+export CGO_ENABLED = 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 export CDK_DISABLE_CLI_TELEMETRY = true
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION = 20
 
@@ -13,7 +16,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 VERSION = $(shell git describe --tags --always 2>/dev/null || echo devel)
 
 bin/hop: FORCE
-	@CGO_ENABLED=0 go build -trimpath -o $@ ./cmd/hop
+	@go build -o $@ ./cmd/hop
 
 # Builds and starts hop serve. ADDR and DATA choose where.
 run: bin/hop
@@ -43,7 +46,7 @@ build: bin/hop
 # An archive of hop for GOOS and GOARCH, by default this machine's.
 dist:
 	@rm -rf dist/hop && mkdir -p dist/hop
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o dist/hop/ ./cmd/hop
+	go build -ldflags='-s -w' -o dist/hop/ ./cmd/hop
 	@cp -R README.md LICENSE docs dist/hop/
 	tar -C dist/hop -czf dist/hop-$(VERSION)-$$(go env GOOS)-$$(go env GOARCH).tar.gz .
 

@@ -264,7 +264,7 @@ func TestCDKNagFindsNothing(t *testing.T) {
 	for name := range configurations {
 		a := synthesized(t, name)
 		for _, s := range a.Stacks {
-			report, err := os.ReadFile(filepath.Join(a.Dir, "AwsSolutions-"+s.Name+"-NagReport.csv"))
+			report, err := os.ReadFile(filepath.Join(a.Dir, "AwsSolutions--"+s.Name+"-NagReport.csv"))
 			storetest.Must(t, err)
 			rows, err := csv.NewReader(strings.NewReader(string(report))).ReadAll()
 			if err != nil || len(rows) < 10 {

@@ -99,8 +99,11 @@ func (f linkForm) fields() (fields contract.LinkFields, err error) {
 }
 
 func (f linkForm) moment(name string) (contract.Optional[string], error) {
-	if !f.changed(name) || f.get(name) == "" {
-		return contract.Optional[string]{Present: f.changed(name), Null: true}, nil
+	if !f.changed(name) {
+		return contract.Optional[string]{}, nil
+	}
+	if f.get(name) == "" {
+		return contract.Null[string](), nil
 	}
 	at, err := time.ParseInLocation(localTime, f.get(name), f.zone)
 	if err != nil {

@@ -89,7 +89,8 @@ func (r *Reader) readCSV(text *bufio.Reader, start []byte, yield func(Row) bool)
 func (h header) check(cells []string) error {
 	for _, cell := range cells {
 		_, below, spansLines := strings.Cut(cell, "\n")
-		if spansLines && (len(cells) < len(h.cells) || strings.Contains(below, "://") && strings.Count(below, string(h.delimiter)) >= len(h.cells)-1) {
+		looksLikeRows := strings.Count(below, string(h.delimiter)) >= len(h.cells)-1 && strings.Contains(below, "://")
+		if spansLines && (looksLikeRows || len(cells) < len(h.cells) && strings.HasSuffix(cell, "\n")) {
 			return fmt.Errorf("a quotation mark is not closed, so this row takes in the next %d lines", strings.Count(strings.TrimSpace(cell), "\n"))
 		}
 	}

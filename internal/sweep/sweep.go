@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	concurrency = 16
+	concurrency = 48
 	// teamSettleTime is long enough for cached keys to lapse and for the listing index to catch up.
 	teamSettleTime = time.Minute
 )

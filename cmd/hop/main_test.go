@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"database/sql"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"hoplink/internal/hoptest"
+	"hoplink/internal/processtest"
+	"hoplink/internal/storetest"
+)
+
+var must = storetest.Must
+
+func TestThePrintedCurlLineWorksFromAnyFolder(t *testing.T) {
+	serve := exec.Command(processtest.Build(t, "cmd/hop"), "serve", "--addr", "127.0.0.1:0")
+	serve.Dir, serve.Env = t.TempDir(), []string{}
+	output, err := serve.StdoutPipe()
+	must(t, err)
+	must(t, serve.Start())
+	defer func() {
+		must(t, serve.Process.Signal(os.Interrupt))
+		must(t, serve.Wait())
+	}()
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if strings.Contains(lines.Text(), "curl") {
+			answer, err := exec.Command("sh", "-c", lines.Text()).Output()
+			must(t, err)
+			hoptest.Text(t, string(answer)).WantText(`"shortUrl":"http://127.0.0.1:`)
+			return
+		}
+	}
+	t.Error("no curl line was printed")
+}
+
+func TestCtrlCLosesNoClick(t *testing.T) {
+	hop, dir := processtest.Build(t, "cmd/hop"), t.TempDir()
+	server := processtest.Serve(t, hop, dir)
+	code := server.Create(`{"url":"example.org"}`).Code
+	server.Visit("/" + code).Want(302)
+	hoptest.Eventually(t, time.Minute, "the first click", func() bool { return server.Link(code).Clicks == 1 })
+	for range 500 {
+		server.Visit("/" + code).Want(302)
+	}
+	status := server.Stop(os.Interrupt)
+	if clicks := processtest.Serve(t, hop, dir).Link(code).Clicks; status != 0 || clicks != 501 {
+		t.Errorf("exit status %d, %d clicks", status, clicks)
+	}
+}
+
+func TestWhatCannotBeServedGetsOneLineAndIsLeftAlone(t *testing.T) {
+	hop, inUse := processtest.Build(t, "cmd/hop"), t.TempDir()
+	running := processtest.Serve(t, hop, inUse)
+	database := func(statements string) string {
+		dir := t.TempDir()
+		db, err := sql.Open("sqlite", filepath.Join(dir, "hop.db"))
+		must(t, err)
+		_, err = db.Exec(statements)
+		must(t, err)
+		must(t, db.Close())
+		return dir
+	}
+	damaged := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(damaged, "hop.db"), []byte(strings.Repeat("not a database ", 100)), 0o600))
+	for want, c := range map[string]struct{ dir, flag string }{
+		"in use by another hop":     {inUse, "--addr=127.0.0.1:0"},
+		"in use by another program": {t.TempDir(), "--addr=" + strings.TrimPrefix(running.Base, "http://")},
+		"not a database":            {damaged, "--addr=127.0.0.1:0"},
+		"not a Hop database":        {database("CREATE TABLE recipes (name)"), "--addr=127.0.0.1:0"},
+		"a newer Hop wrote it":      {database("PRAGMA application_id = 0x486f7021; PRAGMA user_version = 2"), "--addr=127.0.0.1:0"},
+		"--grace-days":              {t.TempDir(), "--grace-days=soon"},
+	} {
+		before, _ := os.ReadFile(filepath.Join(c.dir, "hop.db"))
+		output, err := exec.Command(hop, "serve", "--data", c.dir, c.flag).CombinedOutput()
+		after, _ := os.ReadFile(filepath.Join(c.dir, "hop.db"))
+		if err == nil || !bytes.Contains(output, []byte(want)) || bytes.Count(output, []byte("\n")) != 1 || !bytes.Equal(before, after) {
+			t.Errorf("want one line with %q, and the file as it was; got %v: %s", want, err, output)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"hoplink/internal/hoptest"
+	"hoplink/internal/processtest"
+	"hoplink/internal/storetest"
+)
+
+// startRedirect runs the built function, with a link "menu". Each call to Kinesis goes through publish.
+func startRedirect(t *testing.T, publish func(pass func())) (*processtest.Function, hoptest.Client, *hoptest.Hop) {
+	hop := hoptest.On(t, storetest.AWS(t, storetest.Kumo()))
+	hop.Create(`{"url":"example.org/menu","alias":"menu"}`)
+	kumo, _ := url.Parse(storetest.Kumo())
+	proxy := httputil.NewSingleHostReverseProxy(kumo)
+	aws := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.Header.Get("X-Amz-Target"), "Kinesis") {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		passed := false
+		publish(func() {
+			passed = true
+			proxy.ServeHTTP(w, r)
+		})
+		if !passed {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	t.Cleanup(aws.Close)
+	function := processtest.StartFunction(t, processtest.Build(t, "functions/redirect"), processtest.Environment(aws.URL, hop.Backend.Names))
+	return function, hoptest.Client{T: t, Base: hoptest.BaseURL, Transport: function}, hop
+}
+
+func TestTheResponseGoesOutBeforeKinesisIsCalledAndTheFreezeWaitsForIt(t *testing.T) {
+	called, proceed := make(chan struct{}, 10), make(chan struct{})
+	function, visitor, hop := startRedirect(t, func(pass func()) {
+		called <- struct{}{}
+		<-proceed
+		pass()
+	})
+	function.BeforeReply = func() {
+		time.Sleep(100 * time.Millisecond) // Time for a call that should not come.
+		if len(called) > 0 {
+			t.Error("Kinesis was called before the response had been taken")
+		}
+	}
+	visitor.Visit("/menu").WantRedirect(302, "https://example.org/menu")
+	<-called
+	if !function.IsHeld() {
+		t.Error("the environment was released while the click was in flight")
+	}
+	close(proceed)
+	storetest.Must(t, function.AwaitRelease())
+	function.Stop(syscall.SIGTERM)
+	if hop.Count(); hop.Link("menu").Clicks != 1 {
+		t.Errorf("%d clicks", hop.Link("menu").Clicks)
+	}
+}
+
+func TestBufferedClicksArePublishedOnSIGTERM(t *testing.T) {
+	outage := make(chan struct{}, 1)
+	outage <- struct{}{}
+	function, visitor, hop := startRedirect(t, func(pass func()) {
+		if len(outage) == 0 {
+			pass()
+		}
+	})
+	for range 5 {
+		visitor.Visit("/menu").Want(302)
+	}
+	storetest.Must(t, function.AwaitRelease())
+	<-outage
+	status := function.Stop(syscall.SIGTERM)
+	if hop.Count(); status != 0 || hop.Link("menu").Clicks != 5 {
+		t.Errorf("exit status %d, %d clicks", status, hop.Link("menu").Clicks)
+	}
+}
+
+func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
+	equipment := []string{"kumo", "awscdk", "hoplink/infra", "hoplink/internal/emulator"}
+	for packages, unwanted := range map[string][]string{
+		"hoplink/functions/redirect": {"useragent", "huma", "html/template", "text/template", "whatwg", "hyperloglog", "aws-sdk-go-v2/config"},
+		"hoplink/functions/...":      append(equipment, "sqlite"),
+		"hoplink/cmd/hop":            equipment,
+		"hoplink/internal/shortener hoplink/internal/aggregate hoplink/internal/sweep hoplink/internal/gate": {"github.com/aws/", "sqlite", "database/sql\n"},
+	} {
+		linked, err := exec.Command("go", append([]string{"list", "-deps", "-tags=lambda.norpc"}, strings.Fields(packages)...)...).Output()
+		storetest.Must(t, err)
+		for _, name := range unwanted {
+			if strings.Contains(string(linked), name) {
+				t.Errorf("%s links %s", packages, name)
+			}
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"hoplink/internal/contract"
+	"hoplink/internal/dynamo"
+	"hoplink/internal/emulator"
+	"hoplink/internal/hoptest"
+	"hoplink/internal/storetest"
+)
+
+// onMoto points the command's own AWS calls at moto, and at none of the caller's profiles.
+func onMoto(t *testing.T) (storetest.Backend, aws.Config) {
+	endpoint := storetest.Require(t, "HOP_MOTO_URL")
+	for _, variable := range append(emulator.Environment(endpoint, emulator.Region, "test"), "AWS_PROFILE=", "AWS_CONFIG_FILE=/dev/null") {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	config, err := emulator.Config(endpoint)
+	must(t, err)
+	return storetest.AWS(t, endpoint), config
+}
+
+func TestInitMakesTheFirstKeyOnceAndRecoverAnother(t *testing.T) {
+	backend, config := onMoto(t)
+	stack := "Hop-" + backend.Names.Links
+	_, err := cloudformation.NewFromConfig(config).CreateStack(t.Context(), &cloudformation.CreateStackInput{StackName: &stack, TemplateBody: new(
+		`{"Resources":{},"Outputs":{"LinksTable":{"Value":"` + backend.Names.Links + `"},"BaseUrl":{"Value":"https://go.example.org"}}}`)})
+	must(t, err)
+	s, hop := newShell(t), hoptest.Reopen(t, backend)
+	s.fails("admin init --stack Missing").WantText("check --stack")
+	key, advice := s.hop(0, "admin init --stack "+stack)
+	advice.WantText("https://go.example.org/app")
+	s.fails("admin init --stack " + stack).WantText("--recover")
+	for _, key := range []string{key.Body, s.ok("admin init --recover --links-table " + backend.Names.Links).Body} {
+		hop.As(strings.TrimSpace(key)).Do("GET /api/users", "").Want(200)
+	}
+}
+
+func makeLinks(c hoptest.Client, hundreds int) map[string]bool {
+	codes := map[string]bool{}
+	for range hundreds {
+		body := `{"links":[` + strings.Repeat(`{"url":"example.org"},`, 99) + `{"url":"example.org"}]}`
+		for _, result := range hoptest.Read[contract.BatchResults](c.Do("POST /api/batch", body).Want(http.StatusOK)).Results {
+			codes[result.Link.Code] = true
+		}
+	}
+	return codes
+}
+
+func shared(a, b map[string]bool) (count int) {
+	for code := range a {
+		if b[code] {
+			count++
+		}
+	}
+	return count
+}
+
+func TestARestoredBackupIssuesNoLostCodeAgain(t *testing.T) {
+	s, dir := newShell(t), t.TempDir()
+	live := hoptest.On(t, storetest.SQLiteAt(t, filepath.Join(dir, "live")))
+	kept := live.Create(`{"url":"example.org/kept"}`).Code
+	for _, name := range []string{"restored", "untreated"} {
+		s.ok("backup --data", filepath.Join(dir, "live"), filepath.Join(dir, name))
+	}
+	s.fails("backup --data " + filepath.Join(dir, "live") + " " + filepath.Join(dir, "restored")).WantText("holds a database already")
+	lost := makeLinks(live.Client, 50)
+
+	s.fails("serve --addr 127.0.0.1:0 --data "+filepath.Join(dir, "restored")).WantText("is a backup", "hop admin restored")
+	s.ok("admin restored --data", filepath.Join(dir, "restored"))
+	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, filepath.Join(dir, "restored")))
+	restored.Visit("/"+kept).WantRedirect(302, "https://example.org/kept")
+	untreated := hoptest.Reopen(t, storetest.SQLiteAt(t, filepath.Join(dir, "untreated")))
+	if again, otherwise := shared(lost, makeLinks(restored.Client, 50)), shared(lost, makeLinks(untreated.Client, 2)); len(lost) != 5000 || again > 0 || otherwise == 0 {
+		t.Errorf("of %d lost codes, %d were issued again, and %d without the command", len(lost), again, otherwise)
+	}
+}
+
+func TestARestoredTableIsCheckedProtectedAndMovedOn(t *testing.T) {
+	backend, config := onMoto(t)
+	s, live, tables, name := newShell(t), hoptest.On(t, backend), dynamodb.NewFromConfig(config), backend.Names.Links+"-restored"
+	live.Create(`{"url":"example.org"}`)
+	_, err := tables.RestoreTableToPointInTime(t.Context(), &dynamodb.RestoreTableToPointInTimeInput{
+		SourceTableName: &backend.Names.Links, TargetTableName: &name, UseLatestRestorableTime: new(true),
+	})
+	must(t, err)
+	lost := makeLinks(live.Client, 2)
+	s.fails("admin restored --links-table missing").WantText("no table missing")
+	for range 2 {
+		s.ok("admin restored --links-table "+name).WantText("moved on", `"linksTable"`)
+	}
+	backend.Links = dynamo.New(tables, name)
+	ttl, err := tables.DescribeTimeToLive(t.Context(), &dynamodb.DescribeTimeToLiveInput{TableName: &name})
+	must(t, err)
+	backups, err := tables.DescribeContinuousBackups(t.Context(), &dynamodb.DescribeContinuousBackupsInput{TableName: &name})
+	must(t, err)
+	recovery := backups.ContinuousBackupsDescription.PointInTimeRecoveryDescription.PointInTimeRecoveryStatus
+	if again := shared(lost, makeLinks(hoptest.Reopen(t, backend).Client, 2)); again > 0 || aws.ToString(ttl.TimeToLiveDescription.AttributeName) != "x" || recovery != "ENABLED" {
+		t.Errorf("%d codes issued again; time to live %+v; recovery %s", again, ttl.TimeToLiveDescription, recovery)
+	}
+}

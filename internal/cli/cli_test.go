@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"hoplink/internal/contract"
+	"hoplink/internal/hoptest"
+	"hoplink/internal/storetest"
+)
+
+var must = storetest.Must
+
+// shell runs the command against a Hop in this process.
+type shell struct {
+	*hoptest.Hop
+	t     *testing.T
+	env   map[string]string
+	input string
+	// busy is how many more requests are carried out and then answered with 503.
+	busy atomic.Int64
+}
+
+func newShell(t *testing.T) *shell {
+	s := &shell{Hop: hoptest.New(t), t: t}
+	s.Clock.Set(time.Now().Format(time.RFC3339))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.Clock.Advance(time.Second); s.busy.Add(-1) >= 0 {
+			s.App.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		s.App.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	s.env = map[string]string{"HOP_URL": server.URL, "HOP_KEY": s.Key, "HOP_CONFIG": filepath.Join(t.TempDir(), "login.json")}
+	return s
+}
+
+// hop runs a line, split at spaces, and then further arguments. It checks the exit status.
+func (s *shell) hop(status int, line string, more ...string) (stdout, stderr hoptest.Response) {
+	s.t.Helper()
+	var out, errs strings.Builder
+	system := System{In: strings.NewReader(s.input), Out: &out, Err: &errs, Getenv: func(name string) string { return s.env[name] }}
+	if got := Run(s.t.Context(), append(strings.Fields(line), more...), system); got != status {
+		s.t.Fatalf("hop %s: exit status %d, want %d\n%s%s", line, got, status, &out, &errs)
+	}
+	return hoptest.Text(s.t, out.String()), hoptest.Text(s.t, errs.String())
+}
+
+func (s *shell) ok(line string, more ...string) hoptest.Response {
+	s.t.Helper()
+	stdout, _ := s.hop(0, line, more...)
+	return stdout
+}
+
+func (s *shell) fails(line string) hoptest.Response {
+	s.t.Helper()
+	_, stderr := s.hop(1, line)
+	return stderr
+}
+
+func TestALinksLife(t *testing.T) {
+	s := newShell(t)
+	if printed := s.ok("create example.org/menu --alias menu --tag a,b --expires 30d --rule device=ios,url=a.org/x,y").Body; printed != hoptest.BaseURL+"/menu\n" {
+		t.Errorf("create printed %q", printed)
+	}
+	s.Visit("/menu?utm_campaign=%1B%5B31m%C2%9B%E2%80%AE")
+	s.Count()
+	s.ok("stats menu").WantText("Clicks 1 ", "█", "direct").WantNo("\x1b", "\u009b", "\u202e")
+	s.ok("stats --json --tag a").WantText(`"links":[{"code":"menu"`).WantNo("\x1b", "\u009b", "\u202e")
+	s.ok("edit "+hoptest.BaseURL+"/menu --expires never --disabled --utm-source s --rule", "").WantText("disabled", "never").WantNo("Rule")
+	s.ok("show menu --history").WantText(`disabled: "false" → "true"`, "created")
+	s.ok("list menu --tag b").WantText("CODE", "menu  1 ")
+	s.ok("qr menu").WantText("\x89PNG")
+	s.ok("qr menu --format svg").WantText("<svg")
+	s.fails("create example.org --alias MENU").WantText(`hop: "MENU" is taken`)
+	s.fails("create example.org --expires 03/04/2031").WantText("30d", "2031-05-10")
+	s.fails("create").WantText("usage: hop create URL")
+	s.ok("delete menu")
+	s.fails("show menu").WantText(`no link "menu"`)
+	s.ok("completion bash").WantText("__start_hop")
+}
+
+func TestExpiries(t *testing.T) {
+	now := time.Date(2031, 1, 31, 9, 0, 0, 0, time.FixedZone("", 3600))
+	for text, want := range map[string]string{
+		"30d": "2031-03-02T09:00:00+01:00", "12h": "2031-01-31T21:00:00+01:00", "2031-05-10": "2031-05-10T23:59:59+01:00",
+		"2031-05-10 18:00": "2031-05-10T18:00:00+01:00", "2031-05-10T18:00:00Z": "2031-05-10T18:00:00Z", "never": "",
+	} {
+		if got, err := parseWhen(text, now, true); got != want || err != nil {
+			t.Errorf("%s: %s %v, want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestItWaitsAndRetriesWithoutMakingASecondLink(t *testing.T) {
+	s := newShell(t)
+	s.busy.Store(2)
+	_, stderr := s.hop(0, "create example.org")
+	stderr.WantText("Trying again")
+	if links := hoptest.Read[contract.LinkPage](s.ok("list --json")).Links; len(links) != 1 {
+		t.Errorf("%d links", len(links))
+	}
+}
+
+func TestLoginKeepsTheKeyForItsAddressAlone(t *testing.T) {
+	s := newShell(t)
+	address := s.env["HOP_URL"]
+	s.env["HOP_URL"], s.env["HOP_KEY"] = "", ""
+	s.fails("list").WantText("hop login")
+	s.input = "wrong\n"
+	s.fails("login " + address).WantText("mistyped or revoked")
+	s.input = s.Key + "\n"
+	s.ok("login " + address).WantText("as admin")
+	s.ok("list")
+	if info, err := os.Stat(s.env["HOP_CONFIG"]); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the saved key: %v, %v", info, err)
+	}
+	s.env["HOP_URL"] = strings.Replace(address, "127.0.0.1", "localhost", 1)
+	s.fails("list").WantText("key is missing")
+}
+
+func TestAdminCommands(t *testing.T) {
+	s := newShell(t)
+	s.ok("users create ana --team Events --max-links 5").WantText("ana", "Events")
+	key := strings.TrimSpace(s.ok("keys create --user ana --name Laptop").Body)
+	s.As(key).Create(`{"url":"example.org","alias":"hers"}`)
+	s.Submit("/open/hers/report", map[string][]string{"reason": {"Spam"}})
+	s.ok("reports").WantText("hers", "Spam")
+	s.ok("block link hers --reason Spam")
+	s.ok("list --team Events").WantText("blocked")
+	s.ok("block domain bad.example")
+	s.ok("block").WantText("bad.example")
+	s.ok("keys revoke --user ana " + hoptest.Read[contract.Keys](s.ok("keys list --user ana --json")).Keys[0].ID)
+	s.As(key).Do("GET /links", "").Want(401)
+	s.ok("users delete ana")
+	s.fails("teams delete Events").WantText("confirm")
+	s.ok("teams delete Events --confirm Events")
+	s.ok("teams").WantNo("Events")
+}
+
+func TestImportReportsBadRowsAndCanBeRunAgain(t *testing.T) {
+	s := newShell(t)
+	s.Create(`{"url":"example.org/mine","alias":"taken"}`)
+	s.input = "short url,url,title\nbit.ly/a,example.org/a," + strings.Repeat("x", 600) + "\nbit.ly/taken,example.org/b\n,example.org/no-code\nbit.ly/c,menu\nother.example/d,example.org/d\n"
+	stdout, _ := s.hop(1, "import - --dry-run")
+	stdout.WantText("would import 4 links; 1 failed")
+	s.Visit("/a").Want(404)
+	for _, want := range []string{"Imported 3 links; 2 failed.", "Imported 0 links; 3 already there; 2 failed."} {
+		stdout, stderr := s.hop(1, "import - --team moved")
+		stdout.WantText(want)
+		stderr.WantText("mixes the domains bit.ly (2), other.example (1)", "line 2: warning: the title", `line 3: "taken" is taken`, `line 5: "menu" is not a URL`)
+	}
+	s.Visit("/taken").WantRedirect(302, "https://example.org/mine")
+	if moved := s.Link("a"); moved.Team != "moved" || moved.ExpiresAt != nil || len(moved.Title) != 512 {
+		t.Errorf("imported: %+v", moved)
+	}
+	s.input = "short url,url\nbit.ly/e,example.org/e\nother.example/f,example.org/f\n"
+	s.ok("import - --domain Other.example").WantText("Imported 1 link; 1 on other domains.")
+}
+
+func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
+	from := newShell(t)
+	ana := from.NewUser(`{"name":"ana","team":"Events"}`)
+	ana.Create(`{"url":"example.org/a?b=1,2","alias":"Tea","title":"Tea, \"hot\"","tags":["x","y z"],"expiresAt":"2099-05-10T18:00:00+05:30"}`)
+	for _, fields := range []string{
+		`"title":"=cmd()","tags":["a,b","@c|d"],"alias":"-dash"`, `"title":"'+1","expiresAt":null,"disabled":true`, `"alias":"007","redirectStatus":301,"forwardQuery":true`,
+		`"alias":"ruled","rules":[{"device":"ios","url":"a.org"}],"split":[{"url":"b.org","weight":1},{"url":"c.org","weight":2}],"utm":{"source":"s"}`,
+		`"alias":"once","maxClicks":1`, `"alias":"team-only","viewers":[]`, `"alias":"locked","password":"p"`, `"alias":"shared","viewers":["ana"]`, `"alias":"bad"`,
+	} {
+		from.Create(`{"url":"example.org",` + fields + `}`)
+	}
+	from.Do("POST /links/bad/block", "")
+	from.Visit("/open/once").Want(303)
+	from.Visit("/tea").Want(302)
+	from.Count()
+	from.ok("export").WantText("\ufeffcode,", "'-dash,", ",'=cmd(),").WantNo(",=", ",+", ",@", "\n-")
+	all := func(s *shell) map[string]contract.Link {
+		links := map[string]contract.Link{}
+		for line := range strings.Lines(s.ok("export --all-teams --json").Body) {
+			l := hoptest.Read[contract.Link](hoptest.Text(t, line))
+			links[l.Code] = l
+		}
+		return links
+	}
+	want := all(from)
+	for code, viewers := range map[string][]string{"locked": nil, "shared": {}} {
+		l := want[code]
+		l.Disabled, l.State, l.HasPassword, l.Viewers = true, "disabled", false, viewers
+		want[code] = l
+	}
+	for _, name := range []string{"links.csv", "links.jsonl"} {
+		to, file := newShell(t), filepath.Join(t.TempDir(), name)
+		from.ok("export --all-teams -o " + file)
+		_, stderr := to.hop(0, "import "+file)
+		stderr.WantText("its password does not come along", "its viewers are not all users here")
+		if diff := cmp.Diff(want, all(to)); diff != "" || len(want) != 10 {
+			t.Errorf("%s, of %d links: %s", name, len(want), diff)
+		}
+		to.Visit("/TEA").Want(302)
+		to.Visit("/open/once").Want(410)
+		to.ok("import " + file).WantText(fmt.Sprint(len(want), " already there"))
+	}
+}

@@ -1,0 +1,69 @@
+package cost
+
+// Units is what one operation uses of DynamoDB, by its billing rules. Tests hold the code to these figures.
+type Units struct{ Reads, Writes float64 }
+
+// The operations, on a link of up to 1 KB. A cached redirect uses nothing, and every click one stream record at most.
+var (
+	// Redirect is one that the function has not cached.
+	Redirect = Units{Reads: 0.5}
+	// Create is by a user with limits: the link, its two index entries, and four counters.
+	Create = Units{Reads: 1, Writes: 7}
+	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of a day's statistics.
+	Retire = Units{Reads: 6, Writes: 14}
+	// CountLink is what a batch spends on each link in it, while the link's day is under 1 KB.
+	CountLink = Units{Reads: 2, Writes: 2}
+	// CountHotLink is the same for a link with so many visitors that its sketch has its full size.
+	CountHotLink = Units{Reads: 6, Writes: 18}
+	// Checkpoint is what a batch spends besides.
+	Checkpoint = Units{Reads: 1, Writes: 1}
+	// IdleSweep is a run with nothing due.
+	IdleSweep = Units{Reads: 16}
+)
+
+// List prices in us-east-1, in US dollars, as reported in August 2026.
+const (
+	perCloudFrontRequest = 1.00 / 1e6
+	perCloudFrontGB      = 0.085
+	perLogLine           = 0.01 / 1e6
+	perGatewayRequest    = 1.00 / 1e6
+	perLaterRequest      = 0.90 / 1e6 // Past firstTierRequests.
+	firstTierRequests    = 300e6
+	perInvocation        = 0.20 / 1e6
+	perGBSecond          = 0.0000133334
+	perWriteUnit         = 0.625 / 1e6
+	perReadUnit          = 0.125 / 1e6
+	perStoredGB          = 0.25
+	perRecoverableGB     = 0.20
+	perShard             = 10.95
+	perPut               = 0.014 / 1e6
+	perAlarmMetric       = 0.10
+	perSecret            = 0.40
+	perLogGB             = 0.50
+	perLookup            = 0.50 / 1000
+	freeLookups          = 100_000
+	// perCustomMetric is CloudWatch's long-standing price, which that report does not list.
+	perCustomMetric = 0.30
+)
+
+// Assumptions, which nothing here has measured on AWS.
+const (
+	// A redirect is billed until its click is published.
+	redirectSeconds, redirectGB = 0.015, 0.5
+	createSeconds, createGB     = 0.040, 1.0
+	// A batch takes a base time, and more for each link in it.
+	batchSeconds, batchSecondsPerLink, workerGB = 0.030, 0.0005, 0.5
+	sweepSeconds                                = 0.2
+
+	responseBytes = 500
+	// logBytes is what Lambda itself logs of an invocation.
+	logBytes = 300
+	// Besides its own item, a link has two index entries and a few days of statistics.
+	indexBytes, statisticsBytes = 500, 1000
+	// edgeCaches is how many CloudFront caches share the traffic.
+	edgeCaches = 15
+	// shardLoad keeps a fifth of a shard's 1,000 records a second in reserve.
+	shardLoad = 800
+
+	alarmMetrics, steadyMetrics, secrets = 12, 2, 2
+)

@@ -1,0 +1,124 @@
+package linkfile
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"hoplink/internal/storetest"
+)
+
+// read returns a line for each link and each refusal, as an import would find them.
+func read(file string, options Options) string {
+	survey, err := Take(strings.NewReader(file), options)
+	if err != nil {
+		return err.Error()
+	}
+	var lines []string
+	reader, _ := NewReader(survey.Options)
+	_ = reader.Read(strings.NewReader(file), func(row Row) bool {
+		for _, l := range row.Links {
+			fields := fmt.Sprint(cmp.Or(l.Code, "~"+l.Alias), " ", l.URL.Value, " ", l.Clicks, " ", l.CreatedAt, " ", strings.Join(l.Tags.Value, "+"), " ", l.Title.Value)
+			lines = append(lines, strings.Join(strings.Fields(fields), " "))
+		}
+		if row.Err != nil {
+			lines = append(lines, fmt.Sprint("line ", row.Line, ": ", row.Err))
+		}
+		return true
+	})
+	return strings.Join(lines, "\n")
+}
+
+func TestOtherShortenersExports(t *testing.T) {
+	for name, want := range map[string]string{
+		"bitly": `3kQz9Xa https://example.org/fair?utm_source=poster&day=sat 1204 2025-03-14T09:26:53Z Spring fair, all stalls
+Spring-Fair https://example.org/fair?utm_source=poster&day=sat 0 2025-03-14T09:26:53Z Spring fair, all stalls
+3KqZ9xA https://example.org/caf%C3%A9/menu 87 2025-04-02T17:01:10Z Café menu
+4b7TnP2 https://example.com/old-offer 0 2025-11-30T23:59:01Z`,
+		"dub":           "launch https://example.com/blog/launch 5120 2026-01-02T03:04:05Z news+product\nZx81kLq https://example.com/pricing#teams 12 2026-02-10T11:00:00Z",
+		"rebrandly":     "Webinar https://example.com/events/42 0 2024-08-19T10:15:00Z",
+		"shlink":        "aB3x9 https://example.org/docs/start 431 2026-01-02T02:04:05Z docs+ja 設計ガイド\njobs https://example.org/careers?team=ops 9 2026-03-09T18:30:00Z",
+		"shortio":       "survey https://example.com/forms/7 58 סקר לקוחות",
+		"yourls-plugin": "k https://example.com/kit 15\nhandbook https://example.org/handbook.pdf 240",
+		"yourls-table":  "1 https://example.com/first 77 2019-06-01T08:00:00Z First link\nz9 https://example.com/choir?voices[]=alto 3 2021-12-24T19:45:10Z Choir \"open\" night",
+	} {
+		file, err := os.ReadFile("../../testdata/exports/" + name + ".csv")
+		storetest.Must(t, err)
+		if got := read(string(file), Options{}); got != want {
+			t.Errorf("%s:\n%s\nwant:\n%s", name, got, want)
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThemGiveTheSameLinks(t *testing.T) {
+	const clean = "code,url,title,clicks\ntea,https://example.org/a;b,\"Café, \"\"hot\"\"\",1234\n"
+	const want = `tea https://example.org/a;b 1234 Café, "hot"`
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("code\turl\ttitle\tclicks\r\ntea\thttps://example.org/a;b\tCafé, \"hot\"\t1234\r\n")
+	for name, file := range map[string]string{
+		"clean": clean, "byte-order mark": "\ufeff" + clean, "UTF-16 with tabs": utf16,
+		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"), "no last line end": strings.TrimSpace(clean),
+		"semicolons":           "sep=;\ncode;url;title;clicks\ntea;\"https://example.org/a;b\";Café, \"hot\";1.234\n",
+		"title and empty rows": "Links,,,\nExported today\n\n" + strings.Replace(clean, "\n", "\n,,,\n\n", 1) + ",,,\n",
+		"other headings":       " Short Code , LONG_URL,Name,Total clicks (all time)\n tea , https://example.org/a;b, \"Café, \"\"hot\"\"\",\"1,234\"\n",
+		"exponent":             strings.Replace(clean, "1234", "1.234E+03", 1),
+	} {
+		if got := read(file, Options{}); got != want {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+	legacy, _ := charmap.Windows1252.NewEncoder().String(clean)
+	if refused, named := read(legacy, Options{}), read(legacy, Options{Encoding: "windows-1252"}); !strings.Contains(refused, "Line 2") || !strings.Contains(refused, "--encoding") || named != want {
+		t.Errorf("a legacy encoding gave %q, and once named %q", refused, named)
+	}
+}
+
+func TestDates(t *testing.T) {
+	for want, spellings := range map[string][]string{
+		"2025-04-23T00:00:00Z": {"2025-04-23", "2025/4/23", "23.04.2025", "23/04/25", "4/23/2025", "23-Apr-2025", "April 23rd, 2025", "Wed, 23 Apr 2025", "45770"},
+		"2025-04-23T17:20:40Z": {"2025-04-23T17:20:40+0000", "2025-04-23 19:20:40 +02:00", "2025-04-23 17:20:40 +0000 UTC", "4/23/2025 5:20:40 PM", "Apr 23, 2025 at 5:20:40pm", "1745428840"},
+		"2025-04-03T00:05:00Z": {"03.04.2025 00:05", "2025-04-03 12:05 AM"},
+	} {
+		for _, spelling := range spellings {
+			if got := read("url,date\na.org,\""+spelling+"\"\n", Options{}); got != "~ a.org 0 "+want {
+				t.Errorf("%s: %s, want %s", spelling, got, want)
+			}
+		}
+	}
+	const ambiguous = "url,date\na.org,03/04/2025\n"
+	for _, c := range []struct {
+		file    string
+		options Options
+		want    string
+	}{
+		{ambiguous, Options{}, `Line 2: the date "03/04/2025" could be day first or month first. Say which with --date-order`},
+		{ambiguous, Options{DateOrder: MonthFirst, Zone: "Asia/Tokyo"}, "2025-03-03T15:00:00Z"},
+		{ambiguous + "b.org,25/04/2025\n", Options{}, "a.org 0 2025-04-03T"},
+		{ambiguous + "b.org,25/04/2025\nc.org,04/25/2025\n", Options{}, "--date-order"},
+	} {
+		if got := read(c.file, c.options); !strings.Contains(got, c.want) {
+			t.Errorf("%q: %s, want %s", c.file, got, c.want)
+		}
+	}
+}
+
+func TestRows(t *testing.T) {
+	for file, want := range map[string]string{
+		"url;alias\nhttps://example.org/choir;sing\n":               "~sing https://example.org/choir 0",
+		"Link,Source\nexample.org,poster\n":                         "~ example.org 0",
+		"shortUrl,shortCode,longUrl\ns.example/007,7,a.org\n":       "007 a.org 0",
+		"shortCode,longUrl,title\ncaf%C3%A9,a.org,'=1+1\n":          "café a.org 0 =1+1",
+		"url,title\nhttps://a.org/?ids=1,2,Two\nb.org\n":            "line 2: the row has 3 cells and the header 2: put quotation marks around a value that holds ','\n~ b.org 0",
+		"title,url\n\"Open,https://a.org\nNext,https://b.org\n":     "line 2: a quotation mark is not closed, so this row takes in the next 1 lines",
+		"Report\n\nurl,title,clicks\na.org,\"A\nB\"\nb.org,,many\n": "~ a.org 0 A B\nline 6: clicks: \"many\" is not a whole number",
+		"url,tags\na.org," + strings.Repeat("t", 40) + "\n":         "~ a.org 0 " + strings.Repeat("t", 32),
+	} {
+		if got := read(file, Options{}); got != want {
+			t.Errorf("%q:\n%s\nwant:\n%s", file, got, want)
+		}
+	}
+}
