@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -83,6 +84,25 @@ func TestBufferedClicksArePublishedOnSIGTERM(t *testing.T) {
 	status := function.Stop(syscall.SIGTERM)
 	if hop.Count(); status != 0 || hop.Link("menu").Clicks != 5 {
 		t.Errorf("exit status %d, %d clicks", status, hop.Link("menu").Clicks)
+	}
+}
+
+func TestAConnectionThatDiedInTheFreezeCostsNoWait(t *testing.T) {
+	var calls atomic.Int64
+	function, visitor, hop := startRedirect(t, func(pass func()) {
+		if calls.Add(1) == 1 {
+			panic(http.ErrAbortHandler)
+		}
+		pass()
+	})
+	visitor.Visit("/menu").Want(302)
+	storetest.Must(t, function.AwaitRelease())
+	if calls.Load() != 2 {
+		t.Errorf("%d calls before the freeze", calls.Load())
+	}
+	function.Stop(syscall.SIGTERM)
+	if hop.Count(); hop.Link("menu").Clicks != 1 {
+		t.Errorf("%d clicks", hop.Link("menu").Clicks)
 	}
 }
 

@@ -37,6 +37,10 @@ func newStorage(s site) storage {
 	store := storage{ddb.NewTableV2(s.stack, new("Links"), links), ddb.NewTableV2(s.stack, new("Statistics"), s.tableDefaults())}
 	if s.LinksTable != "" {
 		store.links = ddb.TableV2_FromTableName(s.stack, new("AdoptedLinks"), &s.LinksTable)
+		if s.StandbyRegion != "" {
+			cdk.Annotations_Of(s.stack).AddWarningV2(new("hop:adoptedReplica"), new("The standby reads a replica of "+s.LinksTable+
+				", which this stack cannot make. Make it with: hop admin restored --links-table "+s.LinksTable+" --standby-region "+s.StandbyRegion))
+		}
 	}
 	if s.StatisticsTable != "" {
 		store.statistics = ddb.TableV2_FromTableName(s.stack, new("AdoptedStatistics"), &s.StatisticsTable)

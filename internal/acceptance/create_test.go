@@ -124,6 +124,25 @@ func TestReuseGoesByTheLiveLink(t *testing.T) {
 	})
 }
 
+func TestReuseGivesNoLinkThatDoesLessThanWasAsked(t *testing.T) {
+	h := hoptest.New(t)
+	for _, fields := range []string{`"expiresAt":"2031-01-02T00:00:00Z"`, `"title":"Lasting"`, `"expiresAt":null`, `"redirectStatus":301`, `"activeFrom":"2031-02-01T00:00:00Z"`} {
+		body := `{"url":"` + menu + `","reuse":true,` + fields + `}`
+		h.Create(body)
+		h.Do("POST /links", body).Want(200)
+	}
+}
+
+func TestAKeyThatOnlyCreatesLearnsNothingByRepeatingItself(t *testing.T) {
+	h := hoptest.New(t)
+	creator := h.As(h.NewKey("admin", "create").Key)
+	creator.Do("POST /links", aliased("doc"), "Idempotency-Key", "k").Want(201)
+	h.Edit("doc", `{"url":"example.org/hush","password":"p"}`)
+	creator.Do("POST /links", aliased("doc"), "Idempotency-Key", "k").Want(201).WantText(`"code":"doc"`).WantNo("hush")
+	h.Create(`{"url":"a.org","reuse":true,"title":"hush"}`)
+	creator.Do("POST /links", `{"url":"a.org","reuse":true}`).Want(200).WantNo("hush")
+}
+
 func TestACreateWhoseReplyIsLostEndsAsOneLink(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, b storetest.Backend) {
 		links := storetest.Watch(&b.Links)

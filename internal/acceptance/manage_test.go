@@ -74,6 +74,16 @@ func TestAPatchMergesAndIsRecorded(t *testing.T) {
 	})
 }
 
+func TestAnEditThatReadsTheSameIsStillAnEdit(t *testing.T) {
+	h := hoptest.New(t)
+	importOne(h, `{"url":"example.org","alias":"doc","tags":["a, b"],"team":"old"}`)
+	equal(t, "tags", h.Edit("doc", `{"tags":["a","b"]}`).Tags, []string{"a", "b"})
+	h.Do("DELETE /api/teams/old?confirm=old", "").Want(204)
+	namesake := h.NewUser(`{"name":"old"}`)
+	h.Edit("doc", `{"team":"old"}`)
+	namesake.Link("doc")
+}
+
 func TestIfMatchCatchesALostUpdate(t *testing.T) {
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		etag := h.Do("POST /links", aliased("doc")).Header.Get("ETag")

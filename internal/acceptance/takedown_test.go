@@ -11,6 +11,10 @@ import (
 
 func TestTheBlocklistCoversEveryDestinationHoweverSpelled(t *testing.T) {
 	h := hoptest.New(t)
+	h.Do("POST /api/shorten", `{"long_url":"bad.example"}`).Want(201)
+	defer func() {
+		h.Do("POST /api/shorten", `{"long_url":"bad.example"}`).WantProblem(422, "blocked_destination", "long_url")
+	}()
 	for _, entry := range []string{`{"domain":"Bad.example"}`, `{"domain":"böse.example"}`, `{"prefix":"example.net/forms/x"}`} {
 		h.Do("POST /api/blocklist", entry).Want(201)
 	}
@@ -68,8 +72,14 @@ func TestATeamCannotUndoABlock(t *testing.T) {
 		ana.Do("DELETE /links/prize", "").Want(204)
 		h.Clock.Advance(2 * 366 * 24 * time.Hour)
 		ana.Do("POST /links", `{"url":"example.com","alias":"PRIZE"}`).Want(409)
-		ana.Do("POST /links", plain).WantProblem(422, "blocked_destination", "url")
+		for _, spelling := range []string{menu, menu + "#", menu + "?", "http://example.org/%4Denu/"} {
+			ana.Do("POST /links", `{"url":"`+spelling+`"}`).WantProblem(422, "blocked_destination", "url")
+		}
+		equal(t, "an import of the code", importOne(h, `{"url":"example.com","alias":"prize","team":"ana"}`).Status, 409)
+		equal(t, "an import of the URL", importOne(h, `{"url":"`+menu+`","team":"ana"}`).Status, 422)
 		h.Visit("/prize").Want(410).WantText("blocked")
+		h.Do("DELETE /links/prize/block", "").Want(204)
+		ana.Create(aliased("prize"))
 	})
 }
 

@@ -2,7 +2,6 @@
 package ban
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -39,7 +38,7 @@ func newList(entries []Entry) *List {
 			list.teams[entry.Team] = true
 		case entry.Prefix != "":
 			host, rest := link.SplitHost(entry.Prefix)
-			list.prefixes[host] = append(list.prefixes[host], plain(rest))
+			list.prefixes[host] = append(list.prefixes[host], link.Plain(rest))
 		}
 	}
 	return list
@@ -67,19 +66,7 @@ func (l *List) Covers(address string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(l.prefixes[host], func(prefix string) bool { return strings.HasPrefix(plain(rest), prefix) })
-}
-
-// plain decodes each escape by itself, so that one bare percent sign cannot hide the rest.
-func plain(text string) string {
-	parts := strings.Split(text, "%")
-	for i := 1; i < len(parts); i++ {
-		parts[i] = "%" + parts[i]
-		if decoded, err := url.PathUnescape(parts[i]); err == nil {
-			parts[i] = decoded
-		}
-	}
-	return strings.ToLower(strings.Join(parts, ""))
+	return slices.ContainsFunc(l.prefixes[host], func(prefix string) bool { return strings.HasPrefix(link.Plain(rest), prefix) })
 }
 
 // Len returns the number of entries.

@@ -101,7 +101,7 @@ func stackOutputs(ctx context.Context, loaded aws.Config, stack string) (map[str
 }
 
 func (c *cli) adminRestored(on *target) *cobra.Command {
-	var statisticsTable string
+	var statisticsTable, standbyRegion string
 	var takenAt time.Time
 	var idsPerSecond uint16
 	advance := func(ctx context.Context, links table.Table, known time.Time) error {
@@ -147,6 +147,9 @@ func (c *cli) adminRestored(on *target) *cobra.Command {
 			if err == nil {
 				err = restore.Protect(ctx, client, each.name)
 			}
+			if err == nil && each.indexes != nil && standbyRegion != "" {
+				err = restore.Replicate(ctx, client, each.name, standbyRegion)
+			}
 			if err != nil {
 				return err
 			}
@@ -155,6 +158,7 @@ func (c *cli) adminRestored(on *target) *cobra.Command {
 		return nil
 	})
 	restored.Flags().StringVar(&statisticsTable, "statistics-table", "", "`name` of the restored statistics table")
+	restored.Flags().StringVar(&standbyRegion, "standby-region", "", "the deployment's standby `Region`, which needs a replica of the restored links table")
 	restored.Flags().TimeVar(&takenAt, "taken-at", time.Time{}, []string{time.RFC3339, time.DateOnly}, "when the copy was taken, if it does not say")
 	restored.Flags().Uint16Var(&idsPerSecond, "ids-per-second", restore.DefaultIDsPerSecond, "the most links that were made in a second since then, on average")
 	return restored

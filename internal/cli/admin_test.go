@@ -103,6 +103,10 @@ func TestARestoredTableIsCheckedProtectedAndMovedOn(t *testing.T) {
 	must(t, err)
 	backups, err := tables.DescribeContinuousBackups(t.Context(), &dynamodb.DescribeContinuousBackupsInput{TableName: &name})
 	must(t, err)
+	described, err := tables.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &name})
+	if err != nil || len(described.Table.Replicas) != 1 {
+		t.Errorf("replicas: %+v, %v", described, err)
+	}
 	recovery := backups.ContinuousBackupsDescription.PointInTimeRecoveryDescription.PointInTimeRecoveryStatus
 	if again := shared(lost, makeLinks(hoptest.Reopen(t, backend).Client, 2)); again > 0 || aws.ToString(ttl.TimeToLiveDescription.AttributeName) != "x" || recovery != "ENABLED" {
 		t.Errorf("%d codes issued again; time to live %+v; recovery %s", again, ttl.TimeToLiveDescription, recovery)

@@ -10,7 +10,7 @@ var (
 	// Create is by a user with limits: the link, its two index entries, and four counters.
 	Create = Units{Reads: 1, Writes: 7}
 	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of a day's statistics.
-	Retire = Units{Reads: 6, Writes: 14}
+	Retire = Units{Reads: 4, Writes: 13}
 	// CountLink is what a batch spends on each link in it, while the link's day is under 1 KB.
 	CountLink = Units{Reads: 2, Writes: 2}
 	// CountHotLink is the same for a link with so many visitors that its sketch has its full size.

@@ -64,9 +64,11 @@ func (r *request) saveLink() error {
 	if err != nil {
 		return err
 	}
-	fields, err := linkForm{r.PostForm, formOf(view.Link, view.Zone), view.Zone}.fields()
-	if err == nil {
-		_, err = r.Links.Edit(r.Context(), r.caller, view.Link.Code, contract.LinkPatch{LinkFields: fields, Team: r.PostFormValue("team")}, r.PostFormValue("etag"))
+	form := linkForm{r.PostForm, formOf(view.Link, view.Zone), view.Zone}
+	var patch contract.LinkPatch
+	if patch.LinkFields, err = form.fields(); err == nil {
+		form.text("team").Assign(&patch.Team)
+		_, err = r.Links.Edit(r.Context(), r.caller, view.Link.Code, patch, r.PostFormValue("etag"))
 	}
 	if err == nil {
 		return r.goTo(linkPath(view.Link.Code)+"/settings", url.Values{"done": {"saved"}})

@@ -103,7 +103,7 @@ func (t *Table) Add(ctx context.Context, add table.Addition) (count int64, err e
 		ReturnValues:              types.ReturnValueAllNew,
 	}
 	if add.Limit > 0 {
-		input.ConditionExpression, values[":room"] = new(absent+" OR "+attrCount+" <= :room"), number(add.Limit-add.Delta)
+		input.ConditionExpression, values[":room"] = new("attribute_not_exists("+attrCount+") OR "+attrCount+" <= :room"), number(add.Limit-add.Delta)
 	}
 	err = untilSettled(ctx, table.ErrLimit, func() error {
 		out, err := t.client.UpdateItem(ctx, input)

@@ -4,9 +4,11 @@ package kinesisstream
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 
 	"hoplink/internal/stream"
@@ -20,8 +22,13 @@ type Publisher struct {
 
 // NewPublisher returns a publisher for the stream with that name.
 func NewPublisher(config aws.Config, name string) *Publisher {
-	// The producer retries by itself, with whatever has piled up meanwhile.
-	return &Publisher{kinesis.NewFromConfig(config, func(o *kinesis.Options) { o.Retryer = aws.NopRetryer{} }), name}
+	// The producer retries by itself, with whatever has piled up meanwhile. Only a dead connection is retried here,
+	// and at once: a function that has been frozen often finds that Kinesis has closed the one it kept.
+	retryer := retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts, o.Retryables = 2, []retry.IsErrorRetryable{retry.RetryableConnectionError{}}
+		o.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
+	})
+	return &Publisher{kinesis.NewFromConfig(config, func(o *kinesis.Options) { o.Retryer = retryer }), name}
 }
 
 // Publish implements stream.Publisher.

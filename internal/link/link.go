@@ -26,6 +26,8 @@ type Link struct {
 	ImportedClicks int64
 	// Blocked is the reason why an admin or a rescan stopped the link.
 	Blocked string
+	// Bars identify what the block keeps the team from shortening again, for as long as it lasts.
+	Bars []string
 	// RetiredAt is set on a tombstone.
 	RetiredAt time.Time
 
@@ -103,12 +105,12 @@ func (l *Link) IsTombstone() bool { return !l.RetiredAt.IsZero() }
 
 // Tombstone returns what stays of the link once it is retired.
 func (l *Link) Tombstone(now time.Time) Link {
-	return Link{ID: l.ID, Code: l.Code, IsAlias: l.IsAlias, Version: l.Version, Team: l.Team, Blocked: l.Blocked, RetiredAt: now}
+	return Link{ID: l.ID, Code: l.Code, IsAlias: l.IsAlias, Version: l.Version, Team: l.Team, Blocked: l.Blocked, Bars: l.Bars, RetiredAt: now}
 }
 
 // YieldsTo reports whether a team may make a new link under this one's code.
-func (l *Link) YieldsTo(team Ref, isAdmin bool, now time.Time) bool {
-	if !l.IsTombstone() || l.Blocked != "" && !isAdmin {
+func (l *Link) YieldsTo(team Ref, overridesBlocks bool, now time.Time) bool {
+	if !l.IsTombstone() || l.Blocked != "" && !overridesBlocks {
 		return false
 	}
 	return l.Team.ID == team.ID || !now.Before(l.RetiredAt.AddDate(1, 0, 0))

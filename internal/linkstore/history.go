@@ -67,30 +67,21 @@ func (s *Store) History(ctx context.Context, linkID, cursor string, limit int) (
 func diff(before, after link.Link) (changes []Change) {
 	old := describe(before)
 	for i, field := range describe(after) {
-		name, from, to := field[0], old[i][1], field[1]
-		if from == to {
-			continue
+		if field != old[i] {
+			changes = append(changes, Change{field[0], link.Cut(old[i][1], maxHistoryValue), link.Cut(field[1], maxHistoryValue)})
 		}
-		if name == "password" {
-			from, to = setOrEmpty(from), setOrEmpty(to)
-		}
-		changes = append(changes, Change{name, link.Cut(from, maxHistoryValue), link.Cut(to, maxHistoryValue)})
-	}
-	// A user who was made again has the same name and another id.
-	if len(changes) == 0 && asJSON(before.Viewers) != asJSON(after.Viewers) {
-		changes = append(changes, Change{"viewers", viewerNames(before), viewerNames(after)})
 	}
 	return changes
 }
 
-// describe lists every editable field as a name and a text.
-func describe(l link.Link) [][2]string {
-	return [][2]string{
-		{"url", l.URL}, {"title", l.Title}, {"tags", strings.Join(l.Tags, ", ")},
+// describe lists every editable field as a name, a text to show, and what else tells two values with one text apart.
+func describe(l link.Link) [][3]string {
+	return [][3]string{
+		{"url", l.URL}, {"title", l.Title}, {"tags", strings.Join(l.Tags, ", "), asJSON(l.Tags)},
 		{"expiresAt", timeOrEmpty(l.ExpiresAt)}, {"activeFrom", timeOrEmpty(l.ActiveFrom)},
 		{"redirectStatus", strconv.Itoa(l.RedirectStatus)}, {"forwardQuery", strconv.FormatBool(l.ForwardQuery)},
-		{"disabled", strconv.FormatBool(l.Disabled)}, {"blocked", l.Blocked}, {"team", l.Team.Name},
-		{"maxClicks", asJSON(l.MaxClicks)}, {"password", l.PasswordHash}, {"viewers", viewerNames(l)},
+		{"disabled", strconv.FormatBool(l.Disabled)}, {"blocked", l.Blocked}, {"team", l.Team.Name, l.Team.ID},
+		{"maxClicks", asJSON(l.MaxClicks)}, {"password", setOrEmpty(l.PasswordHash), l.PasswordHash}, {"viewers", viewerNames(l), asJSON(l.Viewers)},
 		{"utm", asJSON(utm(l.UTM))},
 		{"rules", asJSON(link.Convert(l.Rules, func(r link.Rule) rule { return rule(r) }))},
 		{"split", asJSON(link.Convert(l.Split, func(a link.Arm) arm { return arm(a) }))},

@@ -27,6 +27,7 @@ type record struct {
 	InQuota        bool      `json:"quota,omitzero"`
 	ImportedClicks int64     `json:"importedClicks,omitzero"`
 	Blocked        string    `json:"blocked,omitzero"`
+	Bars           []string  `json:"bars,omitempty"`
 	RetiredAt      time.Time `json:"retired,omitzero"`
 	URL            string    `json:"url,omitzero"`
 	Title          string    `json:"title,omitzero"`
@@ -77,7 +78,7 @@ type pointer struct {
 func encode(l link.Link) table.Item {
 	item := table.Encode(linkKey(l.Code), record{
 		ID: l.ID, IsAlias: l.IsAlias, Team: ref(l.Team), CreatedBy: ref(l.CreatedBy), CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
-		InQuota: l.InQuota, ImportedClicks: l.ImportedClicks, Blocked: l.Blocked, RetiredAt: l.RetiredAt,
+		InQuota: l.InQuota, ImportedClicks: l.ImportedClicks, Blocked: l.Blocked, Bars: l.Bars, RetiredAt: l.RetiredAt,
 		URL: l.URL, Title: l.Title, Tags: l.Tags, ExpiresAt: l.ExpiresAt, ActiveFrom: l.ActiveFrom,
 		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Disabled: l.Disabled,
 		MaxClicks: l.MaxClicks, PasswordHash: l.PasswordHash, UTM: utm(l.UTM),
@@ -101,7 +102,7 @@ func decode(item table.Item) (link.Link, error) {
 	return link.Link{
 		ID: r.ID, Code: strings.TrimPrefix(item.Partition, linkPrefix), IsAlias: r.IsAlias, Version: item.Version,
 		Team: link.Ref(r.Team), CreatedBy: link.Ref(r.CreatedBy), CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
-		InQuota: r.InQuota, ImportedClicks: r.ImportedClicks, Blocked: r.Blocked, RetiredAt: r.RetiredAt,
+		InQuota: r.InQuota, ImportedClicks: r.ImportedClicks, Blocked: r.Blocked, Bars: r.Bars, RetiredAt: r.RetiredAt,
 		URL: r.URL, Title: r.Title, Tags: r.Tags, ExpiresAt: r.ExpiresAt, ActiveFrom: r.ActiveFrom,
 		RedirectStatus: cmp.Or(r.RedirectStatus, http.StatusFound), ForwardQuery: r.ForwardQuery, Disabled: r.Disabled,
 		MaxClicks: r.MaxClicks, PasswordHash: r.PasswordHash, UTM: link.UTM(r.UTM),

@@ -21,8 +21,8 @@ import (
 	"hoplink/internal/table"
 )
 
-// maxBans keeps the list small enough for every redirect instance to load at its start.
-const maxBans = 5000
+// maxBans lets all the redirect instances of the design load read the list again within one partition's capacity.
+const maxBans = 2000
 
 // Service moderates the links in a table.
 type Service struct {

@@ -25,31 +25,39 @@ type Limit struct {
 	What string
 }
 
-// Limiter counts in the table, and remembers refusals so that a caller over its limit costs no more writes.
+// Limiter counts in the table, and remembers refusals so that a caller over its limit costs almost no writes.
 type Limiter struct {
-	table table.Table
-	now   func() time.Time
-	// refused holds, by counter, the smallest amount that it has had no room for.
-	refused *otter.Cache[table.Key, int]
+	table   table.Table
+	now     func() time.Time
+	refused *otter.Cache[table.Key, noRoom]
 }
+
+// noRoom is the smallest amount that a counter has had no room for.
+type noRoom struct {
+	amount int
+	at     time.Time
+}
+
+// rememberFor is short, because another instance may have refunded something meanwhile.
+const rememberFor = 3 * time.Second
 
 // New returns a limiter.
 func New(t table.Table, now func() time.Time) *Limiter {
-	return &Limiter{t, now, otter.Must(&otter.Options[table.Key, int]{MaximumSize: 20_000})}
+	return &Limiter{t, now, otter.Must(&otter.Options[table.Key, noRoom]{MaximumSize: 20_000})}
 }
 
 // Take counts an amount against every limit or against none, and returns a 429 problem for the first with no room.
 func (l *Limiter) Take(ctx context.Context, amount int, limits ...Limit) error {
 	now := l.now()
 	for _, limit := range limits {
-		if smallest, ok := l.refused.GetIfPresent(limit.counter(now)); ok && amount >= smallest {
+		if full, ok := l.refused.GetIfPresent(limit.counter(now)); ok && amount >= full.amount && now.Sub(full.at) < rememberFor {
 			return limit.refusal(amount, now)
 		}
 	}
 	for i, limit := range limits {
 		err := l.add(ctx, limit, amount, now)
 		if errors.Is(err, table.ErrLimit) {
-			l.refused.Set(limit.counter(now), amount)
+			l.refused.Set(limit.counter(now), noRoom{amount, now})
 			err = limit.refusal(amount, now)
 		}
 		if err != nil {

@@ -69,3 +69,26 @@ func Protect(ctx context.Context, client *dynamodb.Client, name string) error {
 	}
 	return nil
 }
+
+// Replicate gives a restored table the replica that a standby reads. A restore makes a table with none.
+func Replicate(ctx context.Context, client *dynamodb.Client, name, region string) error {
+	for _, update := range []*dynamodb.UpdateTableInput{
+		{TableName: &name, StreamSpecification: &types.StreamSpecification{StreamEnabled: new(true), StreamViewType: types.StreamViewTypeNewAndOldImages}},
+		{TableName: &name, ReplicaUpdates: []types.ReplicationGroupUpdate{{Create: &types.CreateReplicationGroupMemberAction{RegionName: &region}}}},
+	} {
+		// DynamoDB takes one change at a time, and refuses one that has been made.
+		active, err := dynamodb.NewTableExistsWaiter(client).WaitForOutput(ctx, &dynamodb.DescribeTableInput{TableName: &name}, time.Hour)
+		if err != nil {
+			return err
+		}
+		hasStream := active.Table.StreamSpecification != nil && aws.ToBool(active.Table.StreamSpecification.StreamEnabled)
+		hasReplica := slices.ContainsFunc(active.Table.Replicas, func(r types.ReplicaDescription) bool { return aws.ToString(r.RegionName) == region })
+		if hasReplica || update.StreamSpecification != nil && hasStream {
+			continue
+		}
+		if _, err := client.UpdateTable(ctx, update); err != nil {
+			return fmt.Errorf("replicate %s to %s: %w", name, region, err)
+		}
+	}
+	return nil
+}

@@ -30,7 +30,11 @@ type Entry struct {
 
 // Create makes a link. The status is 201, or 200 when reuse found one.
 func (s *Service) Create(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (contract.Link, int, error) {
-	results, err := s.run(ctx, caller, single, []Entry{{ImportedLink: contract.ImportedLink{NewLink: request}}}, idempotencyKey)
+	return s.runOne(ctx, caller, single, request, idempotencyKey)
+}
+
+func (s *Service) runOne(ctx context.Context, caller account.Caller, how mode, request contract.NewLink, idempotencyKey string) (contract.Link, int, error) {
+	results, err := s.run(ctx, caller, how, []Entry{{ImportedLink: contract.ImportedLink{NewLink: request}}}, idempotencyKey)
 	if err != nil {
 		return contract.Link{}, 0, err
 	}
@@ -42,8 +46,8 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 
 // Shorten makes or finds a link that never expires, for clients that know nothing of expiry.
 func (s *Service) Shorten(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (contract.Link, int, error) {
-	request.Reuse, request.ExpiresAt = request.Alias == "", contract.Null[string]()
-	return s.Create(ctx, caller, request, idempotencyKey)
+	request.Reuse = request.Alias == ""
+	return s.runOne(ctx, caller, shortening, request, idempotencyKey)
 }
 
 // Batch makes each link that it can.
@@ -62,10 +66,13 @@ func (s *Service) Import(ctx context.Context, caller account.Caller, entries []E
 type mode string
 
 const (
-	single    mode = "single"
-	batch     mode = "batch"
-	importing mode = "import"
+	single     mode = "single"
+	shortening mode = "shorten"
+	batch      mode = "batch"
+	importing  mode = "import"
 )
+
+func (m mode) isBatch() bool { return m == batch || m == importing }
 
 // run first settles what costs nothing (refusals, repeats and reuse), then counts the rest against the caller's
 // limits, and only then does what is slow or billed.
@@ -185,7 +192,7 @@ type once struct {
 
 // at gives each link of a batch a receipt of its own.
 func (o once) at(how mode, position int) once {
-	if o.names != nil && how != single {
+	if o.names != nil && how.isBatch() {
 		o.names = []string{o.names[0], o.names[1], strconv.Itoa(position)}
 	}
 	return o
@@ -209,7 +216,7 @@ func (s *Service) beginOnce(ctx context.Context, caller account.Caller, how mode
 	}
 	// The key, which is not stored, salts the hash: a request can hold a password.
 	begun := once{[]string{owner, key}, table.Hash(key, string(how), string(request))}
-	if how == single {
+	if !how.isBatch() {
 		return begun, nil
 	}
 	return begun, table.Retry(func() error {

@@ -20,7 +20,7 @@ func (j *job) makeDraft(ctx context.Context, now time.Time) (err error) {
 		ID: table.NewID(), Team: j.caller.Team, CreatedBy: j.caller.User, CreatedAt: now, InQuota: countsInQuota(j.caller),
 		ForwardQuery: j.settings.ForwardQuery,
 	}
-	if j.settings.LifetimeDays > 0 && j.mode != importing {
+	if j.settings.LifetimeDays > 0 && (j.mode == single || j.mode == batch) {
 		j.draft.ExpiresAt = now.Truncate(time.Second).AddDate(0, 0, j.settings.LifetimeDays)
 	}
 	if j.caller.IsAnonymous() && (request.Alias != "" || request.Viewers.Given()) {

@@ -26,7 +26,7 @@ func (s *Service) Edit(ctx context.Context, caller account.Caller, code string, 
 		if err != nil {
 			return err
 		}
-		unchecked, err := s.vet(ctx, caller, &after, before.Destinations(), true)
+		unchecked, err := s.vet(ctx, &after, vetting{skipBars: caller.Admin, known: before.Destinations()})
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (s *Service) patched(ctx context.Context, caller account.Caller, l link.Lin
 			return l, err
 		}
 	}
-	if patch.Team != "" && patch.Team != l.Team.Name {
+	if patch.Team != "" && (caller.Admin || patch.Team != l.Team.Name) {
 		if !caller.Admin {
 			return l, problem.Forbidden("Only an admin may move a link to another team.").At("team")
 		}

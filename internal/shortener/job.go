@@ -49,12 +49,22 @@ func (j *job) result() contract.Result {
 // contestedName is equal for jobs that cannot both make a link.
 func (j *job) contestedName() string {
 	if j.request.Reuse {
-		return j.reuseAddress()
+		return j.reuseName()
 	}
 	return cmp.Or(link.Fold(j.draft.Code), j.draft.ID)
 }
 
-func (j *job) reuseAddress() string { return j.draft.Location(j.draft.URL, "") }
+// reuseName keeps links with a chosen lifetime apart, so that nobody who asks for a lasting link is given a brief one.
+func (j *job) reuseName() string {
+	name := j.draft.Location(j.draft.URL, "")
+	if j.request.ExpiresAt.Given() || j.request.ActiveFrom.Given() {
+		name += " " + j.request.ActiveFrom.Value + " " + j.request.ExpiresAt.Value
+	}
+	return name
+}
+
+// mayOverrideBlocks is false for an import, which can be run again without a thought for what was blocked since.
+func (j *job) mayOverrideBlocks() bool { return j.caller.Admin && j.mode != importing }
 
 // prepare looks for a receipt before it checks the request, which may have been valid only when it was first sent.
 func (j *job) prepare(ctx context.Context, now time.Time) {
@@ -73,8 +83,8 @@ func (j *job) prepare(ctx context.Context, now time.Time) {
 }
 
 func (j *job) commit(ctx context.Context) {
-	// An import brings links that are public already, by the thousand, so it leaves their reputation to the rescan.
-	unchecked, err := j.vet(ctx, j.caller, &j.draft, nil, j.mode != importing)
+	// An import brings links that are public already, by the thousand, so it leaves their reputation to the rescan's budget.
+	unchecked, err := j.vet(ctx, &j.draft, vetting{skipBars: j.mayOverrideBlocks(), skipReputation: j.mode == importing})
 	if j.err = err; err != nil {
 		return
 	}
@@ -125,18 +135,24 @@ func (j *job) findReusable(ctx context.Context) (err error) {
 	if !j.request.Reuse {
 		return nil
 	}
-	if j.reuse, err = j.links.Reusable(ctx, j.draft.Team, j.reuseAddress()); err != nil {
+	if j.reuse, err = j.links.Reusable(ctx, j.draft.Team, j.reuseName()); err != nil || j.reuse.Link == nil || !j.isServedBy(j.reuse.Link) {
 		return err
 	}
-	found := j.reuse.Link
-	if found == nil || found.Team.ID != j.draft.Team.ID || found.Location(found.URL, "") != j.reuseAddress() || found.IsGated() || found.Adapts() {
-		return nil
+	bans, err := j.bans.Get(ctx, bansFreshFor)
+	if err != nil || bans.Stops(j.reuse.Link) {
+		return err
 	}
-	// An import that is run again finds the expired and disabled links that it brought.
-	if state := found.State(j.now()); state != link.Active && (j.mode != importing || state != j.draft.State(j.now())) {
-		return nil
-	}
-	return j.adopt(ctx, *found)
+	return j.adopt(ctx, *j.reuse.Link)
+}
+
+// isServedBy reports whether a link does for visitors all that the request asks. Its title and tags may differ.
+func (j *job) isServedBy(l *link.Link) bool {
+	asked, wanted := j.request, &j.draft
+	return l.Team.ID == wanted.Team.ID && l.Location(l.URL, "") == wanted.Location(wanted.URL, "") &&
+		!l.IsGated() && !l.Adapts() && l.State(j.now()) == wanted.State(j.now()) &&
+		(!asked.ExpiresAt.Present || l.ExpiresAt.Equal(wanted.ExpiresAt)) &&
+		(!asked.RedirectStatus.Present || l.RedirectStatus == wanted.RedirectStatus) &&
+		(!asked.ForwardQuery.Present || l.ForwardQuery == wanted.ForwardQuery)
 }
 
 // adopt answers with a link that was there already.
@@ -150,10 +166,14 @@ func (j *job) adopt(ctx context.Context, found link.Link) error {
 // settle tells a caller who may only create no more than it takes to use the link.
 func (j *job) settle(ctx context.Context, l link.Link, status int) (err error) {
 	document := j.document(l)
-	if j.caller.Require(account.Read) == nil && j.mode != importing {
+	switch mayRead := j.caller.Require(account.Read) == nil; {
+	case mayRead && j.mode != importing:
 		document, err = j.describe(ctx, l)
-	} else if status == http.StatusOK && !j.caller.Admin {
-		document.Title, document.Tags, document.CreatedBy = "", nil, ""
+	case !mayRead && (status == http.StatusOK || !l.UpdatedAt.IsZero()): // It holds what others have written.
+		document = contract.Link{
+			Code: l.Code, ShortURL: document.ShortURL, URL: j.request.URL.Value, State: document.State, Team: l.Team.Name,
+			CreatedAt: document.CreatedAt, ExpiresAt: document.ExpiresAt, RedirectStatus: l.RedirectStatus,
+		}
 	}
 	j.answer, j.status = &document, status
 	return err
@@ -205,7 +225,7 @@ func (j *job) contest(ctx context.Context, holders linkstore.Holders) error {
 		field = "alias"
 	}
 	for _, holder := range []*link.Link{holders.Exact, holders.Alias} {
-		if holder == nil || holder.YieldsTo(j.draft.Team, j.caller.Admin, j.now()) {
+		if holder == nil || holder.YieldsTo(j.draft.Team, j.mayOverrideBlocks(), j.now()) {
 			continue
 		}
 		// The holder may be the work of this very request, sent twice at once.

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hoplink/internal/account"
 	"hoplink/internal/due"
 	"hoplink/internal/link"
 	"hoplink/internal/problem"
@@ -29,9 +28,15 @@ func destinationField(l *link.Link, i int) string {
 	return fmt.Sprintf("split[%d].url", i-1-len(l.Rules))
 }
 
-// vet refuses a link with a banned or harmful destination, leaving aside those that it has had before.
-// It reports whether a reputation remains unknown, as every one does without lookUp.
-func (s *Service) vet(ctx context.Context, caller account.Caller, l *link.Link, before []string, lookUp bool) (unchecked bool, err error) {
+// vetting says which checks to leave out. The blocklist is never one of them.
+type vetting struct {
+	skipBars, skipReputation bool
+	// known destinations are those that the link has had before.
+	known []string
+}
+
+// vet refuses a link with a banned or harmful destination, and reports whether the reputation service failed to answer.
+func (s *Service) vet(ctx context.Context, l *link.Link, how vetting) (unchecked bool, err error) {
 	bans, err := s.bans.Get(ctx, bansFreshFor)
 	if err != nil {
 		return false, err
@@ -39,7 +44,7 @@ func (s *Service) vet(ctx context.Context, caller account.Caller, l *link.Link, 
 	var group errgroup.Group
 	var unknown atomic.Bool
 	for i, address := range l.Destinations() {
-		if slices.Contains(before, address) {
+		if slices.Contains(how.known, address) {
 			continue
 		}
 		field := destinationField(l, i)
@@ -47,8 +52,13 @@ func (s *Service) vet(ctx context.Context, caller account.Caller, l *link.Link, 
 			if bans.Covers(address) {
 				return problem.Invalid(field, "blocked_destination", "This address at %s is on the blocklist. Ask an admin.", problem.Quote(link.Host(address)))
 			}
-			if err := s.refuseBarred(ctx, caller, l.Team, field, address); err != nil || !lookUp {
-				return err
+			if !how.skipBars {
+				if err := s.refuseBarred(ctx, l.Team, field, address); err != nil {
+					return err
+				}
+			}
+			if how.skipReputation {
+				return nil
 			}
 			threat, err := s.reputation.Check(ctx, address)
 			switch {
@@ -68,10 +78,7 @@ func (s *Service) vet(ctx context.Context, caller account.Caller, l *link.Link, 
 	return unknown.Load(), err
 }
 
-func (s *Service) refuseBarred(ctx context.Context, caller account.Caller, team link.Ref, field, address string) error {
-	if caller.Admin {
-		return nil
-	}
+func (s *Service) refuseBarred(ctx context.Context, team link.Ref, field, address string) error {
 	barred, err := s.links.IsBarred(ctx, team, address)
 	if barred {
 		return problem.Invalid(field, "blocked_destination", "A link of your team to this address has been blocked. Ask an admin.")

@@ -9,7 +9,7 @@ import (
 
 // Publisher appends records. Those with one partition key keep their order.
 type Publisher interface {
-	// Publish does not retry. After an error the record may or may not be in the stream.
+	// Publish fails fast. After an error the record may or may not be in the stream.
 	Publish(ctx context.Context, partitionKey string, data []byte) error
 }
 
