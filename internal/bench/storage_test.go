@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"math/rand/v2"
 	"runtime"
 	"strconv"
@@ -79,13 +80,17 @@ func BenchmarkAYearOfStatistics(b *testing.B) {
 // memory keeps items in a map, so that the benchmark of the aggregator times nothing else.
 type memory struct {
 	table.Table
-	items sync.Map
+	mu   sync.Mutex
+	data map[uint64][]byte
 }
 
+var keySeed = maphash.MakeSeed()
+
 func (m *memory) Get(_ context.Context, key table.Key, _ table.Consistency) (table.Item, error) {
-	found, _ := m.items.Load(key)
-	if item, ok := found.(table.Item); ok {
-		return item, nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if data, ok := m.data[maphash.Comparable(keySeed, key)]; ok {
+		return table.Item{Key: key, Version: "1", Format: table.Format, Data: data}, nil
 	}
 	return table.Item{}, table.ErrNotFound
 }
@@ -99,7 +104,9 @@ func (m *memory) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key
 }
 
 func (m *memory) Write(_ context.Context, writes ...table.Write) error {
-	m.items.Store(writes[0].Item.Key, writes[0].Item)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.data[maphash.Comparable(keySeed, writes[0].Item.Key)] = writes[0].Item.Data
 	return nil
 }
 
@@ -108,7 +115,7 @@ func BenchmarkAggregateOnOneCore(b *testing.B) {
 	const batches, clicks = 50, 10_000
 	f := &feed{random: rand.New(rand.NewPCG(1, 1))}
 	nextLink, nextAgent, nextReferrer := longTailed(100_000)(f.random), longTailed(5000)(f.random), longTailed(1000)(f.random)
-	aggregator := aggregate.New(&memory{}, nil)
+	aggregator := aggregate.New(&memory{data: map[uint64][]byte{}}, nil)
 	var folding, decoding time.Duration
 	var peak uint64
 	for range batches {

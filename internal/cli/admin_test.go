@@ -96,7 +96,7 @@ func TestARestoredTableIsCheckedProtectedAndMovedOn(t *testing.T) {
 	lost := makeLinks(live.Client, 2)
 	s.fails("admin restored --links-table missing").WantText("no table missing")
 	for range 2 {
-		s.ok("admin restored --links-table "+name).WantText("moved on", `"linksTable"`)
+		s.ok("admin restored --standby-region eu-west-1 --links-table "+name).WantText("moved on", `"linksTable"`)
 	}
 	backend.Links = dynamo.New(tables, name)
 	ttl, err := tables.DescribeTimeToLive(t.Context(), &dynamodb.DescribeTimeToLiveInput{TableName: &name})

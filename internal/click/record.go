@@ -60,7 +60,7 @@ func (r *Record) Decode(data []byte) error {
 	}
 	reader := packed.NewReader(body)
 	r.Producer, r.First, r.Clicks = reader.Fixed(), reader.Count(), r.Clicks[:0]
-	var texts []string
+	texts := make([]string, 0, 16)
 	for reader.More() {
 		r.Clicks = append(r.Clicks, Click{At: time.UnixMilli(reader.Count()), Visitor: reader.Fixed()})
 		click := &r.Clicks[len(r.Clicks)-1]

@@ -20,6 +20,8 @@ func AppendCount[Number int | int64 | uint64](data []byte, n Number) []byte {
 type Reader struct {
 	data   []byte
 	failed bool
+	// text is a copy of the data from the first Text on, which all texts are cut from.
+	text string
 }
 
 // NewReader returns a reader of data.
@@ -68,8 +70,15 @@ func (r *Reader) Bytes() []byte {
 	return text
 }
 
-// Text reads what AppendText wrote.
-func (r *Reader) Text() string { return string(r.Bytes()) }
+// Text reads what AppendText wrote. All the texts of a reader share one allocation, so clone one to keep it long.
+func (r *Reader) Text() string {
+	if r.text == "" {
+		r.text = string(r.data)
+	}
+	length := len(r.Bytes())
+	end := len(r.text) - len(r.data)
+	return r.text[end-length : end]
+}
 
 // Fixed reads eight bytes, most significant first.
 func (r *Reader) Fixed() uint64 {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -102,7 +103,7 @@ func (s *summary) add(day *tally.Day) (within tally.Counts, err error) {
 	s.wholeDays += wholeDay
 	for dimension, shares := range s.shares {
 		for _, entry := range day.Breakdowns[dimension].Entries {
-			shares[entry.Name] += entry.Clicks
+			shares[strings.Clone(entry.Name)] += entry.Clicks
 		}
 		// Years of ever-changing names must not fill the memory. Those that are dropped count as other.
 		if maxNames := 20_000; len(shares) > maxNames {

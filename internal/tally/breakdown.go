@@ -37,8 +37,9 @@ type Breakdown struct {
 	Entries []Entry
 	// evicted is the highest rank that an evicted name had.
 	evicted int64
-	// index finds an entry once there are too many to look through.
+	// index finds an entry once so many have been added, to so many, that making it is worth while.
 	index map[string]int
+	added int
 }
 
 // Entry is a name, and the clicks that it is sure to have had.
@@ -52,8 +53,7 @@ type Entry struct {
 func (e Entry) rank() int64 { return e.Clicks + e.credit }
 
 func (b *Breakdown) add(name string) {
-	const worthIndexing = 24
-	if b.index == nil && len(b.Entries) > worthIndexing {
+	if b.added++; b.index == nil && len(b.Entries) > 24 && b.added > 8 {
 		b.index = make(map[string]int, 2*len(b.Entries))
 		for i, entry := range b.Entries {
 			b.index[entry.Name] = i
@@ -88,8 +88,7 @@ func (b *Breakdown) append(data []byte, capacity int) []byte {
 
 func (b *Breakdown) read(reader *packed.Reader) {
 	b.evicted = reader.Count()
-	b.Entries = make([]Entry, reader.Length())
-	for i := range b.Entries {
-		b.Entries[i] = Entry{Name: reader.Text(), Clicks: reader.Count(), credit: reader.Count()}
+	for range reader.Length() {
+		b.Entries = append(b.Entries, Entry{Name: reader.Text(), Clicks: reader.Count(), credit: reader.Count()})
 	}
 }

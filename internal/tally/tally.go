@@ -3,6 +3,7 @@
 package tally
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"time"
@@ -59,7 +60,7 @@ func DaysQuery(linkID string, from, to Date) table.Query {
 
 // Sum is an item that clicks are folded into.
 type Sum interface {
-	// Decode reads the stored item, and returns the sequence number of the last record folded into it.
+	// Decode reads the stored item into a sum that is empty, and returns the sequence number of the last record folded into it.
 	Decode(item table.Item) (through stream.Sequence, err error)
 	Add(seen *click.Click, by *agent.Agent)
 	Encode(through stream.Sequence) []byte
@@ -95,7 +96,7 @@ func (t *Total) Add(seen *click.Click, by *agent.Agent) {
 
 // Encode implements Sum.
 func (t *Total) Encode(through stream.Sequence) []byte {
-	data := packed.AppendText(make([]byte, 0, 96), string(through))
+	data := packed.AppendText(make([]byte, 0, len(through)+16), string(through))
 	return packed.AppendCount(packed.AppendCount(packed.AppendCount(data, t.Clicks), t.Bots), t.LastClick)
 }
 
@@ -113,10 +114,20 @@ type Day struct {
 	Buckets    [BucketsPerDay]Counts
 	Breakdowns [Dimensions]Breakdown
 	Visitors   *hyperloglog.Sketch
+
+	scratch []byte
 }
 
 // NewDay returns a day with no clicks.
 func NewDay(date Date) *Day { return &Day{Date: date, Visitors: hyperloglog.New14()} }
+
+// Reset makes it a day with no clicks, and keeps its memory.
+func (d *Day) Reset(date Date) {
+	d.Date, d.Buckets, d.Visitors = date, [BucketsPerDay]Counts{}, hyperloglog.New14()
+	for dimension := range Dimensions {
+		d.Breakdowns[dimension] = Breakdown{Entries: d.Breakdowns[dimension].Entries[:0]}
+	}
+}
 
 // Add implements Sum.
 func (d *Day) Add(seen *click.Click, by *agent.Agent) {
@@ -135,7 +146,7 @@ func (d *Day) Add(seen *click.Click, by *agent.Agent) {
 
 // Encode implements Sum. Only buckets with clicks are written, each behind its number from 1, and a 0 ends them.
 func (d *Day) Encode(through stream.Sequence) []byte {
-	data := packed.AppendCount(packed.AppendText(make([]byte, 0, 512), string(through)), int64(d.Date))
+	data := packed.AppendCount(packed.AppendText(d.scratch[:0], string(through)), int64(d.Date))
 	for i, counts := range &d.Buckets {
 		if counts != (Counts{}) {
 			data = packed.AppendCount(packed.AppendCount(packed.AppendCount(data, i+1), counts.Clicks), counts.Bots)
@@ -146,7 +157,8 @@ func (d *Day) Encode(through stream.Sequence) []byte {
 		data = d.Breakdowns[dimension].append(data, dimension.Capacity())
 	}
 	sketch, _ := d.Visitors.MarshalBinary() // A sketch that the library made always encodes.
-	return packed.AppendText(data, sketch)
+	d.scratch = packed.AppendText(data, sketch)
+	return bytes.Clone(d.scratch)
 }
 
 // Decode implements Sum.
