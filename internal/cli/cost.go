@@ -81,7 +81,7 @@ func (c *cli) printEstimate(traffic cost.Traffic, e cost.Estimate) {
 			[]string{"Functions at once", format("%12.0f", e.Concurrency), "quota 10 in a new account"},
 			[]string{"Shards", format("%12.0f", e.Shards)},
 			[]string{"Records a second on a shard", format("%12.0f", e.ShardRecords), "limit 1,000"},
-			[]string{"Statistics write units a second", format("%12.0f", e.StatisticsWrites)},
+			[]string{"Statistics write units a second", format("%12.0f", e.StatisticsWrites), "quota 40,000"},
 			[]string{"Hot link: read units a second", format("%12.0f", e.HotLinkReads), "limit 3,000"},
 			[]string{"Hot link: write units a second", format("%12.0f", e.HotLinkWrites), "limit 1,000"})
 	}

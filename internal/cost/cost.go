@@ -47,15 +47,38 @@ type Estimate struct {
 	HotLinkWrites    float64 `json:"hotLinkWriteUnits"`
 }
 
-// distinct returns the chance that the hot link is among so many visits, and how many other links are expected.
-func (t Traffic) distinct(visits float64) (hot, others float64) {
+// tail yields the links besides the hot one in groups: how many they are, and the share of all visits that each gets.
+func (t Traffic) tail(yield func(links, share float64) bool) {
 	harmonic := math.Log(t.Active) + 0.5772 + 0.5/t.Active
 	for rank := 1.0; rank <= t.Active; {
-		width := min(math.Ceil(rank/100), t.Active-rank+1) // Neighbouring ranks are alike enough to be taken together.
-		others += width * -math.Expm1(-visits*(1-t.HotShare)/((rank+(width-1)/2)*harmonic))
-		rank += width
+		links := min(math.Ceil(rank/100), t.Active-rank+1) // Neighbouring ranks are alike enough to be taken together.
+		if !yield(links, (1-t.HotShare)/((rank+(links-1)/2)*harmonic)) {
+			return
+		}
+		rank += links
 	}
-	return -math.Expm1(-visits * t.HotShare), others
+}
+
+// chance returns the chance of at least one visit where so many are expected.
+func chance(expected float64) float64 { return -math.Expm1(-expected) }
+
+// distinct returns the chance that the hot link is among so many visits, and how many other links are expected.
+func (t Traffic) distinct(visits float64) (hot, others float64) {
+	for links, share := range t.tail {
+		others += links * chance(visits*share)
+	}
+	return chance(visits * t.HotShare), others
+}
+
+// counting returns in how many batches a second a link with so many visits a second is, and the units that takes.
+func (t Traffic) counting(visits, shards float64) (folds float64, used Units) {
+	// A sketch takes about three bytes for each visitor of its day and shard, up to its full size. Noon is the average.
+	fullness := min(visits/shards*43200*3/16384, 1)
+	folds = chance(visits/shards*t.WindowSeconds) * shards / t.WindowSeconds
+	return folds, Units{
+		Reads:  folds * (CountLink.Reads + fullness*(CountHotLink.Reads-CountLink.Reads)),
+		Writes: folds * (CountLink.Writes + fullness*(CountHotLink.Writes-CountLink.Writes)),
+	}
 }
 
 // misses returns how often a second some caches, which share the visits, load the hot link and other links.
@@ -91,20 +114,17 @@ func (t Traffic) Estimate() Estimate {
 
 	e.Shards = math.Ceil(max(visits/shardLoad, 1))
 	e.ShardRecords = visits / e.Shards
-	batches := -math.Expm1(-e.ShardRecords*t.WindowSeconds) * e.Shards / t.WindowSeconds
-	hotFolds, otherFolds := t.misses(visits, e.Shards, t.WindowSeconds)
-	// A sketch takes about three bytes for each visitor of its day and shard, up to its full size.
-	fullness := min(visits*t.HotShare/e.Shards*86400/2*3/16384, 1)
-	hotUnits := Units{CountLink.Reads + fullness*(CountHotLink.Reads-CountLink.Reads), CountLink.Writes + fullness*(CountHotLink.Writes-CountLink.Writes)}
-	// The busiest of the other links have large sketches too: about those that are in every batch.
-	busy := e.ShardRecords * t.WindowSeconds * (1 - t.HotShare) / math.Log(t.Active+1) * e.Shards / t.WindowSeconds
-	busy = min(busy*min(e.ShardRecords*10, 10), otherFolds)
-	e.HotLinkWrites = hotFolds * hotUnits.Writes
-	e.StatisticsWrites = e.HotLinkWrites + (otherFolds-busy)*CountLink.Writes + busy*CountHotLink.Writes + batches*Checkpoint.Writes
-	statisticsReads := hotFolds*hotUnits.Reads + (otherFolds-busy)*CountLink.Reads + busy*CountHotLink.Reads + batches*Checkpoint.Reads
+	batches := chance(e.ShardRecords*t.WindowSeconds) * e.Shards / t.WindowSeconds
+	folds, hot := t.counting(visits*t.HotShare, e.Shards)
+	statisticsReads := hot.Reads + batches*Checkpoint.Reads
+	e.HotLinkWrites, e.StatisticsWrites = hot.Writes, hot.Writes+batches*Checkpoint.Writes
+	for links, share := range t.tail {
+		each, used := t.counting(visits*share, e.Shards)
+		folds, statisticsReads, e.StatisticsWrites = folds+links*each, statisticsReads+links*used.Reads, e.StatisticsWrites+links*used.Writes
+	}
 
 	creates := t.Creates / monthSeconds
-	countingSeconds := batches*batchSeconds + (hotFolds+otherFolds)*batchSecondsPerLink
+	countingSeconds := batches*batchSeconds + folds*batchSecondsPerLink
 	e.GatewayRequests, e.Concurrency = reaching+creates, math.Ceil(reaching*redirectSeconds+creates*createSeconds+countingSeconds)
 
 	requests := e.GatewayRequests * monthSeconds
