@@ -39,7 +39,7 @@ func newStorage(s site) storage {
 		store.links = ddb.TableV2_FromTableName(s.stack, new("AdoptedLinks"), &s.LinksTable)
 		if s.StandbyRegion != "" {
 			cdk.Annotations_Of(s.stack).AddWarningV2(new("hop:adoptedReplica"), new("The standby reads a replica of "+s.LinksTable+
-				", which this stack cannot make. Make it with: hop admin restored --links-table "+s.LinksTable+" --standby-region "+s.StandbyRegion))
+				", which this stack cannot make. Make it with: hop admin restored --links-table "+s.LinksTable+" --standby-region "+s.StandbyRegion), nil)
 		}
 	}
 	if s.StatisticsTable != "" {

@@ -43,6 +43,7 @@ func TestUnusableDestinationsAreRefused(t *testing.T) {
 	h := hoptest.New(t)
 	for pasted, code := range map[string]string{
 		"": "missing_url", "menu": "invalid_url", "see you at 8": "invalid_url", "desk@example.org": "invalid_url", "https://": "invalid_url",
+		"https://https://example.org": "invalid_url", "https://example.org/a\nhttps://example.org/b": "invalid_url", "www.example,org": "invalid_url",
 		"javascript:alert(1)": "scheme_not_allowed", " JavaScript:alert(1)": "scheme_not_allowed", "data:text/html,x": "scheme_not_allowed",
 		"https://user:secret@example.org": "credentials_in_url",
 		hoptest.BaseURL + "/abc":          "own_short_link", "http://HOP.example./open/abc": "own_short_link",

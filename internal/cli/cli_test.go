@@ -86,7 +86,9 @@ func TestALinksLife(t *testing.T) {
 	s.fails("create example.org --alias MENU").WantText(`hop: "MENU" is taken`)
 	s.fails("create example.org --expires 03/04/2031").WantText("30d", "2031-05-10")
 	s.fails("create").WantText("usage: hop create URL")
-	s.ok("delete menu")
+	s.fails("create example.org --password=").WantText("--password is empty")
+	s.fails("delete https://bit.ly/menu").WantText("not this Hop's link")
+	s.ok("delete " + hoptest.BaseURL + "/menu")
 	s.fails("show menu").WantText(`no link "menu"`)
 	s.ok("completion bash").WantText("__start_hop")
 }
@@ -166,13 +168,18 @@ func TestImportReportsBadRowsAndCanBeRunAgain(t *testing.T) {
 		t.Errorf("imported: %+v", moved)
 	}
 	s.input = "short url,url\nbit.ly/e,example.org/e\nother.example/f,example.org/f\n"
-	s.ok("import - --domain Other.example").WantText("Imported 1 link; 1 on other domains.")
+	s.ok("import - --domain https://Other.example/").WantText("Imported 1 link; 1 on other domains.")
+	s.fails("import - --domain example.org").WantText("It has bit.ly (1), other.example (1)")
+	s.input = "url,ending\nexample.org/g,g\n"
+	_, stderr := s.hop(0, "import -")
+	stderr.WantText(`If they are in "ending"`)
 }
 
 func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
 	from := newShell(t)
 	ana := from.NewUser(`{"name":"ana","team":"Events"}`)
 	ana.Create(`{"url":"example.org/a?b=1,2","alias":"Tea","title":"Tea, \"hot\"","tags":["x","y z"],"expiresAt":"2099-05-10T18:00:00+05:30"}`)
+	from.Do("POST /api/import", `{"links":[{"url":"example.org/older","code":"Ruled"}]}`).Want(200)
 	for _, fields := range []string{
 		`"title":"=cmd()","tags":["a,b","@c|d"],"alias":"-dash"`, `"title":"'+1","expiresAt":null,"disabled":true`, `"alias":"007","redirectStatus":301,"forwardQuery":true`,
 		`"alias":"ruled","rules":[{"device":"ios","url":"a.org"}],"split":[{"url":"b.org","weight":1},{"url":"c.org","weight":2}],"utm":{"source":"s"}`,
@@ -202,9 +209,10 @@ func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
 	for _, name := range []string{"links.csv", "links.jsonl"} {
 		to, file := newShell(t), filepath.Join(t.TempDir(), name)
 		from.ok("export --all-teams -o " + file)
+		from.ok("import " + file).WantText("Imported 0 links; 11 already there.")
 		_, stderr := to.hop(0, "import "+file)
 		stderr.WantText("its password does not come along", "its viewers are not all users here")
-		if diff := cmp.Diff(want, all(to)); diff != "" || len(want) != 10 {
+		if diff := cmp.Diff(want, all(to)); diff != "" || len(want) != 11 {
 			t.Errorf("%s, of %d links: %s", name, len(want), diff)
 		}
 		to.Visit("/TEA").Want(302)

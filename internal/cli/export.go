@@ -28,6 +28,9 @@ func (c *cli) export() *cobra.Command {
 			return err
 		}
 		file = cmp.Or(cmp.Or(args...), file, "-")
+		if strings.HasPrefix(filepath.Ext(file), ".xls") {
+			return errors.New("the formats are CSV and JSON Lines: name the file .csv, which Excel opens")
+		}
 		format = cmp.Or(format, when(c.json || strings.Contains(filepath.Ext(file), "json"), "jsonl"), "csv")
 		teams := []string{query.Team}
 		if allTeams {

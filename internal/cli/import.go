@@ -34,11 +34,8 @@ func (c *cli) importFile() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if warning := importer.DomainWarning(survey); warning != "" {
+		if warning := survey.Warning(); warning != "" {
 			c.warn("warning: %s", warning)
-		}
-		if _, err := file.Seek(0, io.SeekStart); err != nil {
-			return err
 		}
 		if dryRun {
 			return c.previewImport(ctx, file, survey)
@@ -91,7 +88,7 @@ func (c *cli) openTwice(path string) (*os.File, error) {
 	return spool, nil
 }
 
-func (c *cli) importRows(ctx context.Context, file io.Reader, survey linkfile.Survey, send importer.Send) (importer.Summary, error) {
+func (c *cli) importRows(ctx context.Context, file io.ReadSeeker, survey linkfile.Survey, send importer.Send) (importer.Summary, error) {
 	_, isTerminal := terminal(c.Err)
 	progress := progressbar.NewOptions(max(survey.Rows, 1), progressbar.OptionSetWriter(c.Err), progressbar.OptionSetVisibility(isTerminal),
 		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
@@ -102,27 +99,38 @@ func (c *cli) importRows(ctx context.Context, file io.Reader, survey linkfile.Su
 		}
 		c.warn("line %d: %s%s", note.Line, when(!note.IsError, "warning: "), note.Text)
 	}}
-	reader, err := linkfile.NewReader(survey.Options)
-	if err != nil {
-		return im.Summary, err
-	}
-	var stopped error
 	rows := 0
-	err = reader.Read(file, func(row linkfile.Row) bool {
-		_ = progress.Add(1)
-		if rows++; !isTerminal && rows%10_000 == 0 {
-			c.warn("%d of %d rows", rows, survey.Rows)
+	pass := func(takesAliases bool) error {
+		reader, err := linkfile.NewReader(survey.Options)
+		if _, seekErr := file.Seek(0, io.SeekStart); err != nil || seekErr != nil {
+			return cmp.Or(err, seekErr)
 		}
-		stopped = cmp.Or(ctx.Err(), im.Add(ctx, row))
-		return stopped == nil
-	})
-	if err = cmp.Or(stopped, err); err == nil {
-		err = im.Flush(ctx)
+		var stopped error
+		err = reader.Read(file, func(row linkfile.Row) bool {
+			if isAlias := len(row.Links) > 0 && row.Links[0].Alias != ""; isAlias != takesAliases {
+				return true
+			}
+			_ = progress.Add(1)
+			if rows++; !isTerminal && rows%10_000 == 0 {
+				c.warn("%d of %d rows", rows, survey.Rows)
+			}
+			stopped = cmp.Or(ctx.Err(), im.Add(ctx, row))
+			return stopped == nil
+		})
+		if err = cmp.Or(stopped, err); err != nil {
+			return err
+		}
+		return im.Flush(ctx)
+	}
+	// Aliases go last: one can be made beside a code that differs only in case, but not the other way round.
+	err := pass(false)
+	if err == nil && survey.Aliases > 0 {
+		err = pass(true)
 	}
 	return im.Summary, err
 }
 
-func (c *cli) previewImport(ctx context.Context, file io.Reader, survey linkfile.Survey) error {
+func (c *cli) previewImport(ctx context.Context, file io.ReadSeeker, survey linkfile.Survey) error {
 	rows := [][]string{strings.Fields("CODE CLICKS CREATED URL TAGS TITLE")}
 	summary, err := c.importRows(ctx, file, survey, importer.DryRun(func(l contract.ImportedLink) {
 		if c.json {

@@ -27,6 +27,9 @@ func linkRoute(method, code string, more ...string) client.Request {
 func (c *cli) create() *cobra.Command {
 	var wanted contract.NewLink
 	create := command("create URL", "Shorten a URL, and print the short link", func(ctx context.Context, args []string) error {
+		if wanted.Password.Null { // Probably a variable that is not set, and the link would be public.
+			return errors.New("--password is empty: give one, or leave the flag out")
+		}
 		wanted.URL = contract.Some(args[0])
 		request := withBody(route(http.MethodPost, "links"), wanted)
 		request.Header = map[string]string{"Idempotency-Key": rand.Text()} // So that trying again makes no second link.
@@ -38,7 +41,7 @@ func (c *cli) create() *cobra.Command {
 	})
 	create.Example = "  hop create example.org/menu --alias menu --tag print --expires 30d"
 	create.Flags().StringVar(&wanted.Alias, "alias", "", "the `code` to give it")
-	create.Flags().BoolVar(&wanted.Reuse, "reuse", false, "give the same link again for the same URL")
+	create.Flags().BoolVar(&wanted.Reuse, "reuse", false, "give the same link again for the same URL and the same expiry")
 	linkFlags(create.Flags(), &wanted.LinkFields)
 	return create
 }
@@ -106,7 +109,7 @@ func (c *cli) showLink(ctx context.Context, request client.Request) error {
 			expires = moment(*l.ExpiresAt)
 		}
 		rows := [][]string{
-			{"Short link", l.ShortURL}, {"Leads to", l.URL}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
+			{"Short link", l.ShortURL}, {"Leads to", l.URL + when(l.Split != nil, "  (not used while there is a split)")}, {"Title", l.Title}, {"Tags", strings.Join(l.Tags, ", ")},
 			{"State", l.State}, {"Blocked", l.Blocked}, {"Clicks", fmt.Sprintf("%d, and %d by bots", l.Clicks, l.Bots)},
 			{"Created", fmt.Sprintf("%s by %s, of the team %s", moment(l.CreatedAt), l.CreatedBy, l.Team)}, {"Expires", expires},
 			{"Redirect", strconv.Itoa(l.RedirectStatus) + when(l.ForwardQuery, ", with the visitor's query")},
@@ -161,8 +164,20 @@ func (c *cli) edit() *cobra.Command {
 func (c *cli) delete() *cobra.Command {
 	return command("delete CODE...", "Delete links; their addresses then answer 410", func(ctx context.Context, codes []string) (err error) {
 		for _, code := range codes {
-			err = errors.Join(err, c.do(ctx, linkRoute(http.MethodDelete, code), "Deleted "+code+"."))
+			err = errors.Join(err, c.deleteOne(ctx, code))
 		}
 		return err
 	})
+}
+
+// deleteOne does not take another site's short link for the one here that has the same code.
+func (c *cli) deleteOne(ctx context.Context, pasted string) error {
+	found, err := call[contract.Link](ctx, c, linkRoute(http.MethodGet, pasted))
+	if err != nil {
+		return err
+	}
+	if host := cmp.Or(link.Host(pasted), link.Host("x://"+pasted)); strings.Contains(strings.Trim(pasted, "/"), "/") && host != link.Host(found.ShortURL) {
+		return fmt.Errorf("%s is not this Hop's link; to delete %s, give its code", pasted, found.ShortURL)
+	}
+	return c.do(ctx, linkRoute(http.MethodDelete, found.Code), "Deleted "+found.ShortURL+".")
 }

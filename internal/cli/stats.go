@@ -41,6 +41,9 @@ func (c *cli) stats() *cobra.Command {
 		if tag == "" {
 			return output(c, found.Stats, func() { c.printStats(found) })
 		}
+		if len(found.Links) == 0 {
+			return fmt.Errorf("no link has the tag %q", tag)
+		}
 		return output(c, found, func() { c.printStats(found) })
 	})
 	stats.Flags().StringVar(&tag, "tag", "", "compare the links with this `tag`")

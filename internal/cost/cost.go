@@ -114,6 +114,7 @@ func (t Traffic) Estimate() Estimate {
 
 	e.Shards = math.Ceil(max(visits/shardLoad, 1))
 	e.ShardRecords = visits / e.Shards
+	t.WindowSeconds = min(t.WindowSeconds, batchRecords/e.ShardRecords)
 	batches := chance(e.ShardRecords*t.WindowSeconds) * e.Shards / t.WindowSeconds
 	folds, hot := t.counting(visits*t.HotShare, e.Shards)
 	statisticsReads := hot.Reads + batches*Checkpoint.Reads

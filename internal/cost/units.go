@@ -64,6 +64,8 @@ const (
 	edgeCaches = 15
 	// shardLoad keeps a fifth of a shard's 1,000 records a second in reserve.
 	shardLoad = 800
+	// batchRecords is about how many fit Lambda's 6 MB, which ends a batch before its window does.
+	batchRecords = 6000
 
 	alarmMetrics, steadyMetrics, secrets = 12, 2, 2
 )

@@ -107,7 +107,7 @@ func (r *request) preview(file []byte, options linkfile.Options, result *importR
 			result.Sample = append(result.Sample, l)
 		}
 	}), result)
-	result.Rows, result.DateOrder, result.Warning = survey.Rows, survey.Options.DateOrder, importer.DomainWarning(survey)
+	result.Rows, result.DateOrder, result.Warning = survey.Rows, survey.Options.DateOrder, survey.Warning()
 	return err
 }
 

@@ -17,7 +17,10 @@ import (
 const MaxBytes = 8000
 
 // bareHost matches text that starts with a dotted host and no scheme, such as example.org:8443/menu.
-var bareHost = regexp.MustCompile(`^[^\s/:?#@.]+(\.[^\s/:?#@.]+)+\.?(:\d+)?([/?#]|$)`)
+var bareHost = regexp.MustCompile(`^[^\s/:?#@.,]+(\.[^\s/:?#@.,]+)+\.?(:\d+)?([/?#]|$)`)
+
+// pastedTwice matches a doubled scheme, or a second address on a new line. A browser would make one broken URL of them.
+var pastedTwice = regexp.MustCompile(`(?i)(^https?://|[\r\n]\s*)https?://`)
 
 // Parser knows what this deployment allows.
 type Parser struct {
@@ -33,6 +36,8 @@ func (p Parser) Parse(field, text string) (string, error) {
 		return "", err
 	}
 	switch {
+	case parsed.Scheme() == "localhost":
+		return "", problem.Invalid(field, "invalid_url", "Put http:// before localhost.")
 	case !slices.Contains(p.Schemes, parsed.Scheme()):
 		return "", problem.Invalid(field, "scheme_not_allowed", "The scheme %s is not allowed here. The setting \"schemes\" allows %s.",
 			problem.Quote(parsed.Scheme()), strings.Join(p.Schemes, ", "))
@@ -63,6 +68,8 @@ func parse(field, text string) (*whatwg.Url, error) {
 		return nil, problem.Invalid(field, "missing_url", "A URL is required, such as https://example.org/menu.")
 	case len(text) > 2*MaxBytes:
 		return nil, tooLong(len(text))
+	case pastedTwice.MatchString(text):
+		return nil, problem.Invalid(field, "invalid_url", "%s starts a URL twice. Give one URL.", problem.Quote(text))
 	case bareHost.MatchString(text):
 		text = "https://" + text
 	}

@@ -4,11 +4,7 @@ package importer
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"net/http"
-	"slices"
-	"strings"
 
 	"hoplink/internal/contract"
 	"hoplink/internal/linkfile"
@@ -134,16 +130,4 @@ func DryRun(show func(contract.ImportedLink)) Send {
 		}
 		return results, nil
 	}
-}
-
-// DomainWarning says so if a file mixes domains, whose codes would all share Hop's one.
-func DomainWarning(survey linkfile.Survey) string {
-	if len(survey.Domains) < 2 || survey.Options.Domain != "" {
-		return ""
-	}
-	var counts []string
-	for _, domain := range slices.Sorted(maps.Keys(survey.Domains)) {
-		counts = append(counts, fmt.Sprintf("%s (%d)", domain, survey.Domains[domain]))
-	}
-	return "The file mixes the domains " + strings.Join(counts, ", ") + ". All their codes go onto Hop's one domain; --domain keeps only one's."
 }

@@ -44,7 +44,7 @@ var headings = []struct {
 	names  string
 }{
 	{colURL, "longurl destinationurl originalurl targeturl longlink destinationlink originallink destination target url link website"},
-	{colShortURL, "shorturl shortlink bitlink link url"},
+	{colShortURL, "shorturl shortlink shortenedurl bitlink short link url"},
 	{colCustomURL, "customlink customlinks custombitlink custombitlinks"},
 	{colCode, "code shortcode keyword slashtag slug backhalf path key"},
 	{colAlias, "alias customalias"},

@@ -33,7 +33,7 @@ func (r *Reader) convert(row *Row, cell func(column) string) error {
 		row.warn("its password does not come along, so it comes in disabled: set a password, then enable it")
 	}
 	for _, name := range names(cell) {
-		if row.Domains = append(row.Domains, name.domain); r.options.Domain != "" && name.domain != "" && name.domain != link.Host("x://"+r.options.Domain) {
+		if row.Domains = append(row.Domains, name.domain); r.options.Domain != "" && name.domain != "" && name.domain != r.options.Domain {
 			continue
 		}
 		next, err := name.apply(shared)

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
+	"hoplink/internal/destination"
 	"hoplink/internal/problem"
 	"hoplink/internal/sheet"
 )
@@ -54,6 +56,7 @@ func (r *Reader) readCSV(text *bufio.Reader, start []byte, yield func(Row) bool)
 		return problem.Invalid("file", "no_url_column",
 			`No header names a column of URLs. The file must be CSV (not .xlsx) with a row such as "url,code,title" above the links.`)
 	}
+	r.ignored = head.ignored()
 	if _, err := text.Discard(head.end); err != nil {
 		return err
 	}
@@ -85,12 +88,32 @@ func (r *Reader) readCSV(text *bufio.Reader, start []byte, yield func(Row) bool)
 	}
 }
 
+// isRow reports whether a line has several cells, with a URL where the header has it.
+func (h header) isRow(line string) bool {
+	cells := strings.Split(line, string(h.delimiter))
+	if len(cells) < max(min(len(h.cells), 2), h.layout[colURL]+1) {
+		return false
+	}
+	_, err := destination.Normalize("url", strings.Trim(cells[h.layout[colURL]], `" `))
+	return err == nil
+}
+
+// ignored returns the headings that name no column that Hop knows.
+func (h header) ignored() (headings []string) {
+	used := slices.Collect(maps.Values(h.layout))
+	for position, heading := range h.cells {
+		if heading != "" && !slices.Contains(used, position) {
+			headings = append(headings, problem.Quote(heading))
+		}
+	}
+	return headings
+}
+
 // check refuses a row whose cells may have slipped, rather than give a link part of a URL.
 func (h header) check(cells []string) error {
 	for _, cell := range cells {
 		_, below, spansLines := strings.Cut(cell, "\n")
-		looksLikeRows := strings.Count(below, string(h.delimiter)) >= len(h.cells)-1 && strings.Contains(below, "://")
-		if spansLines && (looksLikeRows || len(cells) < len(h.cells) && strings.HasSuffix(cell, "\n")) {
+		if spansLines && (slices.ContainsFunc(strings.Split(below, "\n"), h.isRow) || len(cells) < len(h.cells) && strings.HasSuffix(cell, "\n")) {
 			return fmt.Errorf("a quotation mark is not closed, so this row takes in the next %d lines", strings.Count(strings.TrimSpace(cell), "\n"))
 		}
 	}

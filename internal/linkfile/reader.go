@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
 	"hoplink/internal/problem"
 )
 
@@ -59,6 +60,7 @@ type Reader struct {
 	decoder transform.Transformer
 	dates   dates
 	line    int
+	ignored []string
 }
 
 // NewReader checks the options.
@@ -67,6 +69,7 @@ func NewReader(options Options) (*Reader, error) {
 	if options.DateOrder != "" && options.DateOrder != DayFirst && options.DateOrder != MonthFirst {
 		return nil, problem.Invalid("date-order", "invalid_option", "The date order is dmy or mdy, not %s.", problem.Quote(options.DateOrder))
 	}
+	r.options.Domain = cmp.Or(link.Host(options.Domain), link.Host("x://"+options.Domain)) // It may be pasted as a URL.
 	var err error
 	if r.dates.zone, err = time.LoadLocation(options.Zone); err != nil {
 		return nil, problem.Invalid("tz", "invalid_option", "%s is not a time zone such as Europe/Berlin.", problem.Quote(options.Zone))
@@ -127,46 +130,4 @@ func (r *Reader) readJSONLines(text io.Reader, yield func(Row) bool) error {
 		return problem.Invalid("file", "line_too_long", "Line %d is over 1 MB, so it is not one link in JSON.", r.line+1)
 	}
 	return lines.Err()
-}
-
-// Survey is what a first reading finds out about a whole file.
-type Survey struct {
-	Rows int
-	// Domains counts the links of each domain, of the first few.
-	Domains map[string]int
-	// Options are the given ones, with the date order that the file's own dates prove.
-	Options Options
-}
-
-// Take reads a file through without importing it, so that what is ambiguous stops an import before it has begun.
-func Take(file io.Reader, options Options) (Survey, error) {
-	const maxDomains = 20
-	survey := Survey{Domains: map[string]int{}, Options: options}
-	r, err := NewReader(options)
-	if err != nil {
-		return survey, err
-	}
-	var ambiguous *Row
-	err = r.Read(file, func(row Row) bool {
-		survey.Rows++
-		if errors.Is(row.Err, errAmbiguousDate) {
-			ambiguous = cmp.Or(ambiguous, &row)
-		}
-		for _, domain := range row.Domains {
-			if domain != "" && (len(survey.Domains) < maxDomains || survey.Domains[domain] > 0) {
-				survey.Domains[domain]++
-			}
-		}
-		return true
-	})
-	if err != nil || ambiguous == nil {
-		return survey, err
-	}
-	if len(r.dates.proven) != 1 {
-		return survey, problem.Invalid("date-order", "ambiguous_date", "Line %d: %v. Say which with --date-order dmy or --date-order mdy.", ambiguous.Line, ambiguous.Err)
-	}
-	for order := range r.dates.proven {
-		survey.Options.DateOrder = order
-	}
-	return survey, nil
 }

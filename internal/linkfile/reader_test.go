@@ -108,14 +108,15 @@ func TestDates(t *testing.T) {
 
 func TestRows(t *testing.T) {
 	for file, want := range map[string]string{
-		"url;alias\nhttps://example.org/choir;sing\n":               "~sing https://example.org/choir 0",
-		"Link,Source\nexample.org,poster\n":                         "~ example.org 0",
-		"shortUrl,shortCode,longUrl\ns.example/007,7,a.org\n":       "007 a.org 0",
-		"shortCode,longUrl,title\ncaf%C3%A9,a.org,'=1+1\n":          "café a.org 0 =1+1",
-		"url,title\nhttps://a.org/?ids=1,2,Two\nb.org\n":            "line 2: the row has 3 cells and the header 2: put quotation marks around a value that holds ','\n~ b.org 0",
-		"title,url\n\"Open,https://a.org\nNext,https://b.org\n":     "line 2: a quotation mark is not closed, so this row takes in the next 1 lines",
-		"Report\n\nurl,title,clicks\na.org,\"A\nB\"\nb.org,,many\n": "~ a.org 0 A B\nline 6: clicks: \"many\" is not a whole number",
-		"url,tags\na.org," + strings.Repeat("t", 40) + "\n":         "~ a.org 0 " + strings.Repeat("t", 32),
+		"url,title\na.org,\"Open\nb.org,Next\nc.org,\"Shut\"\nd.org\n": "line 2: a quotation mark is not closed, so this row takes in the next 2 lines\n~ d.org 0",
+		"url;alias\nhttps://example.org/choir;sing\n":                  "~sing https://example.org/choir 0",
+		"Link,Source\nexample.org,poster\n":                            "~ example.org 0",
+		"shortUrl,shortCode,longUrl\ns.example/007,7,a.org\n":          "007 a.org 0",
+		"shortCode,longUrl,title\ncaf%C3%A9,a.org,'=1+1\n":             "café a.org 0 =1+1",
+		"url,title\nhttps://a.org/?ids=1,2,Two\nb.org\n":               "line 2: the row has 3 cells and the header 2: put quotation marks around a value that holds ','\n~ b.org 0",
+		"title,url\n\"Open,https://a.org\nNext,https://b.org\n":        "line 2: a quotation mark is not closed, so this row takes in the next 1 lines",
+		"Report\n\nurl,title,clicks\na.org,\"A\nB\"\nb.org,,many\n":    "~ a.org 0 A B\nline 6: clicks: \"many\" is not a whole number",
+		"url,tags\na.org," + strings.Repeat("t", 40) + "\n":            "~ a.org 0 " + strings.Repeat("t", 32),
 	} {
 		if got := read(file, Options{}); got != want {
 			t.Errorf("%q:\n%s\nwant:\n%s", file, got, want)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"syscall"
@@ -64,6 +65,10 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+
+	// Counting can keep every processor busy, and Go would then leave a visitor waiting for up to 10 ms.
+	// With threads to spare, the operating system runs the visitor's at once.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2))
 
 	address := localURL(listener.Addr())
 	if options.Settings.BaseURL == "" {

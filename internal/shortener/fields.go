@@ -52,7 +52,7 @@ func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 	case err != nil:
 		return err
 	case fields.ActiveFrom.Given() && !l.ExpiresAt.IsZero() && !l.ActiveFrom.Before(l.ExpiresAt):
-		return problem.Invalid("activeFrom", "never_active", "The link would expire before it becomes active.")
+		return problem.Invalid("activeFrom", "never_active", "The link expires on %s, before it would become active. Give it a later expiry.", l.ExpiresAt.Format(time.DateOnly))
 	case fields.ExpiresAt.Given() && !l.ActiveFrom.Before(l.ExpiresAt):
 		return problem.Invalid("expiresAt", "never_active", "The link would expire before it becomes active.")
 	case len(strings.Join(l.Destinations(), "")) > maxDestinationBytes:
@@ -89,7 +89,7 @@ func parseTime(field, text string) (time.Time, error) {
 // refusePastExpiry is apart from apply because an import may bring expired links, and an edit may leave an expiry alone.
 func refusePastExpiry(expiresAt, now time.Time) error {
 	if !expiresAt.IsZero() && !expiresAt.After(now) {
-		return problem.Invalid("expiresAt", "expiry_in_past", "%s is in the past. Give a later time, such as %s, or null for never.",
+		return problem.Invalid("expiresAt", "expiry_in_past", "%s is in the past. Give a later time, such as %s, or let it never expire.",
 			expiresAt.Format(time.RFC3339), now.UTC().AddDate(0, 1, 0).Truncate(time.Hour).Format(time.RFC3339))
 	}
 	return nil

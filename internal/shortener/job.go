@@ -86,6 +86,7 @@ func (j *job) commit(ctx context.Context) {
 	// An import brings links that are public already, by the thousand, so it leaves their reputation to the rescan's budget.
 	unchecked, err := j.vet(ctx, &j.draft, vetting{skipBars: j.mayOverrideBlocks(), skipReputation: j.mode == importing})
 	if j.err = err; err != nil {
+		j.findImported(ctx)
 		return
 	}
 	if j.request.Password.Given() {
@@ -104,6 +105,20 @@ func (j *job) commit(ctx context.Context) {
 		isRetry = true
 		return j.write(ctx, unchecked)
 	})
+}
+
+// findImported withdraws the refusal of a row whose link is there already, as one that was blocked since is.
+func (j *job) findImported(ctx context.Context) {
+	if j.mode != importing || j.draft.Code == "" {
+		return
+	}
+	if holder, err := j.links.Get(ctx, j.draft.Code); err == nil && j.isImportedAs(&holder) {
+		j.err = j.adopt(ctx, holder)
+	}
+}
+
+func (j *job) isImportedAs(l *link.Link) bool {
+	return j.mode == importing && l.Code == j.draft.Code && l.URL == j.draft.URL && l.Team.ID == j.draft.Team.ID
 }
 
 // replay answers as the first request with this Idempotency-Key was answered.
@@ -233,8 +248,11 @@ func (j *job) contest(ctx context.Context, holders linkstore.Holders) error {
 			return err
 		}
 		switch {
-		case j.mode == importing && holder.Code == j.draft.Code && holder.URL == j.draft.URL && holder.Team.ID == j.draft.Team.ID:
+		case j.isImportedAs(holder):
 			return j.adopt(ctx, *holder)
+		case j.mode == importing && j.caller.Require(account.Read) == nil && !holder.IsTombstone():
+			return problem.New(http.StatusConflict, field+"_taken", "%s is taken by %s, which leads to %s and belongs to the team %s. Edit that link, or leave this row out.",
+				problem.Quote(j.draft.Code), problem.Quote(holder.Code), problem.Quote(holder.URL), problem.Quote(holder.Team.Name)).At(field)
 		case holder.IsTombstone():
 			return problem.New(http.StatusConflict, field+"_taken", "%s belonged to a link that may still be in print, or that was blocked. Choose another %s.", problem.Quote(j.draft.Code), field).At(field)
 		}
