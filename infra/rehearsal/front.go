@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// ProtocolHeader, set to "http", marks a request as one without TLS. Every other counts as HTTPS.
+	// ProtocolHeader with the value "http" marks a request as one without TLS. Every other counts as HTTPS.
 	ProtocolHeader  = "X-Rehearsal-Protocol"
 	viewerCountry   = "NL"
 	maxURLBytes     = 8192

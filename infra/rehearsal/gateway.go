@@ -107,9 +107,12 @@ func (g *gateway) call(request message) (message, error) {
 		return message{}, err
 	}
 	var reply events.APIGatewayV2HTTPResponse
-	if err != nil || len(payload) > maxPayloadBytes || json.Unmarshal(payload, &reply) != nil {
+	if err == nil {
+		err = json.Unmarshal(payload, &reply)
+	}
+	if err != nil || len(payload) > maxPayloadBytes {
 		g.logf("%s failed, with a reply of %d bytes: %v", best.key, len(payload), err)
-		return plainAnswer(http.StatusInternalServerError, `{"message":"Internal Server Error"}`), nil
+		return plainAnswer(http.StatusInternalServerError, `{"message":"Internal Server Error"}`), nil //nolint:nilerr // The gateway answers for a function that fails.
 	}
 	answer := plainAnswer(reply.StatusCode, reply.Body)
 	for name, value := range reply.Headers {

@@ -29,13 +29,13 @@ func (r *Rehearsal) startMappings() {
 		mapping := assembly.Properties[struct {
 			EventSourceArn, FunctionName   string
 			BatchSize                      int32
-			MaximumBatchingWindowInSeconds time.Duration
+			MaximumBatchingWindowInSeconds int
 		}](resource)
 		f, region := r.target(mapping.FunctionName), resource.Stack.Region
 		poller := &emulator.Poller{
 			Client: r.streamsAs(f.role, region), Stream: r.Assembly.Named(mapping.EventSourceArn).Name(), Region: region, BatchSize: mapping.BatchSize,
 		}
-		r.every(mapping.MaximumBatchingWindowInSeconds*time.Second, func() error {
+		r.every(time.Duration(mapping.MaximumBatchingWindowInSeconds)*time.Second, func() error {
 			return poller.Poll(r.ctx, func(_ context.Context, batch events.KinesisEvent) error {
 				event, err := json.Marshal(batch)
 				if err == nil {

@@ -81,7 +81,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 }
 
 func TestAccessEndsWithinFiveSecondsOnEveryInstance(t *testing.T) {
-	onEach(t, func(t *testing.T, h *hoptest.Hop) {
+	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		other := h.Another()
 		for name, c := range map[string]struct {
 			route, body string

@@ -33,8 +33,8 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func onEach(t *testing.T, test func(*testing.T, *hoptest.Hop), flags ...string) {
-	storetest.Each(t, func(t *testing.T, b storetest.Backend) { test(t, hoptest.On(t, b, flags...)) })
+func onEach(t *testing.T, test func(*testing.T, *hoptest.Hop)) {
+	storetest.Each(t, func(t *testing.T, b storetest.Backend) { test(t, hoptest.On(t, b)) })
 }
 
 func watched(t *testing.T, flags ...string) (*hoptest.Hop, *storetest.Watched) {

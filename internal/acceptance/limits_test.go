@@ -53,7 +53,7 @@ func TestACallerOverItsLimitCostsNoWritesAndIsBlockedIfItGoesOn(t *testing.T) {
 }
 
 func TestTheQuotaCountsLinksThatExist(t *testing.T) {
-	onEach(t, func(t *testing.T, h *hoptest.Hop) {
+	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana","maxLinks":2}`)
 		ana.Create(aliased("first"))
 		ana.Do("POST /links", aliased("first")).Want(409)

@@ -29,7 +29,8 @@ func scan(t *testing.T, picture image.Image) string {
 func paint(t *testing.T, svg string) image.Image {
 	const scale = 4
 	var side int
-	_, err := fmt.Sscanf(svg[strings.Index(svg, "viewBox"):], `viewBox="0 0 %d`, &side)
+	_, box, _ := strings.Cut(svg, `viewBox="0 0 `)
+	_, err := fmt.Sscanf(box, "%d", &side)
 	must(t, err)
 	picture := image.NewGray(image.Rect(0, 0, side*scale, side*scale))
 	draw.Draw(picture, picture.Rect, image.White, image.Point{}, draw.Src)

@@ -75,7 +75,7 @@ func route(s services.Services, operations []operation) http.Handler {
 		allowed[path] = append(allowed[path], method)
 	}
 	for path, methods := range allowed {
-		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Allow", strings.Join(methods, ", "))
 			problem.Write(w, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s.", path, strings.Join(methods, ", ")))
 		})

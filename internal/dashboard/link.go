@@ -20,13 +20,13 @@ type linkView struct {
 	History   contract.History
 }
 
-func (r *request) linkView(tab string, refusal error) (linkView, error) {
+func (r *request) linkView(tab string) (linkView, error) {
 	found, err := r.Links.Get(r.Context(), r.caller, r.PathValue("code"))
-	return linkView{frame: r.frame(bare(found.ShortURL), "links", refusal), Link: found, Tab: tab}, err
+	return linkView{frame: r.frame(bare(found.ShortURL), "links", nil), Link: found, Tab: tab}, err
 }
 
 func (r *request) linkPage() error {
-	view, err := r.linkView("analytics", nil)
+	view, err := r.linkView("analytics")
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *request) linkPage() error {
 }
 
 func (r *request) historyPage() error {
-	view, err := r.linkView("history", nil)
+	view, err := r.linkView("history")
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (r *request) historyPage() error {
 }
 
 func (r *request) settingsPage() error {
-	view, err := r.linkView("settings", nil)
+	view, err := r.linkView("settings")
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (r *request) settingsPage() error {
 }
 
 func (r *request) saveLink() error {
-	view, err := r.linkView("settings", nil)
+	view, err := r.linkView("settings")
 	if err != nil {
 		return err
 	}

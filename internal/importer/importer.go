@@ -47,11 +47,15 @@ func (im *Importer) Add(ctx context.Context, row linkfile.Row) error {
 	switch {
 	case row.Err != nil:
 		im.fail(row.Line, row.Err.Error())
-		return nil
 	case len(row.Links) == 0:
 		im.Summary.Skipped++
-		return nil
+	default:
+		return im.addLinks(ctx, row)
 	}
+	return nil
+}
+
+func (im *Importer) addLinks(ctx context.Context, row linkfile.Row) error {
 	for _, warning := range row.Warnings {
 		im.Report(Note{Line: row.Line, Text: warning})
 	}

@@ -60,8 +60,8 @@ func (s *Scanner) Run(ctx context.Context) error {
 }
 
 func (s *Scanner) hasLateRecheck(ctx context.Context) bool {
-	for range due.Rechecks.Until(ctx, s.table, s.now().Add(-recheckWithin)) {
-		return true
+	for _, err := range due.Rechecks.Until(ctx, s.table, s.now().Add(-recheckWithin)) {
+		return !errors.Is(err, context.Canceled) // A queue that cannot be read is behind too.
 	}
 	return false
 }
