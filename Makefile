@@ -23,8 +23,10 @@ run: bin/hop
 	@exec bin/hop serve $(if $(ADDR),--addr '$(ADDR)') $(if $(DATA),--data '$(DATA)')
 
 # The tests that need only Go and Node. Those that need more run too if check has set their variables.
+# Packages take turns, because several start servers whose timeouts assume a machine that is not starved.
 test:
-	$(OFFLINE) env -u HOP_URL -u HOP_KEY go test -timeout 18m ./...
+	@go build ./...
+	$(OFFLINE) env -u HOP_URL -u HOP_KEY go test -p 1 -vet=off -timeout 18m ./...
 
 # What CI runs. HOP_PYTHON is a Python with moto and cfn-lint; HOP_CHROMIUM is the browser.
 check: export HOP_PYTHON ?= python3

@@ -122,6 +122,7 @@ func TestTheEdgeAnswersMostVisitsAndCountsThemAll(t *testing.T) {
 	last := r.Create(plain).Code // One shard keeps its order, so this click comes after all the other lines.
 	r.Visit("/" + last).Want(302)
 	hoptest.Eventually(t, time.Minute, "the last click", func() bool {
+		r.Visit("/robots.txt") // An instance whose publish was slow keeps its clicks until it is next invoked.
 		return r.Link(last).Clicks == 1 && r.Link(hot).Clicks >= 10_000 && r.Link(ruled).Clicks >= 5
 	})
 	if got := fmt.Sprint(r.Link(hot).Clicks, r.Link(hot).Bots, r.Link(ruled).Clicks, r.Stats(hot, "").Countries); got != "10000 0 5 [{NL 10000}]" {
@@ -160,8 +161,12 @@ func TestVisitsOutliveTheHomeRegion(t *testing.T) {
 	}
 	hoptest.Eventually(t, time.Minute, "the standby's aggregator to find home down", func() bool { return strings.Contains(r.log.String(), "HopStandby/aggregate/Resource: failed") })
 
+	// A standby instance whose publish was slow keeps its clicks until it is invoked after its pause.
+	for pauseOver := time.Now().Add(7 * time.Second); time.Now().Before(pauseOver); time.Sleep(100 * time.Millisecond) {
+		r.Visit("/robots.txt").Want(200)
+	}
+
 	r.SetHomeDown(false)
-	// An instance whose publish was slow keeps its clicks until it is next invoked.
 	hoptest.Eventually(t, time.Minute, "every click", func() bool { return r.Link(code).Clicks >= visits.Load() })
 	if counted := r.Link(code).Clicks; counted != visits.Load() || r.Denied() > 0 {
 		t.Errorf("%d clicks for %d visits; %d calls denied", counted, visits.Load(), r.Denied())
