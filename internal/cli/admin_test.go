@@ -1,7 +1,12 @@
 package cli
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -94,6 +99,17 @@ func TestARestoredTableIsCheckedProtectedAndMovedOn(t *testing.T) {
 	})
 	must(t, err)
 	lost := makeLinks(live.Client, 2)
+	// moto takes a request for a replica and makes none, so that part is judged by what the command asks for.
+	var asked strings.Builder
+	moto, _ := url.Parse(*config.BaseEndpoint)
+	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		asked.Write(body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		httputil.NewSingleHostReverseProxy(moto).ServeHTTP(w, r)
+	}))
+	defer recorder.Close()
+	t.Setenv("AWS_ENDPOINT_URL", recorder.URL)
 	s.fails("admin restored --links-table missing").WantText("no table missing")
 	for range 2 {
 		s.ok("admin restored --standby-region eu-west-1 --links-table "+name).WantText("moved on", `"linksTable"`)
@@ -103,10 +119,7 @@ func TestARestoredTableIsCheckedProtectedAndMovedOn(t *testing.T) {
 	must(t, err)
 	backups, err := tables.DescribeContinuousBackups(t.Context(), &dynamodb.DescribeContinuousBackupsInput{TableName: &name})
 	must(t, err)
-	described, err := tables.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &name})
-	if err != nil || len(described.Table.Replicas) != 1 {
-		t.Errorf("replicas: %+v, %v", described, err)
-	}
+	hoptest.Text(t, asked.String()).WantText(`"StreamEnabled":true`, `"ReplicaUpdates":[{"Create":{"RegionName":"eu-west-1"}}]`, `"DeletionProtectionEnabled":true`)
 	recovery := backups.ContinuousBackupsDescription.PointInTimeRecoveryDescription.PointInTimeRecoveryStatus
 	if again := shared(lost, makeLinks(hoptest.Reopen(t, backend).Client, 2)); again > 0 || aws.ToString(ttl.TimeToLiveDescription.AttributeName) != "x" || recovery != "ENABLED" {
 		t.Errorf("%d codes issued again; time to live %+v; recovery %s", again, ttl.TimeToLiveDescription, recovery)
