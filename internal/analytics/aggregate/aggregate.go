@@ -1,7 +1,10 @@
-// Package aggregate adds clicks to their teams' logs, and folds them into each link's total and days.
+// Package aggregate adds clicks to their teams' logs, and folds them into each link's ledger and days.
 //
 // It may be given a click again after a failure, in a batch that is cut differently. Each click still counts once,
 // because each item knows the last record that was folded into it.
+//
+// A link's ledger is written first, and says where its clicks go: into its open part, or else into their days.
+// A day only ever gets what a stored ledger has sent there, so any attempt can finish the work of any other.
 package aggregate
 
 import (
@@ -14,7 +17,6 @@ import (
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/intake"
-	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/store/table"
@@ -76,10 +78,9 @@ func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arr
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {
-			day := tally.NewDay(0) // It is large, so each writer has one for all its updates.
-			day.KeepsFormat1 = !c.coverage.HasBegun
+			clerk := newClerk(c.table, shard, !c.coverage.HasBegun)
 			for next := range ready {
-				writeErrs[i] = cmp.Or(writeErrs[i], next.apply(ctx, c.table, day))
+				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, next))
 			}
 		})
 	}

@@ -115,7 +115,7 @@ func TestAHotLinkCostsTwoWritesAndTheCheckpoint(t *testing.T) {
 	statistics.Take()
 
 	must(t, aggregator.Handle(t.Context(), s.batch(clicks)))
-	if usage := statistics.Take(); usage.Writes != 3 || usage.Calls != 5 || read(t, statistics, "HOT").Clicks != 10_001 {
+	if usage := statistics.Take(); usage.Writes != 3 || usage.Calls != 6 || read(t, statistics, "HOT").Clicks != 10_001 {
 		t.Errorf("usage %+v", usage)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/link"
 	"hoplink/internal/store/stream"
-	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 )
@@ -80,30 +80,34 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 	}
 }
 
-func TestADayIsInFormat2OnlyIfItNeedsToBeAndHomeCanReadIt(t *testing.T) {
+func TestAnItemIsInFormat2OnlyIfItNeedsToBeAndHomeCanReadIt(t *testing.T) {
 	statistics := storetest.SQLite(t).Statistics
 	standbyOptions := options(statistics, atNoon)
 	standbyOptions.IsStandby = true
 	standby := aggregate.New(standbyOptions)
 	there := &shard{name: "standby"}
 	home := &shard{name: "home"}
-	wantFormat := func(s *shard, want int) {
+	wantFormats := func(s *shard, ofDay, ofLedger int) {
 		t.Helper()
-		day, err := statistics.Get(t.Context(), tally.DayKey("A", tally.DateOf(noon), s.name), table.Consistent)
-		if err != nil || day.Format != want {
-			t.Errorf("%s has format %d (%v), want %d", s.name, day.Format, err, want)
+		day := tally.DayKey("A", tally.DateOf(noon), s.name)
+		ledger := tally.LedgerKey("A", s.name)
+		items, err := statistics.BatchGet(t.Context(), day, ledger)
+		if err != nil || items[day].Format != ofDay || items[ledger].Format != ofLedger {
+			t.Errorf("%s has formats %d and %d (%v), want %d and %d", s.name, items[day].Format, items[ledger].Format, err, ofDay, ofLedger)
 		}
 	}
 
 	must(t, standby.Handle(t.Context(), there.batch([]click.Click{teamClick()})))
-	wantFormat(there, 1)
+	wantFormats(there, 1, 1)
 	released := click.Click{Mark: click.Mark{LinkID: "A"}, At: noon, UserAgent: hoptest.Desktop}
 	must(t, newAggregator(statistics).Handle(t.Context(), home.batch([]click.Click{released})))
-	wantFormat(home, 1)
+	wantFormats(home, 1, 1)
 	must(t, standby.Handle(t.Context(), there.batch([]click.Click{teamClick()})))
-	wantFormat(there, 2)
+	wantFormats(there, 1, 2)
+	must(t, standby.Handle(t.Context(), there.batch(slices.Repeat([]click.Click{teamClick()}, 300))))
+	wantFormats(there, 2, 2)
 
-	if got := read(t, statistics, "A"); fmt.Sprint(got.Clicks, got.Sources) != "3 [{unknown 2} {mail 1}]" {
+	if got := read(t, statistics, "A"); fmt.Sprint(got.Clicks, got.Sources) != "303 [{mail 301} {unknown 2}]" {
 		t.Errorf("%d clicks from %v", got.Clicks, got.Sources)
 	}
 }

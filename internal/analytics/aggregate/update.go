@@ -10,75 +10,124 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// update is the arrivals, in stream order, for one item: a link's day, or its total.
+// maxClicksInPart is about as many visitors as a part holds. More clicks than that go to their day without being tried in one.
+const maxClicksInPart = 200
+
+// update is the arrivals of one link, in stream order.
 type update struct {
 	key      table.Key
-	date     tally.Date
 	arrivals []*intake.Arrival
-	// stored is the zero Item if there is none yet.
+	// stored is the link's ledger, or the zero Item if there is none yet.
 	stored table.Item
 }
 
-// allTime is the date of an update of a total.
-const allTime tally.Date = -1
-
-func planUpdates(shard string, arrivals []intake.Arrival) []update {
-	byLink := map[string][]*intake.Arrival{}
+func planUpdates(shard string, arrivals []intake.Arrival) (updates []update) {
+	places := map[string]int{}
 	for i := range arrivals {
 		id := arrivals[i].LinkID
-		byLink[id] = append(byLink[id], &arrivals[i])
-	}
-	updates := make([]update, 0, 2*len(byLink))
-	for id, remaining := range byLink {
-		updates = append(updates, update{key: tally.TotalKey(id, shard), date: allTime, arrivals: remaining})
-		for len(remaining) > 0 {
-			date := tally.DateOf(remaining[0].At)
-			var onDate []*intake.Arrival
-			onDate, remaining = splitByDate(remaining, date)
-			updates = append(updates, update{key: tally.DayKey(id, date, shard), date: date, arrivals: onDate})
+		place, isKnown := places[id]
+		if !isKnown {
+			place = len(updates)
+			places[id] = place
+			updates = append(updates, update{key: tally.LedgerKey(id, shard)})
 		}
+		updates[place].arrivals = append(updates[place].arrivals, &arrivals[i])
 	}
 	return updates
 }
 
-// splitByDate allocates nothing in the usual case, in which all the arrivals are on the date.
-func splitByDate(arrivals []*intake.Arrival, date tally.Date) (onDate, others []*intake.Arrival) {
-	isOther := func(next *intake.Arrival) bool { return tally.DateOf(next.At) != date }
-	if !slices.ContainsFunc(arrivals, isOther) {
-		return arrivals, nil
-	}
-	for _, next := range arrivals {
-		if isOther(next) {
-			others = append(others, next)
-		} else {
-			onDate = append(onDate, next)
-		}
-	}
-	return onDate, others
+// clerk applies one update after another.
+type clerk struct {
+	table table.Table
+	shard string
+	// day is large, so its memory serves for every update.
+	day *tally.Day
 }
 
-// apply adds the arrivals that the stored item does not have yet. It uses day's memory for the update of a day.
-func (u *update) apply(ctx context.Context, t table.Table, day *tally.Day) (err error) {
-	var sum tally.Sum = day
-	if u.date == allTime {
-		sum = &tally.Total{}
-	} else {
-		day.Reset(u.date)
-	}
-	var through stream.Sequence
+// newClerk returns a clerk. With keepsFormat1, it writes only what the first release can read.
+func newClerk(t table.Table, shard string, keepsFormat1 bool) *clerk {
+	day := tally.NewDay(0)
+	day.KeepsFormat1 = keepsFormat1
+	return &clerk{table: t, shard: shard, day: day}
+}
+
+// apply finishes what the stored ledger has left to do, and then adds the arrivals that it does not have yet.
+func (c *clerk) apply(ctx context.Context, u update) (err error) {
+	var ledger tally.Ledger
 	if u.stored.Version != table.Absent {
-		if through, err = sum.Decode(u.stored); err != nil {
+		if ledger, err = tally.DecodeLedger(u.stored); err != nil {
 			return err
 		}
 	}
+	repeated, fresh := splitAt(u.arrivals, ledger.Through)
+	if err := c.fillDays(ctx, u.key.Partition, &ledger, repeated); err != nil || len(fresh) == 0 {
+		return err
+	}
 
-	firstNew := slices.IndexFunc(u.arrivals, func(next *intake.Arrival) bool { return next.Position.Sequence.After(through) })
-	if firstNew < 0 {
+	if err := c.enter(&ledger, fresh); err != nil {
+		return err
+	}
+	if err := c.table.Write(ctx, table.Put(ledger.Encode(u.key), u.stored.Version)); err != nil {
+		return err
+	}
+	if ledger.Open.IsEmpty() {
+		return c.fillDays(ctx, u.key.Partition, &ledger, fresh)
+	}
+	return nil
+}
+
+// enter adds arrivals to the total, and to the open part or a new one. If neither can hold them, it leaves none open.
+func (c *clerk) enter(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
+	for _, next := range arrivals {
+		ledger.Add(&next.Click)
+	}
+	ledger.Through = lastSequence(arrivals)
+	earlier := ledger.Open
+	ledger.Closed = earlier
+	ledger.Open = tally.Part{}
+	if !c.suitPart(arrivals) {
 		return nil
 	}
-	for _, next := range u.arrivals[firstNew:] {
-		sum.Add(&next.Click)
+
+	date := tally.DateOf(arrivals[0].At)
+	if !earlier.IsEmpty() && earlier.Date == date {
+		c.day.Reset(date)
+		if err := c.day.AddPart(earlier); err != nil {
+			return err
+		}
+		if ledger.Open = c.packWith(arrivals); !ledger.Open.IsEmpty() {
+			ledger.Closed = tally.Part{}
+			return nil
+		}
 	}
-	through = u.arrivals[len(u.arrivals)-1].Position.Sequence
-	return t.Write(ctx, table.Put(sum.Encode(u.key, through), u.stored.Version))
+	c.day.Reset(date)
+	ledger.Open = c.packWith(arrivals)
+	return nil
+}
+
+// suitPart refuses clicks of format 1, which the first release may still be counting and reading.
+func (c *clerk) suitPart(arrivals []*intake.Arrival) bool {
+	date := tally.DateOf(arrivals[0].At)
+	isUnsuited := func(next *intake.Arrival) bool { return next.TeamID == "" || tally.DateOf(next.At) != date }
+	return !c.day.KeepsFormat1 && len(arrivals) <= maxClicksInPart && !slices.ContainsFunc(arrivals, isUnsuited)
+}
+
+func (c *clerk) packWith(arrivals []*intake.Arrival) tally.Part {
+	for _, next := range arrivals {
+		c.day.Add(&next.Click)
+	}
+	return c.day.Pack(lastSequence(arrivals))
+}
+
+func lastSequence(arrivals []*intake.Arrival) stream.Sequence {
+	return arrivals[len(arrivals)-1].Position.Sequence
+}
+
+// splitAt returns the arrivals up to a record, and those past it.
+func splitAt(arrivals []*intake.Arrival, through stream.Sequence) (upTo, past []*intake.Arrival) {
+	first := slices.IndexFunc(arrivals, func(next *intake.Arrival) bool { return next.Position.Sequence.After(through) })
+	if first < 0 {
+		return arrivals, nil
+	}
+	return arrivals[:first], arrivals[first:]
 }

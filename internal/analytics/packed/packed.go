@@ -123,3 +123,10 @@ func (r *Reader) Fixed() uint64 {
 	r.data = r.data[8:]
 	return n
 }
+
+// Rest reads all that is left, without copying it.
+func (r *Reader) Rest() []byte {
+	rest := r.data
+	r.data = nil
+	return rest
+}

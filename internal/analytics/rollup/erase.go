@@ -104,28 +104,33 @@ func (c *cleanser) strip(ctx context.Context, date tally.Date, sum *summary, era
 	for _, counts := range erased {
 		delete(sum.figures.Links, counts.ID)
 		unnamed := counts.Clicks
-		for item, err := range table.All(ctx, c.reader.store.table, tally.DaysQuery(counts.ID, date, date)) {
-			day := tally.NewDay(date)
-			if err == nil {
-				_, err = day.Decode(item)
+		err := tally.ReadDays(ctx, c.reader.store.table, counts.ID, date, date, func(parts []*tally.Day) error {
+			for _, part := range parts {
+				unnamed -= subtract(destinations, part.Breakdowns[tally.Destinations].Entries)
 			}
-			if err != nil {
-				return fmt.Errorf("read a day of erased link %s: %w", counts.ID, err)
-			}
-			for _, entry := range day.Breakdowns[tally.Destinations].Entries {
-				unnamed -= entry.Clicks
-				if left := destinations[entry.Name]; left != nil && *left > entry.Clicks {
-					*left -= entry.Clicks // Another link leads there too.
-				} else {
-					delete(destinations, entry.Name)
-				}
-			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("read a day of erased link %s: %w", counts.ID, err)
 		}
 		if unnamed > 0 {
 			clear(destinations)
 		}
 	}
 	return nil
+}
+
+// subtract takes one link's entries from a team's destinations, and returns how many clicks they had.
+func subtract(destinations map[string]*int64, entries []tally.Entry) (clicks int64) {
+	for _, entry := range entries {
+		clicks += entry.Clicks
+		if left := destinations[entry.Name]; left != nil && *left > entry.Clicks {
+			*left -= entry.Clicks // Another link leads there too.
+		} else {
+			delete(destinations, entry.Name)
+		}
+	}
+	return clicks
 }
 
 // Erase replaces each of a team's summaries that has clicks of some links with one that has not.

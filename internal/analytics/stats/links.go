@@ -10,7 +10,6 @@ import (
 	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/store/table"
 )
 
 const concurrentLinks = 16
@@ -57,37 +56,19 @@ type linkDay struct {
 
 func (s *Store) readDays(ctx context.Context, q Question, linkIDs []string) (*linkDays, error) {
 	days := &linkDays{findings: newFindings(), split: map[linkDay]bool{}, splitSum: newFindings()}
-	first, last := q.Period.withPrevious().Dates()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentLinks)
 	for _, id := range linkIDs {
 		group.Go(func() error {
-			return problem.Wrap(s.readLink(ctx, q, tally.DaysQuery(id, first, last), days), "read the statistics of link %s", id)
+			return problem.Wrap(s.readLink(ctx, q, id, days), "read the statistics of link %s", id)
 		})
 	}
 	return days, group.Wait()
 }
 
-func (s *Store) readLink(ctx context.Context, q Question, days table.Query, into *linkDays) error {
-	linkID := days.Partition
-	var parts []*tally.Day // Each shard has its own part of a day.
-	for item, err := range table.All(ctx, s.table, days) {
-		if err != nil {
-			return err
-		}
-		day := tally.NewDay(0)
-		if _, err := day.Decode(item); err != nil {
-			return err
-		}
-		if len(parts) > 0 && parts[0].Date != day.Date {
-			if err := into.add(q, linkID, parts); err != nil {
-				return err
-			}
-			parts = nil
-		}
-		parts = append(parts, day)
-	}
-	return into.add(q, linkID, parts)
+func (s *Store) readLink(ctx context.Context, q Question, linkID string, into *linkDays) error {
+	first, last := q.Period.withPrevious().Dates()
+	return tally.ReadDays(ctx, s.table, linkID, first, last, func(parts []*tally.Day) error { return into.add(q, linkID, parts) })
 }
 
 // add takes all the parts of one day of a link.

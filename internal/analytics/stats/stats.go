@@ -5,7 +5,6 @@ package stats
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"hoplink/internal/analytics/clicklog"
@@ -45,19 +44,9 @@ type Question struct {
 }
 
 // Total returns all the clicks that a link has had.
-func (s *Store) Total(ctx context.Context, linkID string) (sum tally.Total, err error) {
-	for item, err := range table.All(ctx, s.table, tally.TotalsQuery(linkID)) {
-		if err != nil {
-			return sum, fmt.Errorf("read the total of link %s: %w", linkID, err)
-		}
-		var part tally.Total
-		if _, err := part.Decode(item); err != nil {
-			return sum, err
-		}
-		sum.Merge(part.Counts)
-		sum.LastClick = max(sum.LastClick, part.LastClick)
-	}
-	return sum, nil
+func (s *Store) Total(ctx context.Context, linkID string) (tally.Total, error) {
+	total, err := tally.ReadTotal(ctx, s.table, linkID)
+	return total, problem.Wrap(err, "read the total of link %s", linkID)
 }
 
 // Fold sums up what the teams' logs have gained, once an hour.

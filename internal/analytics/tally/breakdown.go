@@ -58,7 +58,7 @@ type Entry struct {
 
 func (e Entry) rank() int64 { return e.Clicks + e.credit }
 
-func (b *Breakdown) add(name string) {
+func (b *Breakdown) add(name string, clicks int64) {
 	b.added++
 	if b.index == nil && len(b.Entries) > 24 && b.added > 8 {
 		b.index = make(map[string]int, 2*len(b.Entries))
@@ -74,7 +74,7 @@ func (b *Breakdown) add(name string) {
 			b.index[name] = i
 		}
 	}
-	b.Entries[i].Clicks++
+	b.Entries[i].Clicks += clicks
 }
 
 func (b *Breakdown) find(name string) (position int, found bool) {

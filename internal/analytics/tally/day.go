@@ -41,7 +41,7 @@ func (d *Day) Reset(date Date) {
 	}
 }
 
-// Add implements Sum.
+// Add counts one click.
 func (d *Day) Add(seen *Click) {
 	d.Buckets.Add(seen)
 	if seen.IsBot {
@@ -49,7 +49,7 @@ func (d *Day) Add(seen *Click) {
 	}
 	d.Visitors.InsertHash(seen.Visitor)
 	for dimension := range Dimensions {
-		d.Breakdowns[dimension].add(seen.Names[dimension])
+		d.Breakdowns[dimension].add(seen.Names[dimension], 1)
 	}
 }
 
@@ -61,7 +61,7 @@ func (d *Day) Clicks() (clicks int64) {
 	return clicks
 }
 
-// Encode implements Sum.
+// Encode returns the item, in the oldest format that holds all of it. through is the last record with a click in it.
 func (d *Day) Encode(key table.Key, through stream.Sequence) table.Item {
 	data := packed.AppendText(d.scratch[:0], string(through))
 	data = packed.AppendCount(data, int64(d.Date))
@@ -90,7 +90,7 @@ func (d *Day) needsFormat2() bool {
 	return slices.ContainsFunc(d.Breakdowns[Triggers].Entries, func(entry Entry) bool { return entry.Name != agent.Unknown })
 }
 
-// Decode implements Sum.
+// Decode reads an item into a day that is empty, and returns the last record with a click in it.
 func (d *Day) Decode(item table.Item) (stream.Sequence, error) {
 	reader := packed.NewReader(item.Data)
 	through := stream.Sequence(reader.Text())

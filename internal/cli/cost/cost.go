@@ -76,13 +76,23 @@ func (t Traffic) distinct(visits float64) (hot, others float64) {
 
 // counting is for a link with so many visits a second. It returns how many batches a second hold the link, and the units that they use.
 func (t Traffic) counting(visits, shards float64) (folds float64, used Units) {
+	const daySeconds = 86400
+	onShard := visits / shards
+	folds = chance(onShard*t.WindowSeconds) * shards / t.WindowSeconds
+	// Clicks move to their day when it is over, and whenever they have filled the ledger. The busiest links' go straight there.
+	daysOver := chance(onShard*daySeconds) * shards / daySeconds
+	partsFilled := max(visits/clicksInPart-daysOver, 0)
+	fills := min(daysOver+partsFilled, folds)
 	// A sketch takes about three bytes for each visitor of its day and shard, up to its full size. Noon is the average.
-	fullness := min(visits/shards*43200*3/16384, 1)
-	folds = chance(visits/shards*t.WindowSeconds) * shards / t.WindowSeconds
-	return folds, Units{
-		Reads:  folds * (CountLink.Reads + fullness*(CountHotLink.Reads-CountLink.Reads)),
-		Writes: folds * (CountLink.Writes + fullness*(CountHotLink.Writes-CountLink.Writes)),
+	fullness := min(onShard*daySeconds/2*3/sketchBytes, 1)
+
+	used.add(folds, CountLink)
+	used.add(fills*(1-fullness), FillDay)
+	used.add(fills*fullness, FillHotDay)
+	if partsFilled < folds {
+		used.add(partsFilled, ClosePart)
 	}
+	return folds, used
 }
 
 // misses returns how often a second some caches, which share the visits, load the hot link and other links.

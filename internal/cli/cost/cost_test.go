@@ -44,9 +44,15 @@ func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 		}
 		units := h.used(h.Count)
 		if round == 1 {
-			h.check("a batch with a hot link", units, CountHotLink, Checkpoint)
+			h.check("a batch with a hot link", units, CountLink, FillHotDay, Checkpoint)
 		}
 	}
+	h.Clock.Advance(-24 * time.Hour)
+	h.Visit("/" + code)
+	h.check("a batch with a link's new day", h.used(h.Count), CountLink, Checkpoint)
+	h.Visit("/" + code)
+	h.check("the next batch, which stores the day before", h.used(h.Count), CountLink, FillDay, Checkpoint)
+	h.Clock.Advance(24 * time.Hour)
 
 	// The first sweep also lists the blocks of earlier releases, so it is not measured.
 	h.Sweep()
@@ -131,6 +137,14 @@ func TestTheDesignStaysWithinItsAimsAndLimits(t *testing.T) {
 		t.Errorf("$%.2f idle, $%.2f for a million at the edge", idle, perMillion)
 	}
 
+	small := base
+	small.Redirects = 1e6
+	small.Stored = 10_000
+	small.Active = 10_000
+	if dollars := countingAndLog(small); dollars > 2.80 {
+		t.Errorf("counting and logging a million clicks costs $%.2f", dollars)
+	}
+
 	design := Traffic{
 		Redirects:     20_000 * monthSeconds,
 		Creates:       500e6,
@@ -141,8 +155,22 @@ func TestTheDesignStaysWithinItsAimsAndLimits(t *testing.T) {
 		WindowSeconds: 1,
 		ClickLogDays:  90,
 		Teams:         100,
-	}.Estimate()
-	if design.HotLinkReads > 3000 || design.HotLinkWrites > 1000 || design.ShardRecords > 1000 {
-		t.Errorf("at the design load: %+v", design)
 	}
+	if e := design.Estimate(); e.HotLinkReads > 3000 || e.HotLinkWrites > 1000 || e.ShardRecords > 1000 {
+		t.Errorf("at the design load: %+v", e)
+	}
+	design.WindowSeconds = 10
+	const inFirstRelease = 54_801
+	if dollars := countingAndLog(design); dollars > 0.65*inFirstRelease {
+		t.Errorf("counting and logging the design load costs $%.0f", dollars)
+	}
+}
+
+func countingAndLog(traffic Traffic) (dollars float64) {
+	for _, line := range traffic.Estimate().Lines {
+		if line.Item == "DynamoDB: counting clicks" || line.Item == "DynamoDB: the click log" {
+			dollars += line.Dollars
+		}
+	}
+	return dollars
 }

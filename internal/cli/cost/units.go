@@ -9,12 +9,15 @@ var (
 	Redirect = Units{Reads: 0.5}
 	// Create is by a user with limits: the link, its two index entries, and four counters.
 	Create = Units{Reads: 1, Writes: 7}
-	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of a day's statistics.
+	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of its ledger and one day.
 	Retire = Units{Reads: 5, Writes: 13}
-	// CountLink is what a batch spends on each link in it, while the link's day is under 1 KB.
-	CountLink = Units{Reads: 2, Writes: 2}
-	// CountHotLink is the same for a link with so many visitors that its sketch has its full size.
-	CountHotLink = Units{Reads: 6, Writes: 18}
+	// CountLink is what a batch spends on each link in it: on its ledger, which holds its latest clicks too.
+	CountLink = Units{Reads: 1, Writes: 1}
+	// FillDay is what it adds to move those clicks to a day of under 1 KB, and FillHotDay to one whose sketch has its full size.
+	FillDay    = Units{Reads: 1, Writes: 1}
+	FillHotDay = Units{Reads: 5, Writes: 17}
+	// ClosePart is what it adds when they have filled the ledger, which is then over 1 KB for one batch.
+	ClosePart = Units{Writes: 2}
 	// Checkpoint is what a batch spends besides.
 	Checkpoint = Units{Reads: 1, Writes: 1}
 	// IdleSweep is a run with nothing due.
@@ -34,7 +37,7 @@ var (
 	Delivery = Units{Reads: 7, Writes: 4}
 )
 
-// Sizes, in bytes, that tests hold the code to.
+// Sizes that tests hold the code to.
 const (
 	// loggedClickBytes is a click among others on different links, with a position of Kinesis.
 	loggedClickBytes = 65
@@ -42,6 +45,8 @@ const (
 	logItemBytes = 250
 	// summaryLinkBytes is a link in a team's summary.
 	summaryLinkBytes = 32
+	// clicksInPart is how many fill a ledger, if each is a new visitor's, with varied countries, referrers and browsers.
+	clicksInPart = 50
 )
 
 // List prices in us-east-1, in US dollars, as reported in August 2026.

@@ -44,11 +44,14 @@ func TestTheSweepWaitsOutTheGracePeriodAndThenTheStream(t *testing.T) {
 		stored, err := linkstore.New(h.Backend.Links).Get(t.Context(), link.Name{Code: "sale"})
 		must(t, err)
 		isOfAnother := func(item table.Item) bool { return !strings.Contains(item.Partition+item.Sort, stored.ID) }
-		h.Visit("/sale").Want(302)
-		h.Count()
+		for _, day := range []string{"01", "02", "02"} { // By the third click, the first has moved to an item for its day.
+			h.Clock.Set("2031-01-" + day + "T00:00:00Z")
+			h.Visit("/sale").Want(302)
+			h.Count()
+		}
 		h.Clock.Set("2031-08-08T12:29:59Z")
 		h.Sweep()
-		equal(t, "clicks within the grace period", h.Link("sale").Clicks, 1)
+		equal(t, "clicks within the grace period", h.Link("sale").Clicks, 3)
 
 		h.Clock.Advance(time.Second)
 		h.Sweep()

@@ -84,6 +84,10 @@ func furnish(h *hoptest.Hop) {
 	h.Do("POST /api/teams/Tea/keys", `{"name":"ci","expiresAt":"2040-01-01T00:00:00Z"}`).Want(201)
 	h.Create(`{"url":"example.org/erased","alias":"erased"}`)
 	h.Do("DELETE /links/erased?erase=true", "").Want(204)
+	for range 201 { // These are too many to wait in the link's ledger, so they make an item for their day.
+		h.Visit("/menu")
+	}
+	h.Count()
 	h.Visit("/menu?qr&utm_source=poster")
 	h.Count()
 	h.Visit("/menu")

@@ -35,7 +35,7 @@ func (t *Table) Write(ctx context.Context, writes ...table.Write) error {
 	return fmt.Errorf("write item %.80q and %d more to table %s: %w", writes[0].Item.Key, len(writes)-1, t.name, err)
 }
 
-// check returns table.ErrConflict unless the stored item is as the write expects, or as the write would leave it.
+// check returns table.ErrConflict unless the write is allowed on the stored item.
 func (t *Table) check(tx *transaction, write table.Write) error {
 	if write.Expect == table.AnyVersion {
 		return nil
@@ -44,10 +44,7 @@ func (t *Table) check(tx *transaction, write table.Write) error {
 	if err != nil {
 		return err
 	}
-	isExpected := version == write.Expect && found == (write.Expect != table.Absent)
-	isPutAlready := write.Action == table.ActionPut && found && version == write.Item.Version
-	isDeletedAlready := write.Action == table.ActionDelete && !found
-	if !isExpected && !isPutAlready && !isDeletedAlready {
+	if !write.IsAllowedOn(version, found) {
 		return table.ErrConflict
 	}
 	return nil

@@ -151,6 +151,14 @@ type Write struct {
 	Expect string
 }
 
+// IsAllowedOn reports whether the stored item is as the write expects, or as the write would leave it.
+func (w Write) IsAllowedOn(version string, exists bool) bool {
+	isExpected := w.Expect == AnyVersion || version == w.Expect && exists == (w.Expect != Absent)
+	isPutAlready := w.Action == ActionPut && exists && version == w.Item.Version
+	isDeletedAlready := w.Action == ActionDelete && !exists
+	return isExpected || isPutAlready || isDeletedAlready
+}
+
 // Put stores the item if the present one is as expected, or is this very version.
 func Put(item Item, expect string) Write {
 	return Write{Action: ActionPut, Item: item, Expect: expect}

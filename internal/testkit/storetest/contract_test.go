@@ -25,8 +25,14 @@ func wantError(t *testing.T, what string, got, want error) {
 	}
 }
 
+// eachTable is Each with the table in memory too, which has no stream.
+func eachTable(t *testing.T, test func(*testing.T, Backend)) {
+	t.Run("memory", func(t *testing.T) { test(t, Backend{Links: NewMemory(), Statistics: NewMemory()}) })
+	Each(t, test)
+}
+
 func TestItemsComeBackWhole(t *testing.T) {
-	Each(t, func(t *testing.T, b Backend) {
+	eachTable(t, func(t *testing.T, b Backend) {
 		item := table.NewItem(table.Key{Partition: "link#メニュー", Sort: "-"}, []byte{0, 255, 'x'})
 		item.Listing = table.Key{Partition: "team", Sort: "1"}
 		item.Due = table.Key{Partition: "due", Sort: "2"}
@@ -47,7 +53,7 @@ func TestItemsComeBackWhole(t *testing.T) {
 }
 
 func TestConditions(t *testing.T) {
-	Each(t, func(t *testing.T, b Backend) {
+	eachTable(t, func(t *testing.T, b Backend) {
 		key := table.Alone("k")
 		first := table.NewItem(key, nil)
 		second := table.NewItem(key, nil)
@@ -78,7 +84,7 @@ func TestConditions(t *testing.T) {
 }
 
 func TestWritesAreAllOrNothing(t *testing.T) {
-	Each(t, func(t *testing.T, b Backend) {
+	eachTable(t, func(t *testing.T, b Backend) {
 		one := table.NewItem(table.Alone("one"), nil)
 		two := table.NewItem(table.Alone("two"), nil)
 		Must(t, b.Links.Write(t.Context(), table.Put(one, table.Absent)))
@@ -98,7 +104,7 @@ func TestWritesAreAllOrNothing(t *testing.T) {
 }
 
 func TestRacingAdditionsStopAtTheLimit(t *testing.T) {
-	Each(t, func(t *testing.T, b Backend) {
+	eachTable(t, func(t *testing.T, b Backend) {
 		var group sync.WaitGroup
 		var sum atomic.Int64
 		for range 40 {
@@ -123,7 +129,7 @@ func TestRacingAdditionsStopAtTheLimit(t *testing.T) {
 }
 
 func TestQueriesAndScans(t *testing.T) {
-	Each(t, func(t *testing.T, b Backend) {
+	eachTable(t, func(t *testing.T, b Backend) {
 		var keys []table.Key
 		for i := range 120 {
 			sort := fmt.Sprintf("%03d", i)
