@@ -251,7 +251,7 @@ func (d *Directory) DeleteTeam(ctx context.Context, caller Caller, name, confirm
 		}
 		retireLinks := due.Chores.Add(due.Chore{RetireTeam: team.ID, Since: d.now()}, d.now())
 		deleted := d.Record(caller, audit.Event{Action: audit.TeamDeleted, Subject: team.Name, Team: team.ref()})
-		writes := append(ban.Add(ban.Entry{Team: team.ID}), retireLinks, deleted, table.Delete(teamKey(name), version))
+		writes := append(ban.Add(ban.Entry{Team: team.ID}), retireLinks, deleted, table.Take(teamKey(name), version))
 		if err := d.writeWithBan(ctx, writes...); err != nil {
 			return problem.Wrap(err, "delete team %s", team.Name)
 		}

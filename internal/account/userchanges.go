@@ -179,7 +179,7 @@ func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) 
 			return err
 		}
 		writes := []table.Write{
-			table.Delete(userKey(name), version),
+			table.Take(userKey(name), version),
 			d.Record(caller, audit.Event{Action: audit.UserDeleted, Subject: user.Name}),
 		}
 		writes = append(writes, d.recordMemberships(caller, user, userRecord{Name: user.Name})...)

@@ -140,20 +140,23 @@ func (s *Store) Restore(ctx context.Context, deleted Deleted, holders Holders, b
 		l.GraceFrom = now
 	}
 	with = append(with,
-		table.Delete(deleted.key, deleted.version),
+		deleted.Discard(),
 		table.Delete(deleted.chore, table.AnyVersion),
 		historyWrite(l.ID, Event{At: deleted.At, By: deleted.By, Action: ActionDeleted}),
 		historyWrite(l.ID, Event{At: now, By: by, Action: ActionRestored}))
 	tombstone, claim := claimWrites(l, holders)
 	restored, err := s.put(ctx, tombstone, l, append(with, claim...))
-	if errors.Is(err, table.ErrConflict) || err != nil && !s.isStored(ctx, restored) {
+	if errors.Is(err, table.ErrConflict) {
 		return err
+	}
+	if err != nil && !s.isStored(ctx, restored) {
+		return fmt.Errorf("%w; %w", err, ErrMayBeStored)
 	}
 	return nil
 }
 
-// Discard returns the write that ends the chance to restore a link. It conflicts with a restore that has got there first.
-func (d Deleted) Discard() table.Write { return table.Delete(d.key, d.version) }
+// Discard returns the write that ends the chance to restore a link. It conflicts with a restore or an erasure that came first.
+func (d Deleted) Discard() table.Write { return table.Take(d.key, d.version) }
 
 // Erase replaces a link or a tombstone with a tombstone that has no trace of any destination.
 func (s *Store) Erase(ctx context.Context, l link.Link, now time.Time, with ...table.Write) error {

@@ -13,6 +13,9 @@ import (
 	"hoplink/internal/store/table"
 )
 
+// ErrMayBeStored marks the failure of a write that may have stored its link, or may yet. The link must stay in its quota.
+var ErrMayBeStored = errors.New("the link may be stored all the same")
+
 // Insert stores a link under a generated code. If anything has ever had the code, it is table.ErrConflict.
 func (s *Store) Insert(ctx context.Context, l link.Link, with ...table.Write) (link.Link, error) {
 	return s.insert(ctx, link.Link{}, l, with)
@@ -57,14 +60,22 @@ func (s *Store) put(ctx context.Context, before, after link.Link, with []table.W
 }
 
 func (s *Store) insert(ctx context.Context, tombstone, l link.Link, with []table.Write) (link.Link, error) {
+	if err := ctx.Err(); err != nil { // A caller who has gone already leaves no doubt.
+		return l, err
+	}
 	l, err := s.put(ctx, tombstone, l, with)
 	if err == nil {
 		return l, nil
 	}
 	// The write may have happened with its reply lost. The id tells, even if the link has been edited since.
 	stored, readErr := s.Get(context.WithoutCancel(ctx), l.Name)
-	if readErr == nil && stored.ID == l.ID {
+	switch {
+	case readErr == nil && stored.ID == l.ID:
 		return stored, nil
+	case !errors.Is(err, table.ErrConflict):
+		return l, fmt.Errorf("%w; %w", err, ErrMayBeStored)
+	case readErr != nil && !errors.Is(readErr, table.ErrNotFound): // A write that was sent twice may have conflicted with itself.
+		return l, fmt.Errorf("%w; %w", readErr, ErrMayBeStored)
 	}
 	return l, err
 }

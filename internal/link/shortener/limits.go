@@ -13,6 +13,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
 
@@ -53,7 +54,7 @@ func (s *Service) awaitTwins(ctx context.Context, caller account.Caller, idempot
 }
 
 // charge counts what the creations will store against the caller's rates, and their quota in each team.
-// Once they are over, releaseUnused gives back the quota of those that created no link.
+// Once they are over, releaseUnused gives back the quota of those that surely created no link.
 func (s *Service) charge(ctx context.Context, caller account.Caller, creations ...*creation) (releaseUnused func(), err error) {
 	links, receipts := countWrites(creations)
 	if err := s.takeRates(ctx, caller, links, receipts); err != nil {
@@ -70,7 +71,7 @@ func (s *Service) charge(ctx context.Context, caller account.Caller, creations .
 	releaseUnused = func() {
 		for quota, unused := range taken {
 			for _, c := range byQuota[quota] {
-				if c.outcome != nil && c.outcome.isNew {
+				if c.outcome != nil && c.outcome.isNew || errors.Is(c.err, linkstore.ErrMayBeStored) {
 					unused--
 				}
 			}

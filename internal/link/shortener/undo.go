@@ -168,7 +168,7 @@ func (s *Service) restore(ctx context.Context, caller account.Caller, deleted li
 		return err
 	}
 	err = s.links.Restore(ctx, deleted, holders, caller.User.Name, s.now().UTC(), append(with, records...)...)
-	if err != nil && l.InQuota {
+	if err != nil && l.InQuota && !errors.Is(err, linkstore.ErrMayBeStored) {
 		s.links.ReleaseQuota(ctx, l.Quota(), 1)
 	}
 	return err

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
@@ -49,6 +51,15 @@ func isCancelledFor(err error, codes ...string) bool {
 	return slices.ContainsFunc(cancelled.CancellationReasons, func(reason types.CancellationReason) bool {
 		return slices.Contains(codes, aws.ToString(reason.Code))
 	})
+}
+
+// atMostOnce has the SDK send a call again only if it was throttled, and so has had no effect.
+func atMostOnce(options *dynamodb.Options) { options.Retryer = throttleRetryer{options.Retryer} }
+
+type throttleRetryer struct{ aws.Retryer }
+
+func (throttleRetryer) IsErrorRetryable(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
 // backOff waits before every attempt but the first. It is for the failures that the SDK does not retry by itself.

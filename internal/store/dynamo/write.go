@@ -90,6 +90,7 @@ func (t *Table) transact(ctx context.Context, writes []table.Write) error {
 
 // condition returns the expression of a write's condition, and the values that it names.
 // It also accepts the state that the write itself leaves, because the SDK resends a write whose reply was lost.
+// A Take relies on the token that the SDK gives a transaction, by which DynamoDB knows it again.
 func condition(write table.Write) (*string, attributes) {
 	if write.Expect == table.AnyVersion {
 		return nil, nil
@@ -108,7 +109,7 @@ func condition(write table.Write) (*string, attributes) {
 		expression += " OR " + hasNewVersion
 		values[":new"] = text(write.Item.Version)
 	}
-	if write.Action == table.ActionDelete {
+	if write.Action == table.ActionDelete && !write.MustExist {
 		expression += " OR " + absent
 	}
 	return &expression, values
@@ -120,8 +121,12 @@ func (t *Table) Add(ctx context.Context, add table.Addition) (count int64, err e
 		return 0, table.ErrLimit
 	}
 	input := t.additionInput(add)
+	var options []func(*dynamodb.Options)
+	if add.Delta < 0 {
+		options = append(options, atMostOnce)
+	}
 	err = retryContended(ctx, table.ErrLimit, func() error {
-		out, err := t.client.UpdateItem(ctx, input)
+		out, err := t.client.UpdateItem(ctx, input, options...)
 		if err != nil {
 			return err
 		}

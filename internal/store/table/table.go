@@ -24,7 +24,7 @@ type Table interface {
 	Get(ctx context.Context, key Key, read Consistency) (Item, error)
 	// BatchGet reads consistently, and leaves out the keys that have no item.
 	BatchGet(ctx context.Context, keys ...Key) (map[Key]Item, error)
-	// Write applies all the writes or none. Sending the same writes again succeeds.
+	// Write applies all the writes or none. Sending the same writes again succeeds, unless one is a Take.
 	Write(ctx context.Context, writes ...Write) error
 	// Add changes an item's Count atomically and returns the new value.
 	Add(ctx context.Context, add Addition) (int64, error)
@@ -118,7 +118,8 @@ func (i Item) SortKey(index Index) string {
 	}
 }
 
-// Addition changes a counter, which starts at zero. An addition that is retried can apply twice.
+// Addition changes a counter, which starts at zero. A positive one can apply twice, and a negative one cannot,
+// so that a fault can only make a limit tighter.
 type Addition struct {
 	Key   Key
 	Delta int64
@@ -149,13 +150,15 @@ type Write struct {
 	Item   Item
 	// Expect is the version that the stored item must have, or Absent, or AnyVersion.
 	Expect string
+	// MustExist makes a delete conflict if its item is gone.
+	MustExist bool
 }
 
 // IsAllowedOn reports whether the stored item is as the write expects, or as the write would leave it.
 func (w Write) IsAllowedOn(version string, exists bool) bool {
 	isExpected := w.Expect == AnyVersion || version == w.Expect && exists == (w.Expect != Absent)
 	isPutAlready := w.Action == ActionPut && exists && version == w.Item.Version
-	isDeletedAlready := w.Action == ActionDelete && !exists
+	isDeletedAlready := w.Action == ActionDelete && !exists && !w.MustExist
 	return isExpected || isPutAlready || isDeletedAlready
 }
 
@@ -167,6 +170,11 @@ func Put(item Item, expect string) Write {
 // Delete removes the item if it is as expected. An item that is gone already is no conflict.
 func Delete(key Key, expect string) Write {
 	return Write{Action: ActionDelete, Item: Item{Key: key}, Expect: expect}
+}
+
+// Take removes the item at this version, and conflicts if it is gone. It is for a transaction that only one writer may make.
+func Take(key Key, version string) Write {
+	return Write{Action: ActionDelete, Item: Item{Key: key}, Expect: version, MustExist: true}
 }
 
 // Check makes the other writes depend on an item that is left as it is.

@@ -76,6 +76,10 @@ func TestConditions(t *testing.T) {
 			{"overwrite", table.Put(third, table.AnyVersion), nil},
 			{"delete", table.Delete(key, third.Version), nil},
 			{"the same delete again", table.Delete(key, third.Version), nil},
+			{"a take of what is gone", table.Take(key, third.Version), table.ErrConflict},
+			{"a create after the delete", table.Put(third, table.Absent), nil},
+			{"a take of another version", table.Take(key, first.Version), table.ErrConflict},
+			{"a take", table.Take(key, third.Version), nil},
 			{"check what is gone", table.Check(key, table.Absent), nil},
 		} {
 			wantError(t, step.name, b.Links.Write(t.Context(), step.write), step.want)

@@ -104,6 +104,13 @@ func (m *Memory) Add(_ context.Context, add table.Addition) (int64, error) {
 	return item.Count, nil
 }
 
+// Set stores or removes an item on no condition. It can be another table's OnChange.
+func (m *Memory) Set(item table.Item, exists bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.set(item, exists)
+}
+
 func (m *Memory) set(item table.Item, exists bool) {
 	if old, existed := m.items[item.Key]; existed {
 		m.reorder(old, func(entries []entry, at int, _ entry) []entry { return slices.Delete(entries, at, at+1) })
