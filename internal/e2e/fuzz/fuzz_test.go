@@ -95,7 +95,7 @@ func FuzzForwardedPaths(f *testing.F) {
 }
 
 func FuzzAliases(f *testing.F) {
-	for _, alias := range []string{"BakeSale", "cafe\u0301", "メニュー", "ΐßİ", "a.b", "end."} {
+	for _, alias := range []string{"BakeSale", "cafe\u0301", "メニュー", "ΐßİ", "a.b", "end.", "eng/oncall"} {
 		f.Add(alias)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -103,7 +103,7 @@ func FuzzAliases(f *testing.F) {
 		if err != nil {
 			return
 		}
-		address, err := url.Parse(link.Name{Code: alias}.Under("https://hop.example"))
+		address, err := url.Parse("https://hop.example" + link.Name{Code: alias}.Path())
 		storetest.Must(t, err)
 		asked, _ := link.LookUp("", address.Path)
 		pasted := link.NewDomains("https://hop.test").ParsePasted(address.String())

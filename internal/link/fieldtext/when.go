@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// lastYear is the last that RFC 3339 can spell.
+const lastYear = 9999
+
 var (
 	span        = regexp.MustCompile(`^(\d{1,5})(m|min|h|d|w|y)$`)
 	whenLayouts = []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339}
@@ -20,7 +23,11 @@ func ParseWhen(text string, now time.Time, dateAlone TimeOfDay) (string, error) 
 	}
 	if parts := span.FindStringSubmatch(text); parts != nil {
 		amount, _ := strconv.Atoi(parts[1]) // It is digits.
-		return addSpan(now, amount, parts[2]).Format(time.RFC3339), nil
+		at := addSpan(now, amount, parts[2])
+		if at.Year() > lastYear {
+			return "", fmt.Errorf("%q ends after the year %d", text, lastYear)
+		}
+		return at.Format(time.RFC3339), nil
 	}
 	for _, layout := range whenLayouts {
 		at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location())
