@@ -1,5 +1,5 @@
 # Every target but deploy and smoke stays on this machine.
-.PHONY: run quick test race check check-suites check-meanwhile lint build dist synth deploy rehearse invoke smoke bench faults fuzz
+.PHONY: run quick test race check check-suites check-meanwhile lint build dist synth deploy rehearse invoke smoke bench faults simulate fuzz
 
 CONTEXT ?=
 # Tests, tools and releases are all compiled one way, so that each package is compiled once.
@@ -25,7 +25,7 @@ run: bin/hop
 # The unit and acceptance tests, on SQLite. They need only Go, so the suites that need more are switched off.
 SHORT_TESTS = $(OFFLINE) env -u CI -u HOP_CHROMIUM -u HOP_MOTO_URL -u HOP_CORPORA go test -short -vet=off
 # The acceptance tests take longest, so they start first.
-QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|production|smoke)')
+QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|production|simulation|smoke)')
 quick:
 	@$(SHORT_TESTS) $(QUICK_PACKAGES)
 
@@ -106,6 +106,11 @@ bench:
 # The long form of the fault tests, whose short form is part of test.
 faults:
 	$(OFFLINE) HOP_LONG=1 go test -count=1 -v -timeout 60m ./internal/e2e/faults
+	$(MAKE) simulate
+
+# A million requests in simulated worlds from the seed SEED on, and then the planted bugs.
+simulate:
+	$(OFFLINE) HOP_LONG=1 go test -count=1 -v -timeout 60m ./internal/e2e/simulation -requests 1000000 -seed $(or $(SEED),1)
 
 # FUZZTIME is for each parser.
 fuzz:

@@ -3,10 +3,10 @@ package ratelimit
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
+	"hoplink/internal/base/chance"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/store/table"
 )
@@ -19,7 +19,7 @@ const (
 
 func pause(ctx context.Context) error {
 	select {
-	case <-time.After(lookEvery/2 + rand.N(lookEvery)):
+	case <-time.After(lookEvery/2 + chance.Under(lookEvery)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

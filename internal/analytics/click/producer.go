@@ -3,12 +3,12 @@ package click
 import (
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"strconv"
 	"sync"
 	"time"
 
 	"hoplink/internal/base/age"
+	"hoplink/internal/base/chance"
 	"hoplink/internal/base/metric"
 	"hoplink/internal/store/stream"
 )
@@ -42,7 +42,7 @@ type Producer struct {
 
 // NewProducer returns a producer with a new random id.
 func NewProducer(publisher stream.Publisher, now func() time.Time) *Producer {
-	return &Producer{publisher: publisher, now: now, id: rand.Uint64(), first: 1}
+	return &Producer{publisher: publisher, now: now, id: chance.Number(), first: 1}
 }
 
 // Add buffers a click. It never waits for the stream.

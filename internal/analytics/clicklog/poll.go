@@ -5,11 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base32"
-	"math/rand/v2"
 	"time"
 
 	"hoplink/internal/analytics/packed"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/chance"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/store/stream"
@@ -74,7 +74,7 @@ func (l *Log) Poll(ctx context.Context, poll Poll) (Page, error) {
 			p.page.Next.positions[tagOf(shard)] = position
 		}
 	}
-	for _, i := range rand.Perm(len(shards)) { // In a fixed order, a busy shard could keep the later ones waiting for ever.
+	for _, i := range chance.Order(len(shards)) { // In a fixed order, a busy shard could keep the later ones waiting for ever.
 		if err := l.pollShard(ctx, p, shards[i]); err != nil {
 			return Page{}, err
 		}

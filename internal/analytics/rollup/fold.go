@@ -1,6 +1,7 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -43,8 +44,8 @@ func (s *Store) foldTeam(ctx context.Context, teamID string) error {
 	if err := s.closeMonths(ctx, h); err != nil {
 		return err
 	}
-	for shard, through := range h.through {
-		if err := s.log.Trim(ctx, teamID, shard, through); err != nil {
+	for _, shard := range slices.Sorted(maps.Keys(h.through)) {
+		if err := s.log.Trim(ctx, teamID, shard, h.through[shard]); err != nil {
 			return err
 		}
 	}
@@ -54,7 +55,7 @@ func (s *Store) foldTeam(ctx context.Context, teamID string) error {
 // forgetEmptyShards keeps the head small when the stream is resharded again and again. The table can hold expired
 // clicks for days after their shard's listing has gone, and without a position they would be summed up a second time.
 func (s *Store) forgetEmptyShards(ctx context.Context, h *head, listed []string) error {
-	for shard := range h.through {
+	for _, shard := range slices.Sorted(maps.Keys(h.through)) {
 		if slices.Contains(listed, shard) {
 			continue
 		}
@@ -151,7 +152,7 @@ func (s *Store) closeMonths(ctx context.Context, h *head) error {
 		}
 	}
 
-	for month := range open {
+	for _, month := range inOrder(open) {
 		sum := newSummary()
 		if err := s.addSummaries(ctx, h.teamID, h.covering(month.first, month.last()), sum); err != nil {
 			return err
@@ -164,6 +165,11 @@ func (s *Store) closeMonths(ctx context.Context, h *head) error {
 	return nil
 }
 
+// inOrder returns periods of one length by date, so that a fold makes the same calls each time that it is simulated.
+func inOrder[Value any](byPeriod map[period]Value) []period {
+	return slices.SortedFunc(maps.Keys(byPeriod), func(a, b period) int { return cmp.Compare(a.first, b.first) })
+}
+
 // switchTo stores summaries, and puts them in the place of their predecessors. moveOn changes the head for that last write.
 //
 // The head first lists the new summaries as garbage. Whatever a fold leaves when it is interrupted, the next one
@@ -172,8 +178,8 @@ func (s *Store) switchTo(ctx context.Context, h *head, summaries map[period]*sum
 	h.generation++
 	var fresh []stored
 	var items []table.Item
-	for of, sum := range summaries {
-		contents := sum.contents()
+	for _, of := range inOrder(summaries) {
+		contents := summaries[of].contents()
 		place := stored{period: of, generation: h.generation, parts: len(contents) - 1}
 		fresh = append(fresh, place)
 		for part, key := range place.keys(h.teamID) {

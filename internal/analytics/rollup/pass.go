@@ -3,12 +3,12 @@ package rollup
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/base/age"
+	"hoplink/internal/base/chance"
 	"hoplink/internal/store/table"
 )
 
@@ -44,7 +44,7 @@ func (s *Store) Fold(ctx context.Context) error {
 
 	var group errgroup.Group
 	group.SetLimit(concurrentTeams)
-	for _, i := range rand.Perm(len(teams)) { // Passes that are cut short then starve no team.
+	for _, i := range chance.Order(len(teams)) { // Passes that are cut short then starve no team.
 		group.Go(func() error {
 			err := s.foldTeam(ctx, teams[i])
 			if errors.Is(err, table.ErrConflict) { // Another sweep is at work on the team.

@@ -3,6 +3,7 @@ package rollup
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"hoplink/internal/analytics/tally"
@@ -96,7 +97,7 @@ func (v *View) Tail(ctx context.Context, visit func(*tally.Click)) error {
 // Scan visits those clicks of some days' summaries that the log still has.
 func (v *View) Scan(ctx context.Context, dates map[tally.Date]bool, visit func(*tally.Click)) error {
 	var days []stored
-	for date := range dates {
+	for _, date := range slices.Sorted(maps.Keys(dates)) {
 		days = append(days, v.head.covering(date, date)...)
 	}
 	byShard := map[string][]stretch{}
@@ -117,8 +118,8 @@ func (v *View) Scan(ctx context.Context, dates map[tally.Date]bool, visit func(*
 			visit(seen)
 		}
 	}
-	for shard, stretches := range byShard {
-		for _, part := range join(stretches) {
+	for _, shard := range slices.Sorted(maps.Keys(byShard)) {
+		for _, part := range join(byShard[shard]) {
 			if err := v.read(ctx, shard, part, visitIfWanted); err != nil {
 				return err
 			}

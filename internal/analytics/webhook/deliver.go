@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -62,6 +63,9 @@ func NewDeliverer(links, statistics table.Table, s settings.Settings, now func()
 		alarmed: map[string]time.Time{},
 	}
 }
+
+// SendThrough replaces the network, and with it the guard on addresses. It is for a simulation, before the first run.
+func (d *Deliverer) SendThrough(transport http.RoundTripper) { d.sender.transport = transport }
 
 // Run returns when every hook has caught up or must wait, or shortly before the context's deadline.
 // Each hook goes at its own pace, and runs may overlap.

@@ -32,7 +32,7 @@ const (
 // sender posts messages. It uses no proxy, since the guard would then see only the proxy's address.
 type sender struct {
 	guard     *ssrf.Guardian
-	transport *http.Transport
+	transport http.RoundTripper
 	timeout   time.Duration
 	now       func() time.Time
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
-	"math/rand/v2"
 	"time"
 
+	"hoplink/internal/base/chance"
 	"hoplink/internal/store/table"
 )
 
@@ -50,7 +50,7 @@ func (q Queue) partition(shard int) string { return fmt.Sprintf("%s#%02d", q, sh
 // Shards come in random order, so that runs that are cut short starve none.
 func (q Queue) Until(ctx context.Context, t table.Table, until time.Time) iter.Seq2[table.Key, error] {
 	return func(yield func(table.Key, error) bool) {
-		for _, shard := range rand.Perm(q.shards()) {
+		for _, shard := range chance.Order(q.shards()) {
 			query := table.Query{Index: table.DueIndex, Partition: q.partition(shard), To: table.SortTime(until) + "#~", Limit: 200}
 			for item, err := range table.All(ctx, t, query) {
 				if !yield(item.Key, err) || err != nil {

@@ -2,10 +2,10 @@ package table
 
 import (
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
+	"hoplink/internal/base/chance"
 	"hoplink/internal/base/problem"
 )
 
@@ -20,7 +20,7 @@ func Retry(attempt func() error) error {
 		if err := attempt(); !errors.Is(err, ErrConflict) {
 			return err
 		}
-		time.Sleep(rand.N(1 + tried*pauseStep))
+		time.Sleep(chance.Under(1 + tried*pauseStep))
 	}
 	return problem.New(http.StatusConflict, "contended", "Too many requests are changing this at once. Try again.").After(time.Second)
 }

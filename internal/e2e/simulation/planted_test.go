@@ -1,0 +1,95 @@
+package simulation
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"hoplink/internal/testkit/storetest"
+)
+
+// bug is a wrong text in one file under internal, and the complaint that it must draw.
+type bug struct {
+	name, file   string
+	right, wrong string
+	complaint    string
+}
+
+var bugs = []bug{
+	{
+		name:      "a producer's repeats are counted",
+		file:      "analytics/intake/intake.go",
+		right:     "for i := repeats; i <",
+		wrong:     "for i := min(repeats, 0); i <",
+		complaint: `has the click of visit\d+ [2-9] times`,
+	},
+	{
+		name:      "a part goes to its day again",
+		file:      "analytics/aggregate/days.go",
+		right:     "if err != nil || !part.Through.After(stored.through) {",
+		wrong:     "if err != nil {",
+		complaint: `has a total of \d+ and \d+ in its days`,
+	},
+	{
+		name:      "an edit overwrites another",
+		file:      "link/linkstore/write.go",
+		right:     "table.Put(item, before.Version)",
+		wrong:     "table.Put(item, table.AnyVersion)",
+		complaint: `edit \d of \S+ was acknowledged`,
+	},
+	{
+		name:      "an alias is claimed in one letter case only",
+		file:      "link/linkstore/write.go",
+		right:     "pointer{LinkKey: l.Key()}), holders.pointerVersion)",
+		wrong:     "pointer{LinkKey: l.Key()}), table.AnyVersion)",
+		complaint: `has two holders`,
+	},
+	{
+		name:      "a key is cached for six seconds",
+		file:      "account/authenticate.go",
+		right:     "age.IsUnder(callerFreshFor, known.loaded, now)",
+		wrong:     "age.IsUnder(2*callerFreshFor, known.loaded, now)",
+		complaint: `a key works 5\.\d+s after`,
+	},
+}
+
+// overlay returns a file that has the compiler read the bug in place of the right text.
+func (b bug) overlay(t *testing.T) string {
+	original, err := filepath.Abs("../../" + b.file)
+	storetest.Must(t, err)
+	source, err := os.ReadFile(original)
+	storetest.Must(t, err)
+	if strings.Count(string(source), b.right) != 1 {
+		t.Fatalf("%s does not have %q once", b.file, b.right)
+	}
+	planted := filepath.Join(t.TempDir(), "planted.go")
+	storetest.Must(t, os.WriteFile(planted, []byte(strings.Replace(string(source), b.right, b.wrong, 1)), 0o600))
+
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{original: planted}})
+	storetest.Must(t, err)
+	storetest.Must(t, os.WriteFile(planted+".json", overlay, 0o600))
+	return planted + ".json"
+}
+
+// Each bug has most of Hop compiled again, so the short form only checks that it can still be planted.
+func TestEachPlantedBugIsFound(t *testing.T) {
+	for _, b := range bugs {
+		t.Run(b.name, func(t *testing.T) {
+			overlay := b.overlay(t)
+			if os.Getenv("HOP_LONG") == "" {
+				return
+			}
+			run := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, ".", "-run", "Promise", "-requests", "100000")
+			output, err := run.CombinedOutput()
+			complaint := regexp.MustCompile(`.*` + b.complaint + `.*`).Find(output)
+			if err == nil || complaint == nil {
+				t.Fatalf("not found (%v): %.2000s", err, output)
+			}
+			t.Logf("found by %s: %s", regexp.MustCompile(`-seed \d+`).Find(output), strings.TrimSpace(string(complaint)))
+		})
+	}
+}
