@@ -12,7 +12,7 @@ import (
 	"hoplink/internal/base/problem"
 )
 
-const concurrentLinks = 16
+const concurrentLinks = 32
 
 // OfLinks answers a question about some links of the team. Without a filter it covers their whole history, in whatever team.
 func (s *Store) OfLinks(ctx context.Context, q Question, linkIDs ...string) (Answer, error) {

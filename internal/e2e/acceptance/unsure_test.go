@@ -1,6 +1,9 @@
 package acceptance
 
 import (
+	"context"
+	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -36,6 +39,32 @@ func TestARestoreNeverUndoesWhatHappensInTheMiddleOfIt(t *testing.T) {
 			h.Visit("/secret").Want(410)
 		}
 	})
+}
+
+func TestAClientThatLeavesLosesNoPlaceInItsQuota(t *testing.T) {
+	for path, body := range map[string]string{"/links": aliased("new"), "/links/old/restore": ""} {
+		atEachCall(t, func(h *hoptest.Hop, links *storetest.Watched, isTheCall func() bool) {
+			user := h.NewUser(`{"name":"ana","maxLinks":1}`)
+			user.Create(aliased("old"))
+			user.Do("DELETE /links/old", "").Want(204)
+			ctx, leave := context.WithCancel(t.Context())
+			defer leave()
+			links.Intercept(func(_ bool, call func() error) error {
+				if isTheCall() {
+					leave()
+				}
+				return call()
+			})
+			request := httptest.NewRequestWithContext(ctx, "POST", hoptest.BaseURL+path, strings.NewReader(body))
+			request.Header.Set("Authorization", "Bearer "+user.Key)
+			h.App.ServeHTTP(httptest.NewRecorder(), request)
+			links.Intercept(nil)
+
+			user.Do("DELETE /links/old", "")
+			user.Do("DELETE /links/new", "")
+			user.Create(aliased("last"))
+		})
+	}
 }
 
 func TestALinkThatMayBeStoredStaysInItsQuota(t *testing.T) {

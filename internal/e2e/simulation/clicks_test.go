@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,10 +12,14 @@ import (
 
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/simulator"
 	"hoplink/internal/testkit/storetest"
 )
+
+// period covers a whole world.
+const period = "?from=2031-01-31&to=2031-02-02"
 
 // visit comes from a new address, and has a campaign of its own, by which its click is known.
 func (w *world) visit(path string) simulator.Answer {
@@ -54,29 +59,66 @@ func (w *world) pollSome(t *team) (hasMore bool) {
 	return page.More
 }
 
-// published returns each click in the stream by its campaign, however often it is there.
-func (w *world) published() map[string]click.Click {
-	clicks := map[string]click.Click{}
-	for _, stored := range slices.Concat(w.Shards[:]...) {
+func (w *world) clicksIn(records []stream.Record) (clicks []click.Click) {
+	for _, stored := range records {
 		var record click.Record
 		storetest.Must(w.T, record.Decode(stored.Data))
-		for _, seen := range record.Clicks {
-			clicks[seen.UTM.Campaign] = seen
-		}
+		clicks = append(clicks, record.Clicks...)
 	}
 	return clicks
 }
 
-func (w *world) checkClicks() {
+// published returns each click in the stream by its campaign, however often it is there.
+func (w *world) published() map[string]click.Click {
+	clicks := map[string]click.Click{}
+	for _, seen := range w.clicksIn(slices.Concat(w.Shards[:]...)) {
+		clicks[seen.UTM.Campaign] = seen
+	}
+	return clicks
+}
+
+// campaigns holds those of each code's clicks.
+type campaigns map[string]map[string]bool
+
+func (c campaigns) add(clicks []click.Click) {
+	for _, seen := range clicks {
+		if c[seen.LinkKey] == nil {
+			c[seen.LinkKey] = map[string]bool{}
+		}
+		c[seen.LinkKey][seen.Campaign] = true
+	}
+}
+
+// checkVisits follows a spell, once every instance that has survived it has published its clicks.
+func (w *world) checkVisits() {
 	published := w.published()
-	for campaign, answer := range w.visits {
+	for _, campaign := range slices.Sorted(maps.Keys(w.visits)) {
+		answer := w.visits[campaign]
 		_, isPublished := published[campaign]
 		isRedirected := strings.HasPrefix(answer.Header.Get("Location"), "https://site")
 		if isPublished && !isRedirected || isRedirected && !isPublished && !answer.From.IsDead {
 			w.broken("%s answered %d, and its click being published is %v", campaign, answer.Status, isPublished)
 		}
 	}
+	clear(w.visits)
+}
 
+// watchALink reads a link's days while they are being written. They have every click that was acknowledged, and none twice.
+func (w *world) watchALink(t *team) {
+	code := simulator.Pick(w.World, t.popular...)
+	atLeast := len(w.acknowledged[code])
+	answer := w.Do(t.key, "GET /links/"+code+"/stats"+period, "")
+	if answer.IsUnsure() {
+		return
+	}
+	clicks := int(hoptest.Read[contract.Stats](answer.Want(200)).Clicks)
+	if atMost := len(w.offered[code]); clicks < atLeast || clicks > atMost {
+		w.broken("%s has %d clicks in its days meanwhile, and not %d to %d", code, clicks, atLeast, atMost)
+	}
+}
+
+func (w *world) checkClicks() {
+	published := w.published()
 	for _, t := range w.teams {
 		ofTeam := clicksOfTeam(t, published)
 		w.checkDelivered("the feed of "+t.name, t.feed.clicks, ofTeam)
@@ -118,16 +160,20 @@ func (w *world) checkDelivered(to string, delivered []contract.Click, published 
 }
 
 func (w *world) checkFigures(t *team, published map[string]click.Click) {
-	const period = "?from=2031-01-31&to=2031-02-02"
 	byCode := map[string]int64{}
 	for _, seen := range published {
 		byCode[seen.LinkKey]++
 	}
 	for _, code := range t.popular {
 		total := hoptest.Read[contract.Link](w.Do(t.key, "GET /links/"+code, "").Want(200)).Clicks
-		inDays := hoptest.Read[contract.Stats](w.Do(t.key, "GET /links/"+code+"/stats"+period, "").Want(200)).Clicks
-		if total != byCode[code] || inDays != byCode[code] {
-			w.broken("%s has a total of %d and %d in its days, of %d clicks that were published", code, total, inDays, byCode[code])
+		days := hoptest.Read[contract.Stats](w.Do(t.key, "GET /links/"+code+"/stats"+period, "").Want(200))
+		if total != byCode[code] || days.Clicks != byCode[code] {
+			w.broken("%s has a total of %d and %d in its days, of %d clicks that were published", code, total, days.Clicks, byCode[code])
+		}
+		// Each click is a new visitor's, with the same browser.
+		isBrokenDown := slices.Equal(days.Browsers, []contract.Share{{Name: "Chrome", Clicks: total}})
+		if total > 0 && (!isBrokenDown || math.Abs(float64(days.Visitors-total)) > 1+0.03*float64(total)) {
+			w.broken("%s has %d visitors and the browsers %v, with %d clicks", code, days.Visitors, days.Browsers, total)
 		}
 	}
 	for _, filter := range []string{"", "&trigger=link"} {

@@ -51,7 +51,7 @@ func aKeyIsEnded(w *world, t *team) {
 	})
 }
 
-// aLinkIsTakenDown ends a link in one of five ways. Where its team has no right to bring it back, the team tries all the while.
+// aLinkIsTakenDown ends a link in one of five ways. Where its team has no right to bring it back, the team may try all the while.
 func aLinkIsTakenDown(w *world, t *team) {
 	created := w.newLink(t, "")
 	path := "/links/" + created.Code
@@ -70,8 +70,10 @@ func aLinkIsTakenDown(w *world, t *team) {
 	)
 	delete(w.changes, created.URL) // An erasure takes the address out of the messages that wait.
 
+	teamResists := way.isFinal && w.OneIn(2)
 	isEnded := false
-	end := func() { isEnded = outcomeOf(w.insist(hoptest.AdminKey, way.route, way.body)) == done }
+	// Unless the team has got in the way, a refusal means that an attempt without an answer has succeeded.
+	end := func() { isEnded = outcomeOf(w.insist(hoptest.AdminKey, way.route, way.body)) == done || !teamResists }
 	w.keepTrying(way.delay, end, func(endedFor time.Duration) {
 		// A HEAD request is no click, and so leaves none that an erasure would hide.
 		answer := w.Do("", "HEAD /"+created.Code, "")
@@ -80,7 +82,7 @@ func aLinkIsTakenDown(w *world, t *team) {
 		if answer.Status == http.StatusFound && isEnded && endedFor > way.delay && !isExcused {
 			w.broken("%s works %v after %s %s", created.Code, endedFor, way.route, way.body)
 		}
-		if way.isFinal && w.OneIn(3) {
+		if teamResists && w.OneIn(3) {
 			w.Do(t.key, "DELETE "+path, "")
 			w.Do(t.key, "POST "+path+"/restore", "")
 		}

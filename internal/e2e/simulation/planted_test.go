@@ -55,6 +55,13 @@ var bugs = []bug{
 		wrong:     "age.IsUnder(2*callerFreshFor, known.loaded, now)",
 		complaint: `a key works 5\.\d+s after`,
 	},
+	{
+		name:      "the blocklist is kept for forty seconds",
+		file:      "web/redirect/redirect.go",
+		right:     "bansRefreshAfter = 10 * time.Second\n\tbansTooOldAfter  = 25 * time.Second",
+		wrong:     "bansRefreshAfter = 40 * time.Second\n\tbansTooOldAfter  = 40 * time.Second",
+		complaint: `works \S+ after POST /api/blocklist`,
+	},
 }
 
 // overlay returns a file that has the compiler read the bug in place of the right text.

@@ -33,6 +33,8 @@ type world struct {
 	isBusy  bool
 	// counted is how many records of each shard the aggregator has acknowledged.
 	counted []int
+	// offered has the clicks that the aggregator has been given, and acknowledged those that it has reported as counted.
+	offered, acknowledged campaigns
 }
 
 type team struct {
@@ -52,11 +54,13 @@ var stories = []func(*world, *team){
 
 func play(simulated *simulator.World) {
 	w := &world{
-		World:   simulated,
-		visits:  map[string]simulator.Answer{},
-		changes: map[string]change{},
-		holders: map[string]string{},
-		counted: make([]int, len(simulated.Shards)),
+		World:        simulated,
+		visits:       map[string]simulator.Answer{},
+		changes:      map[string]change{},
+		holders:      map[string]string{},
+		counted:      make([]int, len(simulated.Shards)),
+		offered:      campaigns{},
+		acknowledged: campaigns{},
 	}
 	w.Sleep(time.Until(time.Date(2031, 1, 31, 23, 59, 30, 0, time.UTC))) // A day and a month end in the first spell.
 	w.setUp()
@@ -100,7 +104,7 @@ func (w *world) busySpell() {
 		tasks = append(tasks, func() { w.countSome(shard) })
 	}
 	for _, t := range w.teams {
-		tasks = append(tasks, func() { w.pollSome(t) })
+		tasks = append(tasks, func() { w.pollSome(t) }, func() { w.watchALink(t) })
 	}
 	w.Together(len(tasks), func(number int) {
 		for w.isBusy {
@@ -112,6 +116,7 @@ func (w *world) busySpell() {
 	w.FaultRate = 0
 	w.Sleep(10 * time.Second) // A producer pauses after a failure.
 	w.SettleAll()
+	w.checkVisits()
 }
 
 func (w *world) act() {
@@ -147,8 +152,11 @@ func (w *world) countSome(shard int) {
 		from = w.Random.IntN(from + 1)
 	}
 	batch := stream.Batch{Shard: fmt.Sprint("shard", shard), Records: records[from:to]}
+	clicks := w.clicksIn(batch.Records)
+	w.offered.add(clicks)
 	if w.Work(func(ctx context.Context, app *serve.App) error { return app.Aggregator.Handle(ctx, batch) }) {
 		w.counted[shard] = to
+		w.acknowledged.add(clicks)
 	}
 }
 

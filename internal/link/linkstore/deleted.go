@@ -145,7 +145,7 @@ func (s *Store) Restore(ctx context.Context, deleted Deleted, holders Holders, b
 		historyWrite(l.ID, Event{At: deleted.At, By: deleted.By, Action: ActionDeleted}),
 		historyWrite(l.ID, Event{At: now, By: by, Action: ActionRestored}))
 	tombstone, claim := claimWrites(l, holders)
-	restored, err := s.put(ctx, tombstone, l, append(with, claim...))
+	restored, err := s.put(context.WithoutCancel(ctx), tombstone, l, append(with, claim...)) // As in insert.
 	if errors.Is(err, table.ErrConflict) {
 		return err
 	}

@@ -60,15 +60,13 @@ func (s *Store) put(ctx context.Context, before, after link.Link, with []table.W
 }
 
 func (s *Store) insert(ctx context.Context, tombstone, l link.Link, with []table.Write) (link.Link, error) {
-	if err := ctx.Err(); err != nil { // A caller who has gone already leaves no doubt.
-		return l, err
-	}
+	ctx = context.WithoutCancel(ctx) // A write that is given up leaves doubt, and that costs a place in the quota.
 	l, err := s.put(ctx, tombstone, l, with)
 	if err == nil {
 		return l, nil
 	}
 	// The write may have happened with its reply lost. The id tells, even if the link has been edited since.
-	stored, readErr := s.Get(context.WithoutCancel(ctx), l.Name)
+	stored, readErr := s.Get(ctx, l.Name)
 	switch {
 	case readErr == nil && stored.ID == l.ID:
 		return stored, nil
