@@ -4,6 +4,7 @@ package ban
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"hoplink/internal/link"
@@ -29,7 +30,13 @@ type List struct {
 	// prefixes holds each host's in order, without those that a shorter one covers.
 	prefixes  map[string][]prefix
 	addresses int
+	serial    uint64
 }
+
+var listsMade atomic.Uint64
+
+// Serial tells the list from every other in the process, and is never zero.
+func (l *List) Serial() uint64 { return l.serial }
 
 // Addresses returns how many entries ban a domain or a prefix.
 func (l *List) Addresses() int { return l.addresses }
@@ -44,6 +51,7 @@ func comparePrefix(p prefix, rest string) int { return strings.Compare(p.rest, r
 
 func newList(entries []Entry) *List {
 	list := &List{domains: map[string]*Entry{}, teams: map[string]*Entry{}, prefixes: map[string][]prefix{}}
+	list.serial = listsMade.Add(1)
 	for _, entry := range entries {
 		switch {
 		case entry.Domain != "":

@@ -35,12 +35,15 @@ type Options struct {
 	Now        func() time.Time
 	// IsStandby means that the aggregator runs in the standby Region, which is upgraded before the readers at home.
 	IsStandby bool
+	// Writers is how many writes may be under way at once, if that is not the usual number.
+	Writers int
 }
 
 // New returns the reader of the stream that counts its clicks into the statistics table.
 func New(o Options) *intake.Reader {
 	log := clicklog.New(o.Statistics, o.Settings.ClickLogDays, o.Now)
 	c := &counter{table: o.Statistics, log: log, writer: clicklog.NewWriter(log), isStandby: o.IsStandby}
+	c.writers = cmp.Or(o.Writers, concurrentWrites)
 	return intake.New(intake.Options{
 		Checkpoints: o.Statistics,
 		VisitorKey:  o.VisitorKey,
@@ -55,6 +58,7 @@ type counter struct {
 	log       *clicklog.Log
 	writer    *clicklog.Writer
 	isStandby bool
+	writers   int
 	// coverage is as it was last read or written.
 	coverage clicklog.Coverage
 }
@@ -74,7 +78,7 @@ func (c *counter) take(ctx context.Context, batch intake.Batch) error {
 func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arrival) error {
 	updates := planUpdates(shard, arrivals)
 	ready := make(chan update, itemsPerRead)
-	writeErrs := make([]error, min(concurrentWrites, len(updates)))
+	writeErrs := make([]error, min(c.writers, len(updates)))
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {

@@ -19,6 +19,9 @@ func (c *counter) appendToLogs(ctx context.Context, batch intake.Batch) error {
 	for i := range batch.Arrivals {
 		next := &batch.Arrivals[i]
 		if next.TeamID != "" {
+			if len(byTeam) == 0 { // Often one team has them all.
+				byTeam[next.TeamID] = make([]clicklog.Entry, 0, len(batch.Arrivals))
+			}
 			byTeam[next.TeamID] = append(byTeam[next.TeamID], clicklog.Entry{Click: &next.Click, Position: next.Position})
 		}
 	}

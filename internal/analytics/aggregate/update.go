@@ -3,6 +3,7 @@ package aggregate
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/tally"
@@ -33,6 +34,8 @@ func planUpdates(shard string, arrivals []intake.Arrival) (updates []update) {
 		}
 		updates[place].arrivals = append(updates[place].arrivals, &arrivals[i])
 	}
+	// In this order, the writes that share one of SQLite's transactions also share pages.
+	slices.SortFunc(updates, func(a, b update) int { return strings.Compare(a.key.Partition, b.key.Partition) })
 	return updates
 }
 

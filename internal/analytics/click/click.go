@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
@@ -52,7 +53,10 @@ type VisitorKey []byte
 
 // Observe returns the click of a visit, so far as it does not depend on the link.
 func (key VisitorKey) Observe(visit Visit, at time.Time) Click {
-	agent := text.Cut(visit.UserAgent, maxUserAgent)
+	agent := visit.UserAgent
+	if len(agent) > maxUserAgent || !utf8.ValidString(agent) { // Cut would copy every header.
+		agent = text.Cut(agent, maxUserAgent)
+	}
 	address := visit.Address.As16()
 	input := make([]byte, 0, 640) // A fixed size that usually suffices stays on the stack.
 	input = append(input, key...)

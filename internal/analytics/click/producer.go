@@ -3,6 +3,7 @@ package click
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -32,9 +33,13 @@ type Producer struct {
 	mu       sync.Mutex
 	buffer   []Click
 	overflow int
+	// room is how many more clicks may wait.
+	room int
 
 	// sending is held for a whole attempt: a second record in flight could overtake the first.
-	sending  sync.Mutex
+	sending sync.Mutex
+	// unsent has the clicks that were taken from the buffer. Once it is empty, the two change places, and so keep their memory.
+	unsent   []Click
 	first    int64
 	failedAt time.Time
 	dropped  int
@@ -42,14 +47,15 @@ type Producer struct {
 
 // NewProducer returns a producer with a new random id.
 func NewProducer(publisher stream.Publisher, now func() time.Time) *Producer {
-	return &Producer{publisher: publisher, now: now, id: chance.Number(), first: 1}
+	return &Producer{publisher: publisher, now: now, id: chance.Number(), first: 1, room: maxBuffered}
 }
 
 // Add buffers a click. It never waits for the stream.
 func (p *Producer) Add(click Click) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.buffer) < maxBuffered {
+	if p.room > 0 {
+		p.room--
 		p.buffer = append(p.buffer, click)
 	} else {
 		p.overflow++
@@ -78,7 +84,8 @@ func (p *Producer) Close(ctx context.Context) (dropped int) {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
-			left := len(p.pending())
+			p.collect()
+			left := len(p.unsent)
 			p.forget(left)
 			p.reportDropped(left, "the stream failed until the process stopped")
 			return p.dropped
@@ -88,8 +95,8 @@ func (p *Producer) Close(ctx context.Context) (dropped int) {
 }
 
 func (p *Producer) send(ctx context.Context) error {
-	for pending := p.pending(); len(pending) > 0; {
-		data, count := Record{Producer: p.id, First: p.first, Clicks: pending}.Encode()
+	for p.collect(); len(p.unsent) > 0; {
+		data, count := Record{Producer: p.id, First: p.first, Clicks: p.unsent}.Encode()
 		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
 		err := p.publisher.Publish(attempt, strconv.FormatUint(p.id, 16), data)
 		cancel()
@@ -97,32 +104,38 @@ func (p *Producer) send(ctx context.Context) error {
 			return err
 		}
 		p.forget(count)
-		pending = pending[count:]
 	}
 	return nil
 }
 
-// pending drops what has waited too long, and returns the rest. Add only appends, so the result stays valid.
-func (p *Producer) pending() []Click {
+// collect moves the buffered clicks to the unsent ones, and drops those that have waited too long.
+func (p *Producer) collect() {
 	p.mu.Lock()
-	pending, overflow := p.buffer, p.overflow
+	if len(p.unsent) == 0 {
+		p.unsent, p.buffer = p.buffer, p.unsent
+	} else {
+		p.unsent = append(p.unsent, p.buffer...)
+		p.buffer = nil
+	}
+	overflow := p.overflow
 	p.overflow = 0
 	p.mu.Unlock()
+
 	stale := 0
-	for stale < len(pending) && age.Of(pending[stale].At, p.now()) > MaxWait {
+	for stale < len(p.unsent) && age.Of(p.unsent[stale].At, p.now()) > MaxWait {
 		stale++
 	}
 	p.forget(stale)
 	p.reportDropped(overflow, "the buffer was full")
 	p.reportDropped(stale, "they waited for an hour")
-	return pending[stale:]
 }
 
 func (p *Producer) forget(count int) {
+	p.unsent = slices.Delete(p.unsent, 0, count)
+	p.first += int64(count)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.buffer = p.buffer[count:]
-	p.first += int64(count)
+	p.room += count
 }
 
 func (p *Producer) reportDropped(count int, cause string) {

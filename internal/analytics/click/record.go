@@ -48,9 +48,8 @@ func (r Record) Encode() (data []byte, clicks int) {
 		click := &r.Clicks[clicks]
 		data = packed.AppendCount(data, click.At.UnixMilli())
 		data = binary.BigEndian.AppendUint64(data, click.Visitor)
-		for _, text := range click.texts() {
-			data = dictionary.Append(data, *text)
-		}
+		texts := click.texts()
+		data = dictionary.AppendRow(data, texts[:])
 	}
 	return data, clicks
 }

@@ -54,12 +54,16 @@ func (w *itemWriter) add(entry Entry) {
 	data = packed.AppendChange(data, entry.At.UnixMilli()-w.lastTime)
 	data = binary.BigEndian.AppendUint64(data, entry.Visitor)
 	data = packed.AppendFlag(data, entry.IsBot)
-	for _, text := range texts(entry.Click) {
-		data = w.dictionary.Append(data, *text)
-	}
-	w.clicks = data
+	row := texts(entry.Click)
+	w.clicks = w.dictionary.AppendRow(data, row[:])
 	w.last = entry.Position
 	w.lastTime = entry.At.UnixMilli()
+}
+
+// reset begins the next item in the same memory.
+func (w *itemWriter) reset() {
+	w.dictionary.Reset()
+	*w = itemWriter{clicks: w.clicks[:0], dictionary: w.dictionary}
 }
 
 func (w *itemWriter) isFull() bool { return len(w.clicks) >= maxItemBytes }

@@ -46,7 +46,7 @@ func (w *Writer) Append(ctx context.Context, teamID, shard string, entries []Ent
 		if err := w.log.put(ctx, item); err != nil {
 			return err
 		}
-		packer = &itemWriter{}
+		packer.reset()
 	}
 	return nil
 }

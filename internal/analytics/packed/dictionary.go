@@ -2,21 +2,53 @@ package packed
 
 // Dictionary writes texts that often repeat. A text is 0 and its bytes the first time, and its number after that.
 // The empty text has the number 1 from the start.
-type Dictionary struct{ numbers map[string]int }
+type Dictionary struct {
+	numbers map[string]int
+	// above is the last row. Most texts are the same as the one above them, which is quicker to see than to look up.
+	above []numbered
+}
 
-// Append appends a text.
-func (d *Dictionary) Append(data []byte, text string) []byte {
+type numbered struct {
+	text   string
+	number int
+}
+
+// AppendRow appends some texts.
+func (d *Dictionary) AppendRow(data []byte, row []*string) []byte {
+	for len(d.above) < len(row) {
+		d.above = append(d.above, numbered{number: 1})
+	}
+	for i, text := range row {
+		above := &d.above[i]
+		if above.text == *text {
+			data = AppendCount(data, above.number)
+			continue
+		}
+		above.text = *text
+		data, above.number = d.append(data, *text)
+	}
+	return data
+}
+
+// Reset forgets every text, and keeps the memory.
+func (d *Dictionary) Reset() {
+	clear(d.numbers)
+	d.above = d.above[:0]
+}
+
+func (d *Dictionary) append(data []byte, text string) (_ []byte, number int) {
 	if text == "" {
-		return append(data, 1)
+		return append(data, 1), 1
 	}
 	if number, isKnown := d.numbers[text]; isKnown {
-		return AppendCount(data, number)
+		return AppendCount(data, number), number
 	}
 	if d.numbers == nil {
 		d.numbers = map[string]int{}
 	}
-	d.numbers[text] = len(d.numbers) + 2
-	return AppendText(append(data, 0), text)
+	number = len(d.numbers) + 2
+	d.numbers[text] = number
+	return AppendText(append(data, 0), text), number
 }
 
 // Texts holds the texts of a Dictionary that have been read so far, in the order of their numbers.
@@ -25,7 +57,7 @@ type Texts []string
 // NewTexts returns what a reader knows before the first text.
 func NewTexts() Texts { return append(make(Texts, 0, 32), "") }
 
-// Read reads what Dictionary.Append wrote.
+// Read reads one text of a row.
 func (t *Texts) Read(reader *Reader) string {
 	number := reader.Count()
 	switch {

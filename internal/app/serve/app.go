@@ -38,6 +38,8 @@ type Parts struct {
 	ClientSecret      string
 	Settings          settings.Settings
 	Now               func() time.Time
+	// Writers is as in aggregate.Options.
+	Writers int
 }
 
 // App is the eight functions side by side. Its owner calls the background ones.
@@ -64,9 +66,10 @@ func NewApp(p Parts) *App {
 	opening := gate.New(core.GateServices(), p.Clicks, p.VisitorKey)
 	clientSecret := func(context.Context) (string, error) { return p.ClientSecret, nil }
 	managing := manage.New(core.ManageServices(p.Statistics, links, clientSecret))
+	counting := aggregate.Options{Statistics: p.Statistics, VisitorKey: p.VisitorKey, Settings: p.Settings, Now: p.Now, Writers: p.Writers}
 	return &App{
 		Accounts:   core.Accounts,
-		Aggregator: aggregate.New(aggregate.Options{Statistics: p.Statistics, VisitorKey: p.VisitorKey, Settings: p.Settings, Now: p.Now}),
+		Aggregator: aggregate.New(counting),
 		Deliverer:  webhook.NewDeliverer(p.Links, p.Statistics, p.Settings, p.Now),
 		Sweeper:    sweep.New(p.Links, stats.New(p.Statistics, p.Settings.ClickLogDays, p.Now), p.Settings, p.Now),
 		Scanner:    rescan.New(p.Links, checker, p.Settings, p.Now),

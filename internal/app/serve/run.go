@@ -116,6 +116,9 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	server := newServer(app, listener, watching, options)
 	stopWork := startWork(app, db, watching)
+	serving, stopArming := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopArming()
+	go repeat(serving, armEvery, "arm deadlines", listener.armDeadlines)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	options.Ready(Running{Address: address, BaseURL: options.Settings.BaseURL, MetricsURL: metricsURL, FirstKey: firstKey})
@@ -200,6 +203,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		ClientSecret:  options.ClientSecret,
 		Settings:      options.Settings,
 		Now:           time.Now,
+		Writers:       sqlite.MaxGroup,
 	})
 
 	firstKey, err = app.Accounts.FirstKey(ctx, options.AdminKey)

@@ -66,6 +66,7 @@ func fill(b *testing.B, links int) string {
 	db, err := sqlite.Open(dir)
 	must(b, err)
 	h := hoptest.On(b, storetest.Backend{Links: db.Links, Statistics: db.Statistics})
+	h.Sweep() // As at a first start. Otherwise the server would take the file for an earlier release's, and walk through it.
 	store := linkstore.New(db.Links)
 	model, err := store.Get(b.Context(), link.Name{Code: h.Create(`{"url":"example.org","expiresAt":"2099-01-01T00:00:00Z"}`).Code})
 	must(b, err)
@@ -139,12 +140,12 @@ func longTailed(links int) picker {
 
 var seeds atomic.Uint64
 
-// hammer visits as fast as 16 connections can, and returns the number of redirects.
+// hammer visits as fast as 32 connections can, and returns the number of redirects.
 func hammer(b *testing.B, base string, lasting time.Duration, pick picker) int64 {
 	var visits atomic.Int64
 	var group sync.WaitGroup
 	end := time.Now().Add(lasting)
-	for range 16 {
+	for range 32 {
 		c := dial(b, base)
 		random := rand.New(rand.NewPCG(seeds.Add(1), 1))
 		group.Go(func() {

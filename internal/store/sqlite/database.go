@@ -56,7 +56,8 @@ func Open(dir string) (db *Database, err error) {
 }
 
 func (db *Database) open(path string) (err error) {
-	if db.reader, err = connect(path, "query_only(1)"); err != nil {
+	// Every commit empties a reader's cache, so a larger one would only be filled and freed.
+	if db.reader, err = connect(path, "query_only(1)", "cache_size(-400)"); err != nil {
 		return err
 	}
 	db.reader.SetMaxOpenConns(readers)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"hoplink/internal/store/table"
@@ -25,16 +26,24 @@ func (t *Table) Get(ctx context.Context, key table.Key, _ table.Consistency) (ta
 	return item, nil
 }
 
-// BatchGet implements table.Table.
+// BatchGet implements table.Table. One statement reads many keys, since beginning a read costs more than finding an item.
 func (t *Table) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key]table.Item, error) {
 	found := make(map[table.Key]table.Item, len(keys))
-	for _, key := range keys {
-		item, err := t.Get(ctx, key, table.Consistent)
-		switch {
-		case err == nil:
-			found[key] = item
-		case !errors.Is(err, table.ErrNotFound):
+	for some := range slices.Chunk(keys, keysPerRead) {
+		if err := ctx.Err(); err != nil {
 			return nil, err
+		}
+		args := make([]any, 2*keysPerRead) // Those that stay nil match nothing.
+		for i, key := range some {
+			args[2*i] = key.Partition
+			args[2*i+1] = key.Sort
+		}
+		items, err := scanItems(t.getMany.Query(args...))
+		if err != nil {
+			return nil, fmt.Errorf("read item %.80q and %d more of table %s: %w", some[0], len(some)-1, t.name, err)
+		}
+		for _, item := range items {
+			found[item.Key] = item
 		}
 	}
 	return found, nil
@@ -82,13 +91,17 @@ func (t *Table) Scan(ctx context.Context, after table.Key, limit int) ([]table.I
 	return items, items[len(items)-1].Key, nil
 }
 
-func (t *Table) selectItems(ctx context.Context, query string, args ...any) (items []table.Item, err error) {
+func (t *Table) selectItems(ctx context.Context, query string, args ...any) ([]table.Item, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	rows, err := t.db.reader.Query(query, args...)
-	if err != nil {
-		return nil, err
+	return scanItems(t.db.reader.Query(query, args...))
+}
+
+// scanItems takes the results of a query.
+func scanItems(rows *sql.Rows, queryErr error) (items []table.Item, _ error) {
+	if queryErr != nil {
+		return nil, queryErr
 	}
 	defer rows.Close()
 	for rows.Next() {

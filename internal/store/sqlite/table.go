@@ -3,6 +3,7 @@ package sqlite
 import (
 	"database/sql"
 	"fmt"
+	"strings"
 )
 
 // These are in the order that scanItem reads. An index has constants in place of the columns that it leaves out.
@@ -11,6 +12,8 @@ const (
 	listingColumns = "pk, sk, '', 0, NULL, 0, listing_pk, listing_sk, search, '', '', 0"
 	dueColumns     = "pk, sk, '', 0, NULL, 0, '', '', '', due_pk, due_sk, 0"
 )
+
+const keysPerRead = 20
 
 func tableSchema(name string) string {
 	return fmt.Sprintf(`
@@ -29,11 +32,11 @@ func tableSchema(name string) string {
 // Table is one of the database's tables. Every read is consistent.
 // A read looks at its context only before it begins: it is short, and the driver would start a goroutine to watch each.
 type Table struct {
-	db   *Database
-	name string
-	get  *sql.Stmt
+	db           *Database
+	name         string
+	get, getMany *sql.Stmt
 
-	selectVersion, upsert string
+	selectVersion, upsert, insertPlain, updatePlain string
 }
 
 func newTable(db *Database, name string) (*Table, error) {
@@ -41,14 +44,24 @@ func newTable(db *Database, name string) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare to read table %s: %w", name, err)
 	}
+	wanted := "(VALUES (?, ?)" + strings.Repeat(", (?, ?)", keysPerRead-1) + ")"
+	getMany, err := db.reader.Prepare("SELECT " + columns + " FROM " + wanted + " CROSS JOIN " + name + " ON pk = column1 AND sk = column2")
+	if err != nil {
+		return nil, fmt.Errorf("prepare to read table %s: %w", name, err)
+	}
+	insert := "INSERT INTO " + name + " (" + columns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	return &Table{
 		db:            db,
 		name:          name,
 		get:           get,
+		getMany:       getMany,
 		selectVersion: "SELECT version FROM " + name + " WHERE pk = ? AND sk = ?",
-		upsert: "INSERT INTO " + name + " (" + columns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+		upsert: insert + ` ON CONFLICT DO UPDATE SET
 			version = excluded.version, format = excluded.format, data = excluded.data, count = excluded.count,
 			listing_pk = excluded.listing_pk, listing_sk = excluded.listing_sk, search = excluded.search,
 			due_pk = excluded.due_pk, due_sk = excluded.due_sk, expires = excluded.expires`,
+		insertPlain: "INSERT INTO " + name + " (pk, sk, version, format, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+		updatePlain: "UPDATE " + name + ` SET version = ?3, format = ?4, data = ?5 WHERE pk = ?1 AND sk = ?2 AND version = ?6
+			AND count = 0 AND expires = 0 AND listing_pk = '' AND listing_sk = '' AND search = '' AND due_pk = '' AND due_sk = ''`,
 	}, nil
 }

@@ -25,12 +25,22 @@ func (tx *transaction) prepare(query string) (*sql.Stmt, error) {
 }
 
 func (tx *transaction) exec(query string, args ...any) error {
+	_, err := tx.change(query, args...)
+	return err
+}
+
+// change reports whether an INSERT, UPDATE or DELETE has changed a row.
+func (tx *transaction) change(query string, args ...any) (hasChanged bool, err error) {
 	statement, err := tx.prepare(query)
 	if err != nil {
-		return err
+		return false, err
 	}
-	_, err = statement.Exec(args...)
-	return err
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }
 
 func (tx *transaction) script(statements string) error {

@@ -14,6 +14,11 @@ func (t *Table) Write(ctx context.Context, writes ...table.Write) error {
 		return err
 	}
 	err := t.db.writer.do(ctx, func(tx *transaction) error {
+		if len(writes) == 1 && isPlainPut(writes[0]) {
+			if isDone, err := t.putPlain(tx, writes[0]); isDone || err != nil {
+				return err
+			}
+		}
 		for _, write := range writes {
 			if err := t.check(tx, write); err != nil {
 				return err
@@ -33,6 +38,22 @@ func (t *Table) Write(ctx context.Context, writes ...table.Write) error {
 		return fmt.Errorf("write nothing to table %s: %w", t.name, err)
 	}
 	return fmt.Errorf("write item %.80q and %d more to table %s: %w", writes[0].Item.Key, len(writes)-1, t.name, err)
+}
+
+// isPlainPut is true of a conditional put of nothing but data, such as each link's statistics get with every batch.
+func isPlainPut(write table.Write) bool {
+	item := write.Item
+	isIndexed := item.Listing != table.Key{} || item.Due != table.Key{} || item.Search != "" || !item.Expires.IsZero()
+	return write.Action == table.ActionPut && write.Expect != table.AnyVersion && !isIndexed && item.Count == 0
+}
+
+// putPlain takes one short statement. It changes nothing unless the stored item is as expected, and plain too.
+func (t *Table) putPlain(tx *transaction, write table.Write) (isDone bool, err error) {
+	item := write.Item
+	if write.Expect == table.Absent {
+		return tx.change(t.insertPlain, item.Partition, item.Sort, item.Version, item.Format, item.Data)
+	}
+	return tx.change(t.updatePlain, item.Partition, item.Sort, item.Version, item.Format, item.Data, write.Expect)
 }
 
 // check returns table.ErrConflict unless the write is allowed on the stored item.

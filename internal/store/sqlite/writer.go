@@ -8,8 +8,8 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// maxGroup bounds how long one transaction keeps the next writer waiting.
-const maxGroup = 256
+// MaxGroup is how many writes can share a transaction. It bounds how long that keeps the next writer waiting.
+const MaxGroup = 256
 
 var errClosed = errors.New("the database is closed")
 
@@ -99,7 +99,7 @@ func (w *writer) commit(first job) {
 		refusals = append(refusals, err)
 		if err != nil && !isRefusal(err) {
 			failure = err
-		} else if len(group) < maxGroup {
+		} else if len(group) < MaxGroup {
 			select {
 			case next := <-w.jobs:
 				group = append(group, next)

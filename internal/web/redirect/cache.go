@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	"weak"
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"hoplink/internal/abuse/ban"
+	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/age"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -37,7 +37,7 @@ type finder interface {
 // Below a link that forwards its path, a new name can therefore take as long to show as an edit.
 type cache struct {
 	links   finder
-	entries *otter.Cache[link.Lookup, entry]
+	entries *otter.Cache[string, entry]
 	loads   singleflight.Group
 }
 
@@ -47,25 +47,27 @@ type entry struct {
 	loaded, tried time.Time
 }
 
-// cachedLink remembers what the bans say of a link, since that takes long to work out for many long destinations.
+// cachedLink remembers what takes long to work out: the mark of its clicks, and what the bans say of many long destinations.
 type cachedLink struct {
 	link.Link
-	judged atomic.Pointer[verdict]
-}
-
-type verdict struct {
-	// list is weak, so that links which nobody visits do not keep old lists in memory.
-	list    weak.Pointer[ban.List]
-	stopped bool
+	mark click.Mark
+	// allowedBy and stoppedBy are the serials of the last lists of bans that said so.
+	allowedBy, stoppedBy atomic.Uint64
 }
 
 func (l *cachedLink) isStoppedBy(bans *ban.List) bool {
-	known := l.judged.Load()
-	if known == nil || known.list.Value() != bans {
-		known = &verdict{weak.Make(bans), bans.Stops(&l.Link)}
-		l.judged.Store(known)
+	switch serial := bans.Serial(); {
+	case l.allowedBy.Load() == serial:
+		return false
+	case l.stoppedBy.Load() == serial:
+		return true
+	case bans.Stops(&l.Link):
+		l.stoppedBy.Store(serial)
+		return true
+	default:
+		l.allowedBy.Store(serial)
+		return false
 	}
-	return known.stopped
 }
 
 func (e entry) isFresh(now time.Time) bool {
@@ -73,12 +75,20 @@ func (e entry) isFresh(now time.Time) bool {
 }
 
 func newCache(links finder) *cache {
-	return &cache{links: links, entries: otter.Must(&otter.Options[link.Lookup, entry]{MaximumWeight: cacheBytes, Weigher: weigh})}
+	return &cache{links: links, entries: otter.Must(&otter.Options[string, entry]{MaximumWeight: cacheBytes, Weigher: weigh})}
 }
 
-func weigh(lookup link.Lookup, e entry) uint32 {
-	const overhead = 800
-	size := overhead + len(lookup.Exact) + len(lookup.Base) + len(e.Title) + 64*(len(e.Tags)+len(e.Viewers))
+// keyOf is the code alone for most visits. No code and no domain holds a colon.
+func keyOf(lookup link.Lookup) string {
+	if lookup.Domain == "" && lookup.Base == "" {
+		return lookup.Exact
+	}
+	return lookup.Domain + ":" + lookup.Exact + ":" + lookup.Base
+}
+
+func weigh(key string, e entry) uint32 {
+	const overhead = 1000
+	size := overhead + len(key) + len(e.Title) + 64*(len(e.Tags)+len(e.Viewers))
 	size += len(e.Card.Title) + len(e.Card.Description) + len(e.Card.Image)
 	for _, address := range e.Destinations() {
 		size += len(address)
@@ -87,7 +97,7 @@ func weigh(lookup link.Lookup, e entry) uint32 {
 }
 
 func (c *cache) find(ctx context.Context, lookup link.Lookup, now time.Time) (*cachedLink, error) {
-	if known, ok := c.entries.GetIfPresent(lookup); ok && known.isFresh(now) {
+	if known, ok := c.entries.GetIfPresent(keyOf(lookup)); ok && known.isFresh(now) {
 		return known.cachedLink, nil
 	}
 	found, isOwnLoad, err := c.loadOrJoin(ctx, lookup, now)
@@ -101,7 +111,7 @@ func (c *cache) find(ctx context.Context, lookup link.Lookup, now time.Time) (*c
 
 // loadOrJoin waits for the load that another visit has begun, if there is one.
 func (c *cache) loadOrJoin(ctx context.Context, lookup link.Lookup, now time.Time) (found *cachedLink, isOwnLoad bool, err error) {
-	result, err, _ := c.loads.Do(lookup.Domain+":"+lookup.Exact+":"+lookup.Base, func() (any, error) {
+	result, err, _ := c.loads.Do(keyOf(lookup), func() (any, error) {
 		isOwnLoad = true
 		return c.load(ctx, lookup, now)
 	})
@@ -113,26 +123,27 @@ func (c *cache) load(ctx context.Context, lookup link.Lookup, now time.Time) (*c
 	// The codes are part of the request's first line, which may be long.
 	lookup.Exact = strings.Clone(lookup.Exact)
 	lookup.Base = strings.Clone(lookup.Base)
+	key := keyOf(lookup)
 	// Other visitors wait for this load, so it must outlive the one who started it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 	defer cancel()
 	stored, err := c.links.LookUp(ctx, lookup, table.Eventual)
-	found := &cachedLink{Link: stored}
+	found := &cachedLink{Link: stored, mark: click.MarkOf(&stored, stored.URL)}
 	switch {
 	case err == nil && found.IsListed():
-		c.entries.Set(lookup, entry{cachedLink: found, loaded: now, tried: now})
+		c.entries.Set(key, entry{cachedLink: found, loaded: now, tried: now})
 		return found, nil
 	case err == nil || errors.Is(err, table.ErrNotFound):
-		c.entries.Invalidate(lookup)
+		c.entries.Invalidate(key)
 		return found, err
 	}
 
-	known, ok := c.entries.GetIfPresent(lookup)
+	known, ok := c.entries.GetIfPresent(key)
 	if !ok || !age.IsUnder(staleFor, known.loaded, now) {
 		return nil, err
 	}
 	slog.Warn("read link; serving it from the cache", "code", known.String(), "err", err)
 	known.tried = now
-	c.entries.Set(lookup, known)
+	c.entries.Set(key, known)
 	return known.cachedLink, nil
 }

@@ -42,7 +42,7 @@ func (v *visit) serveLink() error {
 	if bans == nil { // After a failure, the last list that was read will do.
 		return err
 	}
-	arrival := visitor.Arrival{Link: &found.Link, Rest: found.RestOf(v.r.URL.Path), Bans: bans, At: now}
+	arrival := visitor.Arrival{Link: &found.Link, Rest: found.RestOf(v.r.URL.Path), Bans: bans, At: now, Mark: &found.mark}
 	// The count of uses is left to the gate, so that a redirect reads nothing that is not cached.
 	known := link.Circumstances{Now: now, IsBanned: found.isStoppedBy(bans)}
 	switch state := found.StateIn(known); {

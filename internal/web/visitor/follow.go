@@ -22,6 +22,15 @@ type Arrival struct {
 	Rest string
 	Bans *ban.List
 	At   time.Time
+	// Mark, if it is set, is that of the link's URL, which spares working it out for each visitor.
+	Mark *click.Mark
+}
+
+func (a Arrival) markOf(address string) click.Mark {
+	if a.Mark != nil && address == a.Link.URL {
+		return *a.Mark
+	}
+	return click.MarkOf(a.Link, address)
 }
 
 // Followed is where a link leads a visitor, and the click that it would be.
@@ -47,7 +56,7 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	if IsPrefetch(r) {
 		seen.UserAgent = "" // A visit that names no browser is counted as a bot's.
 	}
-	mark := click.MarkOf(l, address)
+	mark := arrival.markOf(address)
 	if l.ForwardPath {
 		var err error
 		if address, err = link.Forward(address, arrival.Rest); err != nil {

@@ -1,0 +1,49 @@
+package serve
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// A deadline is armed once it is this near.
+	armWithin = 3 * time.Second
+	armEvery  = time.Second
+)
+
+// lazyDeadline sets a connection's timer only when its time is near. net/http moves the deadlines eight times for a request,
+// and nearly all are replaced long before they pass.
+type lazyDeadline struct {
+	arm func(time.Time) error
+
+	mu      sync.Mutex
+	at      time.Time
+	isArmed bool
+}
+
+func (d *lazyDeadline) set(at time.Time) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.at = at
+	if d.isNear() {
+		d.isArmed = true
+		return d.arm(at)
+	}
+	if d.isArmed {
+		d.isArmed = false
+		return d.arm(time.Time{})
+	}
+	return nil
+}
+
+func (d *lazyDeadline) isNear() bool { return !d.at.IsZero() && time.Until(d.at) < armWithin }
+
+// armIfNear must be called once in every armEvery.
+func (d *lazyDeadline) armIfNear() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.isArmed && d.isNear() {
+		d.isArmed = true
+		_ = d.arm(d.at) // It fails only on a connection that is closed.
+	}
+}
