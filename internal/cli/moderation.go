@@ -43,7 +43,7 @@ func (c *cli) block() *cobra.Command {
 			return c.do(ctx, withBody(linkRoute(http.MethodPost, given.first(), "block"), body), done)
 		}),
 		c.onLinks("lift CODE", "Lift the block of one link", func(ctx context.Context, given linkArguments) error {
-			return c.do(ctx, linkRoute(http.MethodDelete, given.first(), "block"), "Lifted.")
+			return c.do(ctx, linkRoute(http.MethodDelete, given.first(), "block"), "The link has no block now.")
 		}))
 	block.PersistentFlags().StringVar(&reason, "reason", "", "why it is blocked")
 	block.PersistentFlags().BoolVar(&confirmed, "confirm", false, "block a name such as com, which covers everyone's sites")

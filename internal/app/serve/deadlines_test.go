@@ -17,7 +17,7 @@ import (
 func TestALazyDeadlinePassesOnTimeAndCanBeMoved(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
-		defer far.Close()
+		defer func() { _ = far.Close() }()
 		deadline := &lazyDeadline{arm: near.SetReadDeadline}
 		go func() {
 			for range 200 {
@@ -49,7 +49,7 @@ func TestAClientThatNeverFinishesItsHeadersIsCutOff(t *testing.T) {
 			t.Error(err)
 			return
 		}
-		defer conn.Close()
+		defer func() { _ = conn.Close() }()
 		_, writeErr := io.WriteString(conn, "GET /menu HTTP/1.1\r\n")
 		deadlineErr := conn.SetReadDeadline(time.Now().Add(2 * time.Minute))
 		_, readErr := io.ReadAll(conn)

@@ -20,9 +20,9 @@ import (
 	"hoplink/internal/web/visitor"
 )
 
-func withMenu(f *testing.F, flags ...string) *hoptest.Hop {
+func withMenu(f *testing.F) *hoptest.Hop {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	h := hoptest.New(f, flags...)
+	h := hoptest.New(f)
 	h.Create(`{"url":"example.org","alias":"menu","tags":["print"],"rules":[{"language":"de","url":"example.org/de"}]}`)
 	return h
 }
@@ -101,7 +101,8 @@ func FuzzVisitorHeaders(f *testing.F) {
 	f.Add("de-CH,de;q=0.9,*;q=0", "192.0.2.1, [2001:db8::1]:443", "android-app://com.slack/", "de")
 	f.Fuzz(func(t *testing.T, languages, addresses, referrer, country string) {
 		visitor.ParseViewerAddress(addresses)
-		response := browser.In(t).Visit("/menu", "Accept-Language", languages, "X-Forwarded-For", addresses, "Referer", referrer, "Country", country)
+		headers := []string{"Accept-Language", languages, "X-Forwarded-For", addresses, "Referer", referrer, "Country", country}
+		response := browser.In(t).Visit("/menu", headers...)
 		if !strings.HasPrefix(response.Want(302).Header.Get("Location"), "https://example.org/") {
 			t.Errorf("Location %q", response.Header.Get("Location"))
 		}

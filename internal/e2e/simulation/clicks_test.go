@@ -72,7 +72,7 @@ func (w *world) clicksIn(records []stream.Record) (clicks []click.Click) {
 func (w *world) published() map[string]click.Click {
 	clicks := map[string]click.Click{}
 	for _, seen := range w.clicksIn(slices.Concat(w.Shards[:]...)) {
-		clicks[seen.UTM.Campaign] = seen
+		clicks[seen.Campaign] = seen
 	}
 	return clicks
 }
