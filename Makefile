@@ -115,7 +115,7 @@ simulate:
 # FUZZTIME is for each parser.
 fuzz:
 	@for fuzzer in $$(go test -list '^Fuzz' ./internal/e2e/fuzz | grep ^Fuzz); do \
-		go test -run '^$$' -fuzz "^$$fuzzer$$" -fuzztime $(or $(FUZZTIME),30s) ./internal/e2e/fuzz || exit 1; done
+		go test -run '^$$' -fuzz "^$$fuzzer$$" -fuzztime $(or $(FUZZTIME),30s) -fuzzminimizetime 10x ./internal/e2e/fuzz || exit 1; done
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

@@ -41,6 +41,21 @@ func TestARestoreNeverUndoesWhatHappensInTheMiddleOfIt(t *testing.T) {
 	})
 }
 
+func TestARestoreThatIsUndoneAtOnceStillSaysThatItHappened(t *testing.T) {
+	h, links := watched(t)
+	h.Create(aliased("doc"))
+	h.Do("DELETE /links/doc", "").Want(204)
+	var wasDeleted atomic.Bool
+	links.Intercept(func(isWrite bool, call func() error) error {
+		err := call()
+		if isWrite && !wasDeleted.Swap(true) {
+			h.Do("DELETE /links/doc", "").Want(204)
+		}
+		return err
+	})
+	h.Do("POST /links/doc/restore", "").Want(200)
+}
+
 func TestAClientThatLeavesLosesNoPlaceInItsQuota(t *testing.T) {
 	for path, body := range map[string]string{"/links": aliased("new"), "/links/old/restore": ""} {
 		atEachCall(t, func(h *hoptest.Hop, links *storetest.Watched, isTheCall func() bool) {

@@ -132,7 +132,9 @@ func (s *Store) ListDeleted(ctx context.Context, team link.Ref, cursor string, n
 }
 
 // Restore stores a deleted link again, provided that its name's holders are still as given, and calls its purge off.
-func (s *Store) Restore(ctx context.Context, deleted Deleted, holders Holders, by string, now time.Time, with ...table.Write) error {
+func (s *Store) Restore(
+	ctx context.Context, deleted Deleted, holders Holders, by string, now time.Time, with ...table.Write,
+) (link.Link, error) {
 	l := deleted.Link
 	l.UpdatedAt = now
 	l.Blocked = ""
@@ -147,12 +149,12 @@ func (s *Store) Restore(ctx context.Context, deleted Deleted, holders Holders, b
 	tombstone, claim := claimWrites(l, holders)
 	restored, err := s.put(context.WithoutCancel(ctx), tombstone, l, append(with, claim...)) // As in insert.
 	if errors.Is(err, table.ErrConflict) {
-		return err
+		return restored, err
 	}
 	if err != nil && !s.isStored(ctx, restored) {
-		return fmt.Errorf("%w; %w", err, ErrMayBeStored)
+		return restored, fmt.Errorf("%w; %w", err, ErrMayBeStored)
 	}
-	return nil
+	return restored, nil
 }
 
 // Discard returns the write that ends the chance to restore a link. It conflicts with a restore or an erasure that came first.

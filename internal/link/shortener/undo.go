@@ -90,7 +90,7 @@ func (s *Service) Restore(ctx context.Context, caller account.Caller, name link.
 	if err := caller.Authorize(account.ChangeLinks, account.AnyTeam); err != nil {
 		return contract.Link{}, err
 	}
-	var restored link.Name
+	var restored link.Link
 	err := table.Retry(func() error {
 		candidates, err := s.deletedFor(ctx, caller, name, id)
 		if err != nil {
@@ -99,13 +99,13 @@ func (s *Service) Restore(ctx context.Context, caller account.Caller, name link.
 		if len(candidates) == 0 || !s.now().Before(candidates[0].Until) {
 			return s.explainNoRestore(ctx, caller, name, id)
 		}
-		restored = candidates[0].Name
-		return s.restore(ctx, caller, candidates[0])
+		restored, err = s.restore(ctx, caller, candidates[0])
+		return err
 	})
 	if err != nil {
 		return contract.Link{}, err
 	}
-	return s.Get(ctx, caller, restored)
+	return s.describe(ctx, restored)
 }
 
 func (s *Service) notFound(name link.Name, id string) error {
@@ -139,22 +139,22 @@ func (s *Service) explainNoRestore(ctx context.Context, caller account.Caller, n
 		problem.Quote(found.String()), text.Counted(s.settings.UndoDays, "day"))
 }
 
-func (s *Service) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted) error {
+func (s *Service) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted) (link.Link, error) {
 	l := &deleted.Link
 	if err := caller.Authorize(account.ChangeLinks, account.OnLink(l)); err != nil {
-		return err
+		return link.Link{}, err
 	}
 	holders, err := s.links.Holders(ctx, l.Name)
 	if err != nil {
-		return err
+		return link.Link{}, err
 	}
 	if err := s.refuseRestore(ctx, caller, l, holders); err != nil {
-		return err
+		return link.Link{}, err
 	}
 	var with []table.Write
 	if l.IsAlias || linkstore.IsInSegment(l) {
 		if with, err = s.claimSegment(ctx, l, nameField(l)); err != nil {
-			return err
+			return link.Link{}, err
 		}
 	}
 	if s.reputation != nil { // The rescan has passed the link over while it was deleted.
@@ -162,16 +162,16 @@ func (s *Service) restore(ctx context.Context, caller account.Caller, deleted li
 	}
 	records, err := s.journal.Restored(ctx, caller, *l)
 	if err != nil {
-		return err
+		return link.Link{}, err
 	}
 	if err := s.retakeQuota(ctx, caller, l); err != nil {
-		return err
+		return link.Link{}, err
 	}
-	err = s.links.Restore(ctx, deleted, holders, caller.User.Name, s.now().UTC(), append(with, records...)...)
+	restored, err := s.links.Restore(ctx, deleted, holders, caller.User.Name, s.now().UTC(), append(with, records...)...)
 	if err != nil && l.InQuota && !errors.Is(err, linkstore.ErrMayBeStored) {
 		s.links.ReleaseQuota(ctx, l.Quota(), 1)
 	}
-	return err
+	return restored, err
 }
 
 func (s *Service) refuseRestore(ctx context.Context, caller account.Caller, l *link.Link, holders linkstore.Holders) error {
