@@ -41,7 +41,8 @@ func fuzzItems(f *testing.F, isChosen func(table.Item) bool, paths ...string) {
 		defer statistics.Set(whole, true)
 		for _, path := range paths {
 			status := h.In(t).Do("GET "+path, "").Status
-			isExplained := status == 503 || status == 422 // A filter is refused where the log seems to lack clicks.
+			// A summary that seems to have been replaced gives 409, and a filter on a log that seems to lack clicks 422.
+			isExplained := status == 503 || status == 409 || status == 422
 			if status != 200 && (slices.Equal(data, whole.Data) || !isExplained) {
 				t.Errorf("%s: status %d", path, status)
 			}
