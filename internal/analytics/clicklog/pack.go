@@ -48,6 +48,6 @@ func (p *Packer) Flush(ctx context.Context) error {
 		return nil
 	}
 	item := p.run.item(p.partition, p.last, p.log.days)
-	p.run = itemWriter{}
+	p.run.reset()
 	return p.log.put(ctx, item)
 }

@@ -3,7 +3,6 @@ package dynamo
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"hoplink/internal/base/chance"
 )
 
 var errContended = errors.New("DynamoDB is still busy after every retry")
@@ -73,7 +74,7 @@ func backOff(ctx context.Context, attempt int) error {
 	}
 	longestWait := min(10*time.Millisecond<<attempt, 500*time.Millisecond)
 	select {
-	case <-time.After(rand.N(longestWait)):
+	case <-time.After(chance.Under(longestWait)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
