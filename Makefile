@@ -32,7 +32,7 @@ quick:
 # The packages whose tests run goroutines against each other, under the race detector, which needs a C compiler.
 # The acceptance tests and the dashboard's cover the caches, the shortener and the forms.
 CONCURRENT_PACKAGES = $(addprefix ./internal/,account/ratelimit analytics/aggregate analytics/click analytics/webhook app/... base/busy \
-	e2e/acceptance link/shortcode testkit/storetest web/dashboard)
+	e2e/acceptance link/shortcode store/sqlite testkit/storetest web/dashboard)
 # These send one request after another, by the thousand, which takes the detector minutes.
 SEQUENTIAL_TESTS = AgainstEveryCaller|OldestOf40000|EveryVariantOfACode
 race:

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // Registers the driver.
+	"modernc.org/sqlite"
 )
 
 const (
@@ -67,7 +67,9 @@ func (db *Database) open(path string) (err error) {
 		return err
 	}
 
-	connection, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(4000)")
+	// A commit is as safe without the file's timestamps, which fsync would wait for too. Systems that lack the call keep fsync.
+	_, _ = sqlite.Fdatasync(true)
+	connection, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)")
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,6 @@ import (
 	"strings"
 )
 
-// These are in the order that scanItem reads. An index has constants in place of the columns that it leaves out.
-const (
-	columns        = "pk, sk, version, format, data, count, listing_pk, listing_sk, search, due_pk, due_sk, expires"
-	listingColumns = "pk, sk, '', 0, NULL, 0, listing_pk, listing_sk, search, '', '', 0"
-	dueColumns     = "pk, sk, '', 0, NULL, 0, '', '', '', due_pk, due_sk, 0"
-)
-
 const keysPerRead = 20
 
 func tableSchema(name string) string {
@@ -32,29 +25,25 @@ func tableSchema(name string) string {
 // Table is one of the database's tables. Every read is consistent.
 // A read looks at its context only before it begins: it is short, and the driver would start a goroutine to watch each.
 type Table struct {
-	db           *Database
-	name         string
-	get, getMany *sql.Stmt
+	db   *Database
+	name string
+	gets gatherer
+	// selectKeys has the statement for one key, then that for two, and so on.
+	selectKeys []*sql.Stmt
 
 	selectVersion, upsert, insertPlain, updatePlain string
 }
 
 func newTable(db *Database, name string) (*Table, error) {
-	get, err := db.reader.Prepare("SELECT " + columns + " FROM " + name + " WHERE pk = ? AND sk = ?")
-	if err != nil {
-		return nil, fmt.Errorf("prepare to read table %s: %w", name, err)
-	}
-	wanted := "(VALUES (?, ?)" + strings.Repeat(", (?, ?)", keysPerRead-1) + ")"
-	getMany, err := db.reader.Prepare("SELECT " + columns + " FROM " + wanted + " CROSS JOIN " + name + " ON pk = column1 AND sk = column2")
+	selectKeys, err := prepareSelectKeys(db.reader, name)
 	if err != nil {
 		return nil, fmt.Errorf("prepare to read table %s: %w", name, err)
 	}
 	insert := "INSERT INTO " + name + " (" + columns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-	return &Table{
+	t := &Table{
 		db:            db,
 		name:          name,
-		get:           get,
-		getMany:       getMany,
+		selectKeys:    selectKeys,
 		selectVersion: "SELECT version FROM " + name + " WHERE pk = ? AND sk = ?",
 		upsert: insert + ` ON CONFLICT DO UPDATE SET
 			version = excluded.version, format = excluded.format, data = excluded.data, count = excluded.count,
@@ -63,5 +52,22 @@ func newTable(db *Database, name string) (*Table, error) {
 		insertPlain: "INSERT INTO " + name + " (pk, sk, version, format, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
 		updatePlain: "UPDATE " + name + ` SET version = ?3, format = ?4, data = ?5 WHERE pk = ?1 AND sk = ?2 AND version = ?6
 			AND count = 0 AND expires = 0 AND listing_pk = '' AND listing_sk = '' AND search = '' AND due_pk = '' AND due_sk = ''`,
-	}, nil
+	}
+	t.gets.read = t.readKeys
+	return t, nil
+}
+
+// prepareSelectKeys returns statements whose rows begin with the place of their key among the arguments.
+func prepareSelectKeys(reader *sql.DB, name string) (statements []*sql.Stmt, err error) {
+	var wanted []string
+	for place := range keysPerRead {
+		wanted = append(wanted, fmt.Sprintf("(?, ?, %d)", place))
+		statement, err := reader.Prepare(fmt.Sprintf("SELECT column3, %s FROM (VALUES %s) CROSS JOIN %s ON pk = column1 AND sk = column2",
+			valueColumns, strings.Join(wanted, ", "), name))
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, statement)
+	}
+	return statements, nil
 }

@@ -52,6 +52,33 @@ func TestItemsComeBackWhole(t *testing.T) {
 	})
 }
 
+// SQLite lets Gets that come together share a statement.
+func TestGetsAtOnceEachHaveTheirOwnItemAsItWasLastWritten(t *testing.T) {
+	eachTable(t, func(t *testing.T, b Backend) {
+		var readers sync.WaitGroup
+		for reader := range 30 {
+			readers.Go(func() {
+				key := table.Alone(strconv.Itoa(reader))
+				for turn := range 3 {
+					item := table.NewItem(key, fmt.Append(nil, reader, turn))
+					if reader%2 == 0 {
+						item.Search = "even"
+						item.Expires = time.Date(2099, 1, 2, 3, 4, reader, 0, time.UTC)
+					}
+					wantError(t, "a write", b.Links.Write(t.Context(), table.Put(item, table.AnyVersion)), nil)
+					got, err := b.Links.Get(t.Context(), key, table.Consistent)
+					if diff := cmp.Diff(item, got); diff != "" || err != nil {
+						t.Error(err, diff)
+					}
+					_, err = b.Links.Get(t.Context(), table.Alone("none"), table.Consistent)
+					wantError(t, "a key with no item", err, table.ErrNotFound)
+				}
+			})
+		}
+		readers.Wait()
+	})
+}
+
 func TestConditions(t *testing.T) {
 	eachTable(t, func(t *testing.T, b Backend) {
 		key := table.Alone("k")

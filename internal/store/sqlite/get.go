@@ -1,0 +1,71 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hoplink/internal/store/table"
+)
+
+// Get implements table.Table.
+func (t *Table) Get(ctx context.Context, key table.Key, _ table.Consistency) (table.Item, error) {
+	if err := ctx.Err(); err != nil {
+		return table.Item{}, err
+	}
+	item, err := t.gets.get(key)
+	if err != nil {
+		return table.Item{}, fmt.Errorf("read item %.80q of table %s: %w", key, t.name, err)
+	}
+	if item.Key == (table.Key{}) {
+		return table.Item{}, table.ErrNotFound
+	}
+	return item, nil
+}
+
+// BatchGet implements table.Table.
+func (t *Table) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key]table.Item, error) {
+	found := make(map[table.Key]table.Item, len(keys))
+	for some := range slices.Chunk(keys, keysPerRead) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		items, err := t.readKeys(some)
+		if err != nil {
+			return nil, fmt.Errorf("read item %.80q and %d more of table %s: %w", some[0], len(some)-1, t.name, err)
+		}
+		for _, item := range items {
+			if item.Key != (table.Key{}) {
+				found[item.Key] = item
+			}
+		}
+	}
+	return found, nil
+}
+
+// readKeys returns an item for each key, which is zero if there is none. One statement reads up to keysPerRead,
+// since beginning a read costs more than finding an item.
+func (t *Table) readKeys(keys []table.Key) ([]table.Item, error) {
+	args := make([]any, 0, 2*len(keys))
+	for _, key := range keys {
+		args = append(args, key.Partition, key.Sort)
+	}
+	rows, err := t.selectKeys[len(keys)-1].Query(args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+
+	items := make([]table.Item, len(keys))
+	var next row
+	var place int64
+	fields := next.appendValueFields(append(make([]any, 0, columnCount), &place))
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return nil, err
+		}
+		next.Key = keys[place]
+		items[place] = next.item()
+	}
+	return items, rows.Err()
+}
