@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"hoplink/internal/abuse/ban"
@@ -37,7 +36,7 @@ type finder interface {
 // Below a link that forwards its path, a new name can therefore take as long to show as an edit.
 type cache struct {
 	links   finder
-	entries *otter.Cache[string, entry]
+	entries *entries
 	loads   singleflight.Group
 }
 
@@ -75,7 +74,7 @@ func (e entry) isFresh(now time.Time) bool {
 }
 
 func newCache(links finder) *cache {
-	return &cache{links: links, entries: otter.Must(&otter.Options[string, entry]{MaximumWeight: cacheBytes, Weigher: weigh})}
+	return &cache{links: links, entries: newEntries(cacheBytes)}
 }
 
 // keyOf is the code alone for most visits. No code and no domain holds a colon.
@@ -86,18 +85,8 @@ func keyOf(lookup link.Lookup) string {
 	return lookup.Domain + ":" + lookup.Exact + ":" + lookup.Base
 }
 
-func weigh(key string, e entry) uint32 {
-	const overhead = 1000
-	size := overhead + len(key) + len(e.Title) + 64*(len(e.Tags)+len(e.Viewers))
-	size += len(e.Card.Title) + len(e.Card.Description) + len(e.Card.Image)
-	for _, address := range e.Destinations() {
-		size += len(address)
-	}
-	return uint32(size)
-}
-
 func (c *cache) find(ctx context.Context, lookup link.Lookup, now time.Time) (*cachedLink, error) {
-	if known, ok := c.entries.GetIfPresent(keyOf(lookup)); ok && known.isFresh(now) {
+	if known, ok := c.entries.get(keyOf(lookup)); ok && known.isFresh(now) {
 		return known.cachedLink, nil
 	}
 	found, isOwnLoad, err := c.loadOrJoin(ctx, lookup, now)
@@ -131,19 +120,19 @@ func (c *cache) load(ctx context.Context, lookup link.Lookup, now time.Time) (*c
 	found := &cachedLink{Link: stored, mark: click.MarkOf(&stored, stored.URL)}
 	switch {
 	case err == nil && found.IsListed():
-		c.entries.Set(key, entry{cachedLink: found, loaded: now, tried: now})
+		c.entries.set(key, entry{cachedLink: found, loaded: now, tried: now})
 		return found, nil
 	case err == nil || errors.Is(err, table.ErrNotFound):
-		c.entries.Invalidate(key)
+		c.entries.remove(key)
 		return found, err
 	}
 
-	known, ok := c.entries.GetIfPresent(key)
+	known, ok := c.entries.get(key)
 	if !ok || !age.IsUnder(staleFor, known.loaded, now) {
 		return nil, err
 	}
 	slog.Warn("read link; serving it from the cache", "code", known.String(), "err", err)
 	known.tried = now
-	c.entries.Set(key, known)
+	c.entries.set(key, known)
 	return known.cachedLink, nil
 }

@@ -1,0 +1,45 @@
+package redirect
+
+import (
+	"strings"
+	"testing"
+
+	"hoplink/internal/link"
+)
+
+func entryWithURLOf(bytes int) entry {
+	return entry{cachedLink: &cachedLink{Link: link.Link{Fields: link.Fields{URL: strings.Repeat("u", bytes)}}}}
+}
+
+func TestTheLinksThatWereStoredLongestAgoMakeWay(t *testing.T) {
+	usual := entryWithURLOf(10)
+	room := weigh("a", usual)
+	held := newEntries(3 * room)
+	want := func(after, keys string) {
+		t.Helper()
+		var got string
+		for key := range strings.SplitSeq("abcdef", "") {
+			if _, isHeld := held.get(key); isHeld {
+				got += key
+			}
+		}
+		if got != keys {
+			t.Errorf("after %s, the cache holds %q, want %q", after, got, keys)
+		}
+	}
+
+	for key := range strings.SplitSeq("abcaaa", "") {
+		held.set(key, usual)
+	}
+	want("storing one again and again", "abc")
+	held.set("d", usual)
+	want("one too many", "acd")
+	held.remove("a")
+	held.remove("a")
+	held.set("e", usual)
+	want("one in place of another", "cde")
+	held.set("f", entryWithURLOf(room))
+	want("a long one", "ef")
+	held.set("a", entryWithURLOf(3*room))
+	want("one that can never fit", "")
+}
