@@ -17,6 +17,7 @@ import (
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/intake"
+	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/store/table"
@@ -76,35 +77,40 @@ func (c *counter) take(ctx context.Context, batch intake.Batch) error {
 
 // count goes on past a write that fails: what the others achieve is work that the retry need not do.
 func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arrival) error {
-	updates := planUpdates(shard, arrivals)
-	ready := make(chan update, itemsPerRead)
+	updates := planUpdates(arrivals)
+	ready := make(chan readUpdate, itemsPerRead)
 	writeErrs := make([]error, min(c.writers, len(updates)))
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {
 			clerk := newClerk(c.table, shard, !c.coverage.HasBegun)
 			for next := range ready {
-				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, next))
+				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, next.update, next.stored))
 			}
 		})
 	}
-	readErr := c.readStored(ctx, updates, ready)
+	readErr := c.readStored(ctx, shard, updates, ready)
 	close(ready)
 	writers.Wait()
 	return cmp.Or(readErr, cmp.Or(writeErrs...))
 }
 
+// readUpdate is an update with its link's ledger.
+type readUpdate struct {
+	update
+	stored table.Item
+}
+
 // readStored gives each update its stored item, and passes it on.
-func (c *counter) readStored(ctx context.Context, updates []update, ready chan<- update) error {
+func (c *counter) readStored(ctx context.Context, shard string, updates []update, ready chan<- readUpdate) error {
 	for chunk := range slices.Chunk(updates, itemsPerRead) {
-		keys := lists.Convert(chunk, func(next update) table.Key { return next.key })
+		keys := lists.Convert(chunk, func(next update) table.Key { return tally.LedgerKey(next.linkID, shard) })
 		items, err := c.table.BatchGet(ctx, keys...)
 		if err != nil {
 			return err
 		}
-		for _, next := range chunk {
-			next.stored = items[next.key]
-			ready <- next
+		for i, next := range chunk {
+			ready <- readUpdate{update: next, stored: items[keys[i]]}
 		}
 	}
 	return nil

@@ -16,13 +16,11 @@ const maxClicksInPart = 200
 
 // update is the arrivals of one link, in stream order.
 type update struct {
-	key      table.Key
+	linkID   string
 	arrivals []*intake.Arrival
-	// stored is the link's ledger, or the zero Item if there is none yet.
-	stored table.Item
 }
 
-func planUpdates(shard string, arrivals []intake.Arrival) (updates []update) {
+func planUpdates(arrivals []intake.Arrival) (updates []update) {
 	places := map[string]int{}
 	for i := range arrivals {
 		id := arrivals[i].LinkID
@@ -30,12 +28,12 @@ func planUpdates(shard string, arrivals []intake.Arrival) (updates []update) {
 		if !isKnown {
 			place = len(updates)
 			places[id] = place
-			updates = append(updates, update{key: tally.LedgerKey(id, shard)})
+			updates = append(updates, update{linkID: id})
 		}
 		updates[place].arrivals = append(updates[place].arrivals, &arrivals[i])
 	}
 	// In this order, the writes that share one of SQLite's transactions also share pages.
-	slices.SortFunc(updates, func(a, b update) int { return strings.Compare(a.key.Partition, b.key.Partition) })
+	slices.SortFunc(updates, func(a, b update) int { return strings.Compare(a.linkID, b.linkID) })
 	return updates
 }
 
@@ -55,26 +53,28 @@ func newClerk(t table.Table, shard string, keepsFormat1 bool) *clerk {
 }
 
 // apply finishes what the stored ledger has left to do, and then adds the arrivals that it does not have yet.
-func (c *clerk) apply(ctx context.Context, u update) (err error) {
+// stored is the zero Item if the link has no ledger yet.
+func (c *clerk) apply(ctx context.Context, u update, stored table.Item) (err error) {
 	var ledger tally.Ledger
-	if u.stored.Version != table.Absent {
-		if ledger, err = tally.DecodeLedger(u.stored); err != nil {
+	if stored.Version != table.Absent {
+		if ledger, err = tally.DecodeLedger(stored); err != nil {
 			return err
 		}
 	}
 	repeated, fresh := splitAt(u.arrivals, ledger.Through)
-	if err := c.fillDays(ctx, u.key.Partition, &ledger, repeated); err != nil || len(fresh) == 0 {
+	if err := c.fillDays(ctx, u.linkID, &ledger, repeated); err != nil || len(fresh) == 0 {
 		return err
 	}
 
 	if err := c.enter(&ledger, fresh); err != nil {
 		return err
 	}
-	if err := c.table.Write(ctx, table.Put(ledger.Encode(u.key), u.stored.Version)); err != nil {
+	key := tally.LedgerKey(u.linkID, c.shard)
+	if err := c.table.Write(ctx, table.Put(ledger.Encode(key), stored.Version)); err != nil {
 		return err
 	}
 	if ledger.Open.IsEmpty() {
-		return c.fillDays(ctx, u.key.Partition, &ledger, fresh)
+		return c.fillDays(ctx, u.linkID, &ledger, fresh)
 	}
 	return nil
 }

@@ -39,7 +39,10 @@ type Record struct {
 // Encode returns the record's bytes, and how many of its clicks fitted. After the format come the producer, the first
 // counter and the number of texts in a click. Each click is its time in milliseconds, its visitor and its texts.
 func (r Record) Encode() (data []byte, clicks int) {
-	data = append([]byte(recordStart), Format)
+	const usualClickBytes = 32
+	data = make([]byte, 0, min(usualClickBytes*len(r.Clicks), maxRecordBytes))
+	data = append(data, recordStart...)
+	data = append(data, Format)
 	data = binary.BigEndian.AppendUint64(data, r.Producer)
 	data = packed.AppendCount(data, r.First)
 	data = packed.AppendCount(data, textsPerClick)

@@ -84,6 +84,7 @@ func (r *Reader) Handle(ctx context.Context, batch stream.Batch) error {
 		return nil
 	}
 
+	defer r.release()
 	taken, heldErr := r.take(batch.Shard, batch.Records[firstNew:], progress)
 	if len(taken) == 0 {
 		return heldErr
@@ -96,6 +97,12 @@ func (r *Reader) Handle(ctx context.Context, batch stream.Batch) error {
 	}
 	slog.Debug("batch counted", "shard", batch.Shard, metric.Count(metric.ClicksCounted, len(r.arrivals)))
 	return heldErr
+}
+
+// release empties the memory that is kept for the next batch, so that the garbage collector has nothing to follow in it meanwhile.
+func (r *Reader) release() {
+	clear(r.arrivals)
+	clear(r.decoded.Clicks[:cap(r.decoded.Clicks)])
 }
 
 // take fills r.arrivals, and returns the records that it is done with. If one holds up the rest, it says why.
