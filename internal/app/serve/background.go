@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hoplink/internal/store/sqlite"
+	"hoplink/internal/store/stream"
 )
 
 const (
@@ -32,7 +33,16 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		app.Settle(context.WithoutCancel(ctx))
 		return nil
 	})
-	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, app.Aggregator.Handle) }
+	every(reviewEvery, "review spare processors", func(context.Context) error {
+		spares.review()
+		return nil
+	})
+	handle := func(ctx context.Context, batch stream.Batch) error {
+		spares.begin()
+		defer spares.end()
+		return app.Aggregator.Handle(ctx, batch)
+	}
+	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, handle) }
 	every(countEvery, "count clicks", watching.tracked("count", count))
 	deliver := watching.tracked("deliver", app.Deliverer.Run)
 	every(deliverEvery, "deliver clicks", func(ctx context.Context) error {
@@ -40,16 +50,16 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		group.Go(func() { logFailure(ctx, "deliver clicks", deliver(ctx)) })
 		return nil
 	})
-	every(sweepEvery, "sweep", watching.tracked("sweep", func(ctx context.Context) error {
+	every(sweepEvery, "sweep", watching.tracked("sweep", withSpares(func(ctx context.Context) error {
 		inTime, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for links that have expired.
 		defer cancel()
 		return errors.Join(app.Sweeper.Run(inTime), db.RemoveExpired(ctx, time.Now()))
-	}))
-	every(sweepEvery, "rescan", watching.tracked("rescan", func(ctx context.Context) error {
+	})))
+	every(sweepEvery, "rescan", watching.tracked("rescan", withSpares(func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for new rechecks.
 		defer cancel()
 		return app.Scanner.Run(ctx)
-	}))
+	})))
 	return func() {
 		cancel()
 		group.Wait()

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -24,11 +21,7 @@ import (
 	"hoplink/internal/web/visitor"
 )
 
-const (
-	stopTimeout = 10 * time.Second
-	// memoryLimit has the collector work harder under a flood, when it would otherwise let the heap double.
-	memoryLimit = 384 << 20
-)
+const stopTimeout = 10 * time.Second
 
 // Options configure Run.
 type Options struct {
@@ -82,16 +75,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	// Counting can keep every processor busy, and Go would then leave a visitor waiting for up to 10 ms.
-	// With threads to spare, the operating system runs the visitor's at once.
-	processors := runtime.GOMAXPROCS(0)
-	runtime.GOMAXPROCS(processors + 2)
-	defer runtime.GOMAXPROCS(processors)
-
-	if os.Getenv("GOMEMLIMIT") == "" {
-		previousLimit := debug.SetMemoryLimit(memoryLimit)
-		defer debug.SetMemoryLimit(previousLimit)
-	}
+	untune := tuneCollector()
+	defer untune()
+	defer spares.release()
 
 	address := localURL(listener.Addr())
 	if options.Settings.BaseURL == "" {
@@ -131,9 +117,10 @@ func Run(ctx context.Context, options Options) (err error) {
 }
 
 func newServer(app *App, listener *boundedListener, watching *metrics, options Options) *http.Server {
-	handler := visitor.Direct(app)
+	functions := sparesForAllButRedirects(app)
+	handler := visitor.Direct(functions)
 	if options.BehindProxy {
-		handler = visitor.BehindProxy(options.Proxy, app)
+		handler = visitor.BehindProxy(options.Proxy, functions)
 	}
 	var observers []func(answered)
 	if options.MetricsAddr != "" {
@@ -195,7 +182,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		return nil, "", err
 	}
 	app = NewApp(Parts{
-		Links:         db.Links,
+		Links:         sparesForReads{db.Links},
 		Statistics:    db.Statistics,
 		Clicks:        db.Clicks,
 		VisitorKey:    visitorKey,
