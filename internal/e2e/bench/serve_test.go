@@ -2,14 +2,17 @@ package bench
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	"hoplink/internal/contract"
+	"hoplink/internal/store/sqlite"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
 )
@@ -45,25 +48,95 @@ func BenchmarkServeCPUPerRedirect(b *testing.B) {
 	})
 }
 
+// The machine's speed drifts by more than the difference that is sought, so the four turns are taken in several rounds.
 func BenchmarkServeLongTail(b *testing.B) {
+	const rounds = 5
 	program := processtest.Build(b, "cmd/hop")
-	sizes := []int{100_000, 1_000_000}
-	dirs := []string{fill(b, 100_000), fill(b, 1_000_000)}
-	var rates, memory [2]float64
-	for range 2 {
-		for i := range sizes {
-			// A turn lasts until every click is counted, so that a backlog is charged to the server that made it.
-			server := processtest.Serve(b, program, dirs[i])
-			began := time.Now()
-			visits := hammer(b, server.Base, 15*time.Second, longTailed(sizes[i]))
-			memory[i] = max(memory[i], server.MemoryMB("VmHWM"))
-			if server.Stop(os.Interrupt) != 0 {
-				b.Error("the server did not count its last clicks in time")
-			}
-			rates[i] += float64(visits) / time.Since(began).Seconds() / 2
+	small := &longTail{links: 100_000, filled: fill(b, 100_000)}
+	large := &longTail{links: 1_000_000, filled: fill(b, 1_000_000)}
+	for range rounds {
+		small.beginRound(b)
+		large.beginRound(b)
+		for _, next := range []*longTail{small, large, large, small} {
+			next.takeTurn(b, program)
 		}
 	}
-	report(b, map[string]float64{"x-rate-of-100k": rates[1] / rates[0], "redirects/s": rates[1], "peak-MB": memory[1]})
+	report(b, map[string]float64{"x-rate-of-100k": large.rate() / small.rate(), "redirects/s": large.rate(), "peak-MB": large.peakMB})
+}
+
+// longTail adds up the turns with one number of links.
+type longTail struct {
+	links int
+	// Each round has its turns in dir, on a new copy of filled.
+	filled, dir string
+
+	visits int64
+	took   time.Duration
+	peakMB float64
+}
+
+func (l *longTail) rate() float64 { return float64(l.visits) / l.took.Seconds() }
+
+func (l *longTail) beginRound(b *testing.B) {
+	must(b, os.RemoveAll(l.dir))
+	l.dir = b.TempDir()
+	must(b, os.CopyFS(l.dir, os.DirFS(l.filled)))
+}
+
+// takeTurn lasts until every click is counted, so that a backlog is charged to the server that made it.
+func (l *longTail) takeTurn(b *testing.B, program string) {
+	settleInPageCache(b, filepath.Join(l.dir, sqlite.FileName))
+	server := processtest.Serve(b, program, l.dir)
+	began := time.Now()
+	visits := hammer(b, server.Base, 15*time.Second, longTailed(l.links))
+	l.peakMB = max(l.peakMB, server.MemoryMB("VmHWM"))
+	if server.Stop(os.Interrupt) != 0 {
+		b.Error("the server did not count its last clicks in time")
+	}
+	took := time.Since(began)
+	b.Logf("%d links: %.0f a second", l.links, float64(visits)/took.Seconds())
+	l.visits += visits
+	l.took += took
+}
+
+// settleInPageCache keeps two things out of a turn: writing the copy to disk, and reading back pages that the machine
+// has dropped while they were idle, which some do although they have memory to spare.
+func settleInPageCache(b *testing.B, path string) {
+	file, err := os.Open(path)
+	must(b, err)
+	defer file.Close()
+	must(b, file.Sync())
+	_, err = io.Copy(io.Discard, file)
+	must(b, err)
+}
+
+// A link that nobody else visits is opened now and then, while the server is given all the long-tailed visits that it can take.
+func BenchmarkServeClickDelay(b *testing.B) {
+	const links = 100_000
+	const lasting = 30 * time.Second
+	hop := processtest.Serve(b, processtest.Build(b, "cmd/hop"), fill(b, links))
+	code := hoptest.Read[contract.Link](hop.Do("POST /links", `{"url":"https://example.org/watched"}`)).Code
+	var others sync.WaitGroup
+	others.Go(func() { hammer(b, hop.Base, lasting, longTailed(links)) })
+	defer others.Wait()
+
+	visitor := dial(b, hop.Base)
+	random := rand.New(rand.NewPCG(seeds.Add(1), 1))
+	var visited []time.Time
+	var delays []time.Duration
+	for end := time.Now().Add(lasting); time.Now().Before(end) || len(delays) < len(visited); time.Sleep(50 * time.Millisecond) {
+		if time.Now().Before(end) && visitor.visit(code, random) {
+			visited = append(visited, time.Now())
+		}
+		shown := hoptest.Read[contract.Link](hop.Do("GET /links/"+code, "")).Clicks
+		for _, at := range visited[len(delays):shown] {
+			delays = append(delays, time.Since(at))
+		}
+		if time.Since(end) > lasting {
+			b.Fatalf("%d of %d clicks have been shown", shown, len(visited))
+		}
+	}
+	report(b, map[string]float64{"median-s": quantile(delays, 0.5).Seconds(), "longest-s": quantile(delays, 1).Seconds()})
 }
 
 func BenchmarkServeLatency(b *testing.B) {
