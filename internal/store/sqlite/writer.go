@@ -9,7 +9,7 @@ import (
 )
 
 // MaxGroup is how many writes can share a transaction. It bounds how long that keeps the next writer waiting.
-const MaxGroup = 1024
+const MaxGroup = 256
 
 var errClosed = errors.New("the database is closed")
 

@@ -115,9 +115,17 @@ func Network(r *http.Request) string {
 func Visit(r *http.Request) click.Visit {
 	return click.Visit{
 		Address:   Address(r),
-		UserAgent: r.UserAgent(),
-		Referrer:  r.Referer(),
-		Country:   r.Header.Get(CountryHeader),
+		UserAgent: first(r.Header["User-Agent"]),
+		Referrer:  first(r.Header["Referer"]),
+		Country:   first(r.Header[CountryHeader]),
 		Query:     r.URL.RawQuery,
 	}
+}
+
+// first is Header.Get without the work of respelling a name that is canonical already.
+func first(values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return values[0]
 }
