@@ -27,9 +27,9 @@ func BenchmarkServeCPUPerRedirect(b *testing.B) {
 	bare := startBare(b)
 	var hopVisits, bareVisits int64
 	before := hop.CPU()
-	for range 4 {
-		hopVisits += hammer(b, hop.Base, 6*time.Second, evenly(1000))
-		bareVisits += hammer(b, bare.Base, 6*time.Second, evenly(1000))
+	for range 8 {
+		hopVisits += hammer(b, hop.Base, 10*time.Second, evenly(1000))
+		bareVisits += hammer(b, bare.Base, 10*time.Second, evenly(1000))
 	}
 	hopEach := float64(hop.CPU()-before) / float64(hopVisits)
 	bareEach := float64(bare.CPU()) / float64(bareVisits)
