@@ -8,7 +8,7 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// busyGap is the time between two reads under which others are likely to be ready to run.
+// A table counts as busy when two reads begin less than busyGap apart.
 const busyGap = time.Millisecond
 
 // gatherer lets the Gets of a busy table share a statement, as writes share a transaction.
@@ -66,7 +66,7 @@ func (g *gatherer) join(key table.Key) (group *readGroup, place int) {
 	return g.open, len(g.open.keys) - 1
 }
 
-// lead lets the goroutines that are ready go first, and reads for those that have joined by then. It waits for no timer.
+// lead yields its processor once, and then reads for those that have joined. It waits for no timer.
 func (g *gatherer) lead(group *readGroup) {
 	defer group.done.Done()
 	runtime.Gosched()

@@ -59,7 +59,7 @@ func (t *Table) readKeys(keys []table.Key) ([]table.Item, error) {
 	items := make([]table.Item, len(keys))
 	var next row
 	var place int64
-	fields := next.appendValueFields(append(make([]any, 0, columnCount), &place))
+	fields := next.appendValueFields([]any{&place})
 	for rows.Next() {
 		if err := rows.Scan(fields...); err != nil {
 			return nil, err

@@ -12,7 +12,6 @@ const (
 	columns        = "pk, sk, " + valueColumns
 	listingColumns = "pk, sk, '', 0, NULL, 0, listing_pk, listing_sk, search, '', '', 0"
 	dueColumns     = "pk, sk, '', 0, NULL, 0, '', '', '', due_pk, due_sk, 0"
-	columnCount    = 12
 )
 
 // row is what a statement's rows are scanned into, one after another.

@@ -19,9 +19,10 @@ const maxBatchRecords = 64
 // Stream is a stream of one shard.
 type Stream struct{ db *Database }
 
-// Publish implements stream.Publisher.
+// Publish implements stream.Publisher. It waits for its turn past the context's end, as it may have to behind a checkpoint.
+// The producer would take a timeout for an outage, and hold its clicks back for seconds.
 func (s *Stream) Publish(ctx context.Context, _ string, data []byte) error {
-	err := s.db.writer.do(ctx, func(tx *transaction) error {
+	err := s.db.writer.do(context.WithoutCancel(ctx), func(tx *transaction) error {
 		return tx.exec("INSERT INTO clicks (arrived, data) VALUES (?, ?)", time.Now().UnixMilli(), data)
 	})
 	if err != nil {

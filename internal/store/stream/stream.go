@@ -10,7 +10,7 @@ import (
 
 // Publisher appends records. Those with one partition key keep their order.
 type Publisher interface {
-	// Publish fails fast. After an error the record may or may not be in the stream.
+	// Publish fails fast in an outage. After an error the record may or may not be in the stream.
 	Publish(ctx context.Context, partitionKey string, data []byte) error
 }
 
