@@ -33,7 +33,7 @@ type connection struct {
 	listener *boundedListener
 	// since is the number of the event at which the connection's state last changed.
 	since atomic.Int64
-	// isIdle is true while no request is under way on it.
+	// isIdle is true between requests, and until a request's headers have arrived.
 	isIdle atomic.Bool
 
 	reading, writing lazyDeadline

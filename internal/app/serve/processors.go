@@ -19,40 +19,37 @@ const (
 	manyReads = 100
 )
 
-// spares is the process's own, like the number that it changes.
+// spares is global because GOMAXPROCS is.
 var spares spareProcessors
 
 // spareProcessors gives Go more processors than there are cores while long work is under way. Such work can keep all busy,
 // and Go would then leave a visitor waiting for up to 10 ms. With threads to spare, the operating system runs the visitor's at once.
 // They are dropped in between, because redirects from the cache would keep waking them in vain.
 type spareProcessors struct {
-	reads atomic.Int64
+	reads, working atomic.Int64
 
-	mu      sync.Mutex
-	working int
+	// changing is held for a change, which waits for the garbage collector and then pauses the process.
+	changing sync.Mutex
 	// usual is the number without the spares, or 0 while there are none.
 	usual int
 }
 
-// begin marks long work as under way, until end.
+// begin marks long work as under way, until end. It waits for no change but its own: the next review makes up for one that it misses.
 func (s *spareProcessors) begin() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.working++
-	s.add()
+	s.working.Add(1)
+	if s.changing.TryLock() {
+		defer s.changing.Unlock()
+		s.add()
+	}
 }
 
-func (s *spareProcessors) end() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.working--
-}
+func (s *spareProcessors) end() { s.working.Add(-1) }
 
-// review is called on a schedule, not after each piece of work, since a change pauses the whole process for a moment.
+// review is called on a schedule, so that a run of requests does not cause two changes each.
 func (s *spareProcessors) review() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.reads.Swap(0) >= manyReads || s.working > 0 {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if s.reads.Swap(0) >= manyReads || s.working.Load() > 0 {
 		s.add()
 	} else {
 		s.drop()

@@ -13,16 +13,20 @@ import (
 
 func TestProcessorsAreSpareOnlyForLongWork(t *testing.T) {
 	usual := runtime.GOMAXPROCS(0)
-	want := func(when string, spare int) {
+	wantAtOnce := func(when string, spare int) {
 		t.Helper()
-		spares.review()
 		if got := runtime.GOMAXPROCS(0) - usual; got != spare {
 			t.Errorf("%s there are %d spare processors, want %d", when, got, spare)
 		}
 	}
+	want := func(when string, spare int) {
+		t.Helper()
+		spares.review()
+		wantAtOnce(when, spare)
+	}
 
 	for path, spare := range map[string]int{"/menu": 0, "/links": spareCount} {
-		handler := sparesForAllButRedirects(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { want("during "+path, spare) }))
+		handler := sparesForAllButRedirects(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { wantAtOnce("during "+path, spare) }))
 		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil))
 		want("after "+path, 0)
 	}
@@ -47,7 +51,12 @@ func TestProcessorsAreSpareOnlyForLongWork(t *testing.T) {
 	want("after many", spareCount)
 	read(manyReads)
 	spares.release()
-	if got := runtime.GOMAXPROCS(0); got != usual {
-		t.Errorf("a server that has stopped leaves %d processors, want %d", got, usual)
-	}
+	wantAtOnce("when the server has stopped", 0)
+
+	spares.changing.Lock()
+	spares.begin()
+	spares.changing.Unlock()
+	want("after work has begun during a change", spareCount)
+	spares.end()
+	want("when that has ended", 0)
 }

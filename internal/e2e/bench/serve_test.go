@@ -125,15 +125,18 @@ func BenchmarkServeClickDelay(b *testing.B) {
 	var visited []time.Time
 	var delays []time.Duration
 	for end := time.Now().Add(lasting); time.Now().Before(end) || len(delays) < len(visited); time.Sleep(50 * time.Millisecond) {
-		if time.Now().Before(end) && visitor.visit(code, random) {
+		if time.Now().Before(end) {
+			if !visitor.visit(code, random) {
+				b.Fatal("a visit was not redirected")
+			}
 			visited = append(visited, time.Now())
 		}
 		shown := hoptest.Read[contract.Link](hop.Do("GET /links/"+code, "")).Clicks
+		if int(shown) < len(delays) || int(shown) > len(visited) || time.Since(end) > lasting {
+			b.Fatalf("%d clicks are shown for %d visits, and %d were before", shown, len(visited), len(delays))
+		}
 		for _, at := range visited[len(delays):shown] {
 			delays = append(delays, time.Since(at))
-		}
-		if time.Since(end) > lasting {
-			b.Fatalf("%d of %d clicks have been shown", shown, len(visited))
 		}
 	}
 	report(b, map[string]float64{"median-s": quantile(delays, 0.5).Seconds(), "longest-s": quantile(delays, 1).Seconds()})

@@ -6,7 +6,7 @@ import (
 )
 
 // entries holds links up to a number of bytes. Those that were stored longest ago make way. A link in use is stored again
-// every few seconds, so they are the ones that are no longer fresh, and a visit need not change the order.
+// every few seconds, so they are usually stale, and a visit need not change the order.
 type entries struct {
 	maxBytes int
 
