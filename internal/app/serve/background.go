@@ -37,6 +37,7 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		spares.review()
 		return nil
 	})
+	// The spares go with a batch and not with each look at the stream, which is usually empty on a quiet server.
 	handle := func(ctx context.Context, batch stream.Batch) error {
 		spares.begin()
 		defer spares.end()

@@ -64,8 +64,9 @@ func logAccess(done answered) {
 
 // withoutSecret cuts the paths that are keys themselves, however they are spelled.
 func withoutSecret(asked string) string {
+	spellings := strings.ToLower(asked + " " + path.Clean(asked))
 	for _, start := range []string{report.SharedPath, account.InvitationPath} {
-		if strings.Contains(strings.ToLower(asked+" "+path.Clean(asked)), start) {
+		if strings.Contains(spellings, start) {
 			return start + "…"
 		}
 	}
