@@ -1,53 +1,44 @@
 package redirect
 
-import (
-	"container/list"
-	"sync"
-)
+import "sync"
 
-// entries holds links up to a number of bytes. Those that were stored longest ago make way. A link in use is stored again
-// every few seconds, so they are usually stale, and a visit need not change the order.
+// entries holds links up to a number of bytes, in two generations. Once the young one has half the room, it takes the old one's place.
+// A link in use is stored again every few seconds, so those that go are usually stale, and a visit need not keep any order.
 type entries struct {
-	maxBytes int
+	maxYoungBytes int
 
-	mu    sync.RWMutex
-	byKey map[string]*held
-	// order has the keys, with the one that was stored last at its back.
-	order list.List
-	bytes int
-}
-
-type held struct {
-	entry
-	bytes int
-	place *list.Element
+	mu sync.RWMutex
+	// A key is in one of the two at most.
+	young, old map[string]entry
+	youngBytes int
 }
 
 func newEntries(maxBytes int) *entries {
-	return &entries{maxBytes: maxBytes, byKey: map[string]*held{}}
+	return &entries{maxYoungBytes: maxBytes / 2, young: map[string]entry{}, old: map[string]entry{}}
 }
 
 func (e *entries) get(key string) (entry, bool) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	if found := e.byKey[key]; found != nil {
-		return found.entry, true
+	found, isHeld := e.young[key]
+	if !isHeld {
+		found, isHeld = e.old[key]
 	}
-	return entry{}, false
+	return found, isHeld
 }
 
 func (e *entries) set(key string, value entry) {
-	added := &held{entry: value, bytes: weigh(key, value)}
+	bytes := weigh(key, value)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.release(key)
-	added.place = e.order.PushBack(key)
-	e.byKey[key] = added
-	e.bytes += added.bytes
-	for e.bytes > e.maxBytes {
-		oldest, _ := e.order.Front().Value.(string)
-		e.release(oldest)
+	if e.youngBytes+bytes > e.maxYoungBytes {
+		clear(e.old)
+		e.young, e.old = e.old, e.young
+		e.youngBytes = 0
 	}
+	e.young[key] = value
+	e.youngBytes += bytes
 }
 
 func (e *entries) remove(key string) {
@@ -57,11 +48,11 @@ func (e *entries) remove(key string) {
 }
 
 func (e *entries) release(key string) {
-	if gone := e.byKey[key]; gone != nil {
-		delete(e.byKey, key)
-		e.order.Remove(gone.place)
-		e.bytes -= gone.bytes
+	if gone, isYoung := e.young[key]; isYoung {
+		delete(e.young, key)
+		e.youngBytes -= weigh(key, gone)
 	}
+	delete(e.old, key)
 }
 
 func weigh(key string, e entry) int {

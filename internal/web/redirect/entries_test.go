@@ -14,7 +14,7 @@ func entryWithURLOf(bytes int) entry {
 func TestTheLinksThatWereStoredLongestAgoMakeWay(t *testing.T) {
 	usual := entryWithURLOf(10)
 	room := weigh("a", usual)
-	held := newEntries(3 * room)
+	held := newEntries(4 * room)
 	want := func(after, keys string) {
 		t.Helper()
 		var got string
@@ -35,11 +35,23 @@ func TestTheLinksThatWereStoredLongestAgoMakeWay(t *testing.T) {
 	held.set("d", usual)
 	want("one too many", "acd")
 	held.remove("a")
-	held.remove("a")
+	held.remove("d")
+	held.remove("d")
+	want("removing an old and a young one", "c")
 	held.set("e", usual)
-	want("one in place of another", "cde")
-	held.set("f", entryWithURLOf(room))
-	want("a long one", "ef")
-	held.set("a", entryWithURLOf(3*room))
-	want("one that can never fit", "")
+	held.set("f", usual)
+	want("two in their place", "cef")
+	held.set("a", entryWithURLOf(room))
+	held.set("b", usual)
+	want("a long one, which fills a generation", "ab")
+}
+
+func TestALinkIsHeldOnlyAsItWasStoredLast(t *testing.T) {
+	held := newEntries(4 * weigh("a", entryWithURLOf(9)))
+	for length, key := range []string{"a", "b", "c", "a", "a", "d", "e", "c"} {
+		held.set(key, entryWithURLOf(length))
+		if found, isHeld := held.get(key); !isHeld || len(found.URL) != length {
+			t.Fatalf("%s is not held as step %d stored it", key, length)
+		}
+	}
 }

@@ -1,0 +1,48 @@
+package linkstore
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"hoplink/internal/base/plainjson"
+	"hoplink/internal/link"
+	"hoplink/internal/store/table"
+)
+
+// Earlier releases read links with encoding/json, and links are still written with it.
+func TestALinkReadsAsTheStandardDecoderReadsIt(t *testing.T) {
+	anyText := rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOf(rapid.Byte()), func(raw []byte) string { return string(raw) }))
+	anyTime := rapid.Custom(func(r *rapid.T) time.Time {
+		at := time.Unix(rapid.Int64Range(-6e10, 2.5e11).Draw(r, "seconds"), rapid.Int64Range(0, 999_999_999).Draw(r, "nanoseconds"))
+		return at.In(time.FixedZone("", 60*rapid.IntRange(-1439, 1439).Draw(r, "offset")))
+	})
+	records := rapid.MakeCustom[record](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
+		reflect.TypeFor[string]():    anyText.AsAny(),
+		reflect.TypeFor[time.Time](): anyTime.AsAny(),
+	}})
+	for seed := range 300 {
+		name := link.Name{Code: "menu"}
+		item := table.NewItem(linkKey(name), plainjson.Bytes(records.Example(seed)))
+		var want record
+		wantErr := json.Unmarshal(item.Data, &want)
+		got, err := decode(item)
+		if wantErr != nil || err != nil || !reflect.DeepEqual(got, want.link(name, item.Version)) {
+			t.Fatalf("%s\nreads as %+v (%v)\nwant %+v (%v)", item.Data, got, err, want, wantErr)
+		}
+	}
+}
+
+func TestALinkOfALaterFormatOrWithDamagedDataIsRefused(t *testing.T) {
+	later := table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(`{"id":"1"}`))
+	later.Format = linkKind.Newest + 1
+	damaged := table.NewItem(later.Key, []byte(`{"id":"1","url":"https://exa`))
+	for _, item := range []table.Item{later, damaged} {
+		if found, err := decode(item); err == nil {
+			t.Errorf("%s in format %d reads as %+v", item.Data, item.Format, found)
+		}
+	}
+}
