@@ -36,15 +36,26 @@ type Options struct {
 	Now        func() time.Time
 	// IsStandby means that the aggregator runs in the standby Region, which is upgraded before the readers at home.
 	IsStandby bool
-	// Writers is how many writes may be under way at once, if that is not the usual number.
-	Writers int
+	// Pace is zero for the one that suits DynamoDB.
+	Pace Pace
 }
+
+// Pace says how a table is best written to.
+type Pace struct {
+	// Writers is how many writes may be under way at once.
+	Writers int
+	// LedgersPerWrite is how many may share a transaction, once a batch has more of them than there are writers.
+	LedgersPerWrite int
+}
+
+// DynamoDB charges double for an item in a transaction.
+var dynamoPace = Pace{Writers: concurrentWrites, LedgersPerWrite: 1}
 
 // New returns the reader of the stream that counts its clicks into the statistics table.
 func New(o Options) *intake.Reader {
 	log := clicklog.New(o.Statistics, o.Settings.ClickLogDays, o.Now)
 	c := &counter{table: o.Statistics, log: log, writer: clicklog.NewWriter(log), isStandby: o.IsStandby}
-	c.writers = cmp.Or(o.Writers, concurrentWrites)
+	c.pace = cmp.Or(o.Pace, dynamoPace)
 	return intake.New(intake.Options{
 		Checkpoints: o.Statistics,
 		VisitorKey:  o.VisitorKey,
@@ -59,7 +70,7 @@ type counter struct {
 	log       *clicklog.Log
 	writer    *clicklog.Writer
 	isStandby bool
-	writers   int
+	pace      Pace
 	// coverage is as it was last read or written.
 	coverage clicklog.Coverage
 }
@@ -78,39 +89,44 @@ func (c *counter) take(ctx context.Context, batch intake.Batch) error {
 // count goes on past a write that fails: what the others achieve is work that the retry need not do.
 func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arrival) error {
 	updates := planUpdates(arrivals)
-	ready := make(chan readUpdate, itemsPerRead)
-	writeErrs := make([]error, min(c.writers, len(updates)))
+	perWrite := min(max(len(updates)/c.pace.Writers, 1), c.pace.LedgersPerWrite)
+	ready := make(chan []readUpdate, itemsPerRead/perWrite)
+	writeErrs := make([]error, min(c.pace.Writers, len(updates)))
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {
 			clerk := newClerk(c.table, shard, !c.coverage.HasBegun)
-			for next := range ready {
-				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, next.update, next.stored))
+			for group := range ready {
+				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, group))
 			}
 		})
 	}
-	readErr := c.readStored(ctx, shard, updates, ready)
+	readErr := c.readStored(ctx, shard, updates, perWrite, ready)
 	close(ready)
 	writers.Wait()
 	return cmp.Or(readErr, cmp.Or(writeErrs...))
 }
 
-// readUpdate is an update with its link's ledger.
+// readUpdate is an update with its link's ledger, which is the zero Item if the link has none yet.
 type readUpdate struct {
 	update
 	stored table.Item
 }
 
-// readStored gives each update its stored item, and passes it on.
-func (c *counter) readStored(ctx context.Context, shard string, updates []update, ready chan<- readUpdate) error {
+// readStored gives each update its stored item, and passes them on in groups of a size.
+func (c *counter) readStored(ctx context.Context, shard string, updates []update, size int, ready chan<- []readUpdate) error {
 	for chunk := range slices.Chunk(updates, itemsPerRead) {
 		keys := lists.Convert(chunk, func(next update) table.Key { return tally.LedgerKey(next.linkID, shard) })
 		items, err := c.table.BatchGet(ctx, keys...)
 		if err != nil {
 			return err
 		}
+		read := make([]readUpdate, len(chunk))
 		for i, next := range chunk {
-			ready <- readUpdate{update: next, stored: items[keys[i]]}
+			read[i] = readUpdate{update: next, stored: items[keys[i]]}
+		}
+		for group := range slices.Chunk(read, size) {
+			ready <- group
 		}
 	}
 	return nil

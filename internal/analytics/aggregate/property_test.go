@@ -176,7 +176,10 @@ var errStopped = errors.New("stopped")
 func (w *world) deliver(s *shard, acknowledged int) (nowAcknowledged int) {
 	from := rapid.IntRange(0, acknowledged).Draw(w.r, "from")
 	to := rapid.IntRange(acknowledged+1, len(s.records)).Draw(w.r, "to")
-	aggregator := aggregate.New(options(w.statistics, w.clock.Now))
+	paced := options(w.statistics, w.clock.Now)
+	paces := []aggregate.Pace{{}, {Writers: 1, LedgersPerWrite: 4}, {Writers: 2, LedgersPerWrite: 2}}
+	paced.Pace = rapid.SampledFrom(paces).Draw(w.r, "pace")
+	aggregator := aggregate.New(paced)
 	batch := stream.Batch{Shard: s.name, Records: s.records[from:to]}
 	if w.interrupted(func() error { return aggregator.Handle(w.t.Context(), batch) }) != nil {
 		return acknowledged

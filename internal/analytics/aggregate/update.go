@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func planUpdates(arrivals []intake.Arrival) (updates []update) {
 	return updates
 }
 
-// clerk applies one update after another.
+// clerk applies one group of updates after another.
 type clerk struct {
 	table table.Table
 	shard string
@@ -52,31 +53,54 @@ func newClerk(t table.Table, shard string, keepsFormat1 bool) *clerk {
 	return &clerk{table: t, shard: shard, day: day}
 }
 
-// apply finishes what the stored ledger has left to do, and then adds the arrivals that it does not have yet.
-// stored is the zero Item if the link has no ledger yet.
-func (c *clerk) apply(ctx context.Context, u update, stored table.Item) (err error) {
-	var ledger tally.Ledger
-	if stored.Version != table.Absent {
-		if ledger, err = tally.DecodeLedger(stored); err != nil {
-			return err
+// apply stores the ledgers of a group in one write, and then gives the days what those send them.
+// A link that fails before the write is left out of it.
+func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
+	puts := make([]table.Write, 0, len(group))
+	var unfinished []entered
+	for _, next := range group {
+		ledger, fresh, err := c.catchUp(ctx, next)
+		if err == nil && len(fresh) > 0 {
+			err = c.enter(&ledger, fresh)
+		}
+		if err != nil || len(fresh) == 0 {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		puts = append(puts, table.Put(ledger.Encode(tally.LedgerKey(next.linkID, c.shard)), next.stored.Version))
+		if ledger.Open.IsEmpty() {
+			unfinished = append(unfinished, entered{linkID: next.linkID, ledger: ledger, arrivals: fresh})
+		}
+	}
+	if len(puts) == 0 {
+		return failure
+	}
+
+	if err := c.table.Write(ctx, puts...); err != nil {
+		return cmp.Or(failure, err)
+	}
+	for _, next := range unfinished {
+		failure = cmp.Or(failure, c.fillDays(ctx, next.linkID, &next.ledger, next.arrivals))
+	}
+	return failure
+}
+
+// entered is a ledger with the arrivals that have just been added to it.
+type entered struct {
+	linkID   string
+	ledger   tally.Ledger
+	arrivals []*intake.Arrival
+}
+
+// catchUp finishes what the stored ledger has left to do, and returns it with the arrivals that it does not have yet.
+func (c *clerk) catchUp(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
+	if u.stored.Version != table.Absent {
+		if ledger, err = tally.DecodeLedger(u.stored); err != nil {
+			return ledger, nil, err
 		}
 	}
 	repeated, fresh := splitAt(u.arrivals, ledger.Through)
-	if err := c.fillDays(ctx, u.linkID, &ledger, repeated); err != nil || len(fresh) == 0 {
-		return err
-	}
-
-	if err := c.enter(&ledger, fresh); err != nil {
-		return err
-	}
-	key := tally.LedgerKey(u.linkID, c.shard)
-	if err := c.table.Write(ctx, table.Put(ledger.Encode(key), stored.Version)); err != nil {
-		return err
-	}
-	if ledger.Open.IsEmpty() {
-		return c.fillDays(ctx, u.linkID, &ledger, fresh)
-	}
-	return nil
+	return ledger, fresh, c.fillDays(ctx, u.linkID, &ledger, repeated)
 }
 
 // enter adds arrivals to the total, and to the open part or a new one. If neither can hold them, it leaves none open.

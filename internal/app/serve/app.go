@@ -38,8 +38,8 @@ type Parts struct {
 	ClientSecret      string
 	Settings          settings.Settings
 	Now               func() time.Time
-	// Writers is as in aggregate.Options.
-	Writers int
+	// Pace is as in aggregate.Options.
+	Pace aggregate.Pace
 }
 
 // App is the eight functions side by side. Its owner calls the background ones.
@@ -66,7 +66,7 @@ func NewApp(p Parts) *App {
 	opening := gate.New(core.GateServices(), p.Clicks, p.VisitorKey)
 	clientSecret := func(context.Context) (string, error) { return p.ClientSecret, nil }
 	managing := manage.New(core.ManageServices(p.Statistics, links, clientSecret))
-	counting := aggregate.Options{Statistics: p.Statistics, VisitorKey: p.VisitorKey, Settings: p.Settings, Now: p.Now, Writers: p.Writers}
+	counting := aggregate.Options{Statistics: p.Statistics, VisitorKey: p.VisitorKey, Settings: p.Settings, Now: p.Now, Pace: p.Pace}
 	return &App{
 		Accounts:   core.Accounts,
 		Aggregator: aggregate.New(counting),

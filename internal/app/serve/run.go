@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hoplink/internal/account"
+	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
@@ -169,6 +170,10 @@ func listen(address string) (*boundedListener, error) {
 	return bound(tcp, connectionLimit()), nil
 }
 
+// sqlitePace has enough writes under way to fill each of SQLite's transactions. Handing the writer a ledger costs about
+// as much as storing it, so ledgers go several at a time.
+var sqlitePace = aggregate.Pace{Writers: 256, LedgersPerWrite: 10}
+
 // open makes the App on a database. firstKey is empty unless the database had no admin yet.
 func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, firstKey string, err error) {
 	if err := restore.RefuseUnrestored(ctx, db.Links, options.DataDir); err != nil {
@@ -190,7 +195,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		ClientSecret:  options.ClientSecret,
 		Settings:      options.Settings,
 		Now:           time.Now,
-		Writers:       sqlite.MaxGroup,
+		Pace:          sqlitePace,
 	})
 
 	firstKey, err = app.Accounts.FirstKey(ctx, options.AdminKey)

@@ -17,12 +17,12 @@ func Copy(dir, to string) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer func() { err = errors.Join(err, db.close()) }()
 
-	if _, err := identify(db); err != nil {
+	if _, err := identify(db.query); err != nil {
 		return fmt.Errorf("cannot copy %s: %w", path, err)
 	}
-	if _, err := db.Exec("VACUUM INTO ?", filepath.Join(to, FileName)); err != nil {
+	if err := db.exec("VACUUM INTO ?", filepath.Join(to, FileName)); err != nil {
 		return fmt.Errorf("cannot copy %s: %w", path, err)
 	}
 	return nil

@@ -3,10 +3,9 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -21,7 +20,6 @@ const (
 
 	applicationID = 0x486f7021 // "Hop!"
 	schemaVersion = 1
-	readers       = 4
 )
 
 // Database is an open data directory, which no other process can open meanwhile.
@@ -29,9 +27,9 @@ type Database struct {
 	Links, Statistics *Table
 	Clicks            *Stream
 
-	lock   *flock.Flock
-	reader *sql.DB
-	writer *writer
+	lock    *flock.Flock
+	readers *readers
+	writer  *writer
 }
 
 // Open opens the data directory, and makes it if it is new. It never changes a file that it cannot read.
@@ -56,26 +54,21 @@ func Open(dir string) (db *Database, err error) {
 }
 
 func (db *Database) open(path string) (err error) {
-	// Every commit empties a reader's cache, so a larger one would only be filled and freed.
-	if db.reader, err = connect(path, "query_only(1)", "cache_size(-400)"); err != nil {
+	if db.readers, err = openReaders(path); err != nil {
 		return err
 	}
-	db.reader.SetMaxOpenConns(readers)
-	db.reader.SetMaxIdleConns(readers)
-	isNew, err := identify(db.reader)
+	isNew, err := identify(db.readers.query)
 	if err != nil {
 		return err
 	}
 
 	// A commit is as safe without the file's timestamps, which fsync would wait for too. Systems that lack the call keep fsync.
 	_, _ = sqlite.Fdatasync(true)
-	connection, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)")
+	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)")
 	if err != nil {
 		return err
 	}
-	if db.writer, err = startWriter(connection); err != nil {
-		return err
-	}
+	db.writer = startWriter(writing)
 
 	if isNew {
 		if err := db.createSchema(); err != nil {
@@ -84,30 +77,27 @@ func (db *Database) open(path string) (err error) {
 	}
 
 	db.Clicks = &Stream{db}
-	if db.Links, err = newTable(db, "links"); err != nil {
-		return err
-	}
-	db.Statistics, err = newTable(db, "statistics")
-	return err
+	db.Links = newTable(db, "links")
+	db.Statistics = newTable(db, "statistics")
+	return nil
 }
 
 func (db *Database) createSchema() error {
 	header := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, schemaVersion)
 	schema := header + tableSchema("links") + tableSchema("statistics") + streamSchema
-	return db.writer.do(context.Background(), func(tx *transaction) error { return tx.script(schema) })
-}
-
-func connect(path string, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(5000)"}, pragmas...)}
-	file := url.URL{Path: filepath.ToSlash(path)}
-	return sql.Open("sqlite", "file:"+file.EscapedPath()+"?"+query.Encode())
+	return db.writer.do(context.Background(), func(tx *connection) error { return tx.exec(schema) })
 }
 
 // identify refuses a file that is not a database of this release or an earlier one.
-func identify(db *sql.DB) (isNew bool, err error) {
-	var application, version, objects int
-	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &objects)
+func identify(query func(string, []driver.Value, func(row)) error) (isNew bool, err error) {
+	const header = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`
+	var application, version, objects int64
+	err = query(header, nil, func(found row) {
+		application = found.number(0)
+		version = found.number(1)
+		objects = found.number(2)
+	})
 	switch {
 	case err != nil:
 		return false, err
@@ -123,7 +113,7 @@ func identify(db *sql.DB) (isNew bool, err error) {
 
 // RemoveExpired does what DynamoDB's time to live does.
 func (db *Database) RemoveExpired(ctx context.Context, now time.Time) error {
-	err := db.writer.do(ctx, func(tx *transaction) error {
+	err := db.writer.do(ctx, func(tx *connection) error {
 		for _, name := range []string{"links", "statistics"} {
 			if err := tx.exec("DELETE FROM "+name+" WHERE expires > 0 AND expires < ?", now.Unix()); err != nil {
 				return err
@@ -140,8 +130,8 @@ func (db *Database) RemoveExpired(ctx context.Context, now time.Time) error {
 // Close waits for the writes under way, and releases the directory.
 func (db *Database) Close() error {
 	var errs []error
-	if db.reader != nil {
-		errs = append(errs, db.reader.Close())
+	if db.readers != nil {
+		errs = append(errs, db.readers.close())
 	}
 	if db.writer != nil {
 		errs = append(errs, db.writer.close())

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"slices"
 
@@ -46,26 +47,17 @@ func (t *Table) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key]
 // readKeys returns an item for each key, which is zero if there is none. One statement reads up to keysPerRead,
 // since beginning a read costs more than finding an item.
 func (t *Table) readKeys(keys []table.Key) ([]table.Item, error) {
-	args := make([]any, 0, 2*len(keys))
+	args := make([]driver.Value, 0, 2*len(keys))
 	for _, key := range keys {
 		args = append(args, key.Partition, key.Sort)
 	}
-	rows, err := t.selectKeys[len(keys)-1].Query(args...)
+	items := make([]table.Item, len(keys))
+	err := t.db.readers.query(t.selectKeys[len(keys)-1], args, func(found row) {
+		place := found.number(afterValues)
+		items[place] = found.item(keys[place])
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-
-	items := make([]table.Item, len(keys))
-	var next row
-	var place int64
-	fields := next.appendValueFields([]any{&place})
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return nil, err
-		}
-		next.Key = keys[place]
-		items[place] = next.item()
-	}
-	return items, rows.Err()
+	return items, nil
 }

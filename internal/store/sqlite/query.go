@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql/driver"
 	"fmt"
 
 	"hoplink/internal/store/table"
@@ -29,7 +30,7 @@ func (t *Table) Query(ctx context.Context, query table.Query) ([]table.Item, err
 		selected, t.name, partition, sort, order)
 
 	from, to := query.Bounds()
-	items, err := t.selectItems(ctx, statement, query.Partition, from, to, query.After, query.Limit)
+	items, err := t.selectItems(ctx, statement, query.Partition, from, to, query.After, int64(query.Limit))
 	if err != nil {
 		return nil, fmt.Errorf("query partition %.80q of table %s: %w", query.Partition, t.name, err)
 	}
@@ -39,7 +40,7 @@ func (t *Table) Query(ctx context.Context, query table.Query) ([]table.Item, err
 // Scan implements table.Table.
 func (t *Table) Scan(ctx context.Context, after table.Key, limit int) ([]table.Item, table.Key, error) {
 	statement := "SELECT " + columns + " FROM " + t.name + " WHERE (pk, sk) > (?, ?) ORDER BY pk, sk LIMIT ?"
-	items, err := t.selectItems(ctx, statement, after.Partition, after.Sort, limit)
+	items, err := t.selectItems(ctx, statement, after.Partition, after.Sort, int64(limit))
 	if err != nil {
 		return nil, table.Key{}, fmt.Errorf("scan table %s after item %.80q: %w", t.name, after, err)
 	}
@@ -49,23 +50,12 @@ func (t *Table) Scan(ctx context.Context, after table.Key, limit int) ([]table.I
 	return items, items[len(items)-1].Key, nil
 }
 
-func (t *Table) selectItems(ctx context.Context, query string, args ...any) (items []table.Item, _ error) {
+func (t *Table) selectItems(ctx context.Context, query string, args ...driver.Value) (items []table.Item, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	rows, err := t.db.reader.Query(query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-
-	var next row
-	fields := next.appendValueFields([]any{&next.Partition, &next.Sort})
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return nil, err
-		}
-		items = append(items, next.item())
-	}
-	return items, rows.Err()
+	err = t.db.readers.query(query, args, func(found row) {
+		items = append(items, found.item(found.key(afterValues)))
+	})
+	return items, err
 }

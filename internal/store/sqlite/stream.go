@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"strconv"
 	"time"
@@ -22,7 +23,7 @@ type Stream struct{ db *Database }
 // Publish implements stream.Publisher. It waits for its turn past the context's end, as it may have to behind a checkpoint.
 // The producer would take a timeout for an outage, and hold its clicks back for seconds.
 func (s *Stream) Publish(ctx context.Context, _ string, data []byte) error {
-	err := s.db.writer.do(context.WithoutCancel(ctx), func(tx *transaction) error {
+	err := s.db.writer.do(context.WithoutCancel(ctx), func(tx *connection) error {
 		return tx.exec("INSERT INTO clicks (arrived, data) VALUES (?, ?)", time.Now().UnixMilli(), data)
 	})
 	if err != nil {
@@ -46,7 +47,7 @@ func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
 		}
 
 		last := string(records[len(records)-1].Sequence)
-		err = s.db.writer.do(ctx, func(tx *transaction) error {
+		err = s.db.writer.do(ctx, func(tx *connection) error {
 			return tx.exec("DELETE FROM clicks WHERE sequence <= CAST(? AS INTEGER)", last)
 		})
 		if err != nil {
@@ -59,22 +60,13 @@ func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
 }
 
 func (s *Stream) oldest() (records []stream.Record, err error) {
-	rows, err := s.db.reader.Query("SELECT sequence, arrived, data FROM clicks ORDER BY sequence LIMIT ?", maxBatchRecords)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var sequence, arrived int64
-		var data []byte
-		if err := rows.Scan(&sequence, &arrived, &data); err != nil {
-			return nil, err
-		}
+	const oldest = "SELECT sequence, arrived, data FROM clicks ORDER BY sequence LIMIT ?"
+	err = s.db.readers.query(oldest, []driver.Value{int64(maxBatchRecords)}, func(found row) {
 		records = append(records, stream.Record{
-			Sequence: stream.Sequence(strconv.FormatInt(sequence, 10)),
-			Arrived:  time.UnixMilli(arrived),
-			Data:     data,
+			Sequence: stream.Sequence(strconv.FormatInt(found.number(0), 10)),
+			Arrived:  time.UnixMilli(found.number(1)),
+			Data:     found.bytes(2),
 		})
-	}
-	return records, rows.Err()
+	})
+	return records, err
 }

@@ -15,7 +15,7 @@ func TestClicksWaitForABusyWriterPastTheirDeadline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		checkpoint := func(*transaction) error {
+		checkpoint := func(*connection) error {
 			time.Sleep(time.Second)
 			return nil
 		}

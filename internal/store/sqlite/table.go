@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 )
@@ -29,21 +28,17 @@ type Table struct {
 	name string
 	gets gatherer
 	// selectKeys has the statement for one key, then that for two, and so on.
-	selectKeys []*sql.Stmt
+	selectKeys []string
 
 	selectVersion, upsert, insertPlain, updatePlain string
 }
 
-func newTable(db *Database, name string) (*Table, error) {
-	selectKeys, err := prepareSelectKeys(db.reader, name)
-	if err != nil {
-		return nil, fmt.Errorf("prepare to read table %s: %w", name, err)
-	}
-	insert := "INSERT INTO " + name + " (" + columns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+func newTable(db *Database, name string) *Table {
+	insert := "INSERT INTO " + name + " (pk, sk, " + valueColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	t := &Table{
 		db:            db,
 		name:          name,
-		selectKeys:    selectKeys,
+		selectKeys:    selectKeysOf(name),
 		selectVersion: "SELECT version FROM " + name + " WHERE pk = ? AND sk = ?",
 		upsert: insert + ` ON CONFLICT DO UPDATE SET
 			version = excluded.version, format = excluded.format, data = excluded.data, count = excluded.count,
@@ -54,20 +49,16 @@ func newTable(db *Database, name string) (*Table, error) {
 			AND count = 0 AND expires = 0 AND listing_pk = '' AND listing_sk = '' AND search = '' AND due_pk = '' AND due_sk = ''`,
 	}
 	t.gets.read = t.readKeys
-	return t, nil
+	return t
 }
 
-// prepareSelectKeys returns statements whose rows begin with the place of their key among the arguments.
-func prepareSelectKeys(reader *sql.DB, name string) (statements []*sql.Stmt, err error) {
+// selectKeysOf returns statements whose rows end with the place of their key among the arguments.
+func selectKeysOf(name string) (statements []string) {
+	const selectKeys = "SELECT " + valueColumns + ", column3 FROM (VALUES %s) CROSS JOIN %s ON pk = column1 AND sk = column2"
 	var wanted []string
 	for place := range keysPerRead {
 		wanted = append(wanted, fmt.Sprintf("(?, ?, %d)", place))
-		statement, err := reader.Prepare(fmt.Sprintf("SELECT column3, %s FROM (VALUES %s) CROSS JOIN %s ON pk = column1 AND sk = column2",
-			valueColumns, strings.Join(wanted, ", "), name))
-		if err != nil {
-			return nil, err
-		}
-		statements = append(statements, statement)
+		statements = append(statements, fmt.Sprintf(selectKeys, strings.Join(wanted, ", "), name))
 	}
-	return statements, nil
+	return statements
 }

@@ -2,22 +2,24 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 
 	"hoplink/internal/store/table"
 )
 
-// MaxGroup is how many writes can share a transaction. It bounds how long that keeps the next writer waiting.
-const MaxGroup = 256
+// groupItems is how many items fill a transaction. It bounds how long that keeps the next writer waiting.
+const groupItems = 1024
 
-var errClosed = errors.New("the database is closed")
+var (
+	errClosed = errors.New("the database is closed")
+	// errStartOver comes from a job that needs its changes undone, and to be run again. No job may return it twice.
+	errStartOver = errors.New("start the transaction over")
+)
 
 // writer owns the one writing connection. Jobs that arrive together share a transaction,
 // so they share the wait for the disk, and none is answered before that is over.
 type writer struct {
-	db   *sql.DB
-	tx   transaction
+	tx   *connection
 	jobs chan job
 	// loners are jobs that run outside any transaction.
 	loners  chan job
@@ -25,10 +27,12 @@ type writer struct {
 	closed  chan struct{}
 }
 
-// job is one caller's work. If it is refused, it must have changed nothing.
+// job is one caller's work. If it is refused, it must have changed nothing. It is run again if its transaction starts over.
 type job struct {
-	run  func(*transaction) error
-	done chan error
+	run func(*connection) error
+	// items is how many it writes.
+	items int
+	done  chan error
 }
 
 // isRefusal reports whether a job has declined to do its work, which is no failure of the transaction that it shares.
@@ -36,35 +40,35 @@ func isRefusal(err error) bool {
 	return errors.Is(err, table.ErrConflict) || errors.Is(err, table.ErrLimit)
 }
 
-func startWriter(db *sql.DB) (*writer, error) {
-	connection, err := db.Conn(context.Background())
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
+func startWriter(writing *connection) *writer {
 	w := &writer{
-		db:      db,
-		tx:      transaction{connection, map[string]*sql.Stmt{}},
+		tx:      writing,
 		jobs:    make(chan job),
 		loners:  make(chan job),
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
 	}
 	go w.loop()
-	return w, nil
+	return w
 }
 
 // do runs a job, and returns once its transaction has been committed or has failed.
-func (w *writer) do(ctx context.Context, run func(*transaction) error) error {
-	return w.queue(ctx, w.jobs, run)
+func (w *writer) do(ctx context.Context, run func(*connection) error) error {
+	return w.doItems(ctx, 1, run)
+}
+
+// doItems is do for a job that writes several items.
+func (w *writer) doItems(ctx context.Context, items int, run func(*connection) error) error {
+	return w.queue(ctx, w.jobs, job{run: run, items: items})
 }
 
 // doAlone runs a job between two transactions.
-func (w *writer) doAlone(ctx context.Context, run func(*transaction) error) error {
-	return w.queue(ctx, w.loners, run)
+func (w *writer) doAlone(ctx context.Context, run func(*connection) error) error {
+	return w.queue(ctx, w.loners, job{run: run})
 }
 
-func (w *writer) queue(ctx context.Context, in chan<- job, run func(*transaction) error) error {
-	next := job{run, make(chan error, 1)}
+func (w *writer) queue(ctx context.Context, in chan<- job, next job) error {
+	next.done = make(chan error, 1)
 	select {
 	case in <- next:
 		return <-next.done
@@ -82,7 +86,7 @@ func (w *writer) loop() {
 		case first := <-w.jobs:
 			w.commit(first)
 		case loner := <-w.loners:
-			loner.done <- loner.run(&w.tx)
+			loner.done <- loner.run(w.tx)
 		case <-w.closing:
 			return
 		}
@@ -91,15 +95,30 @@ func (w *writer) loop() {
 
 // commit runs the first job, and then those that arrive while it is at work.
 func (w *writer) commit(first job) {
-	group := []job{first}
-	var refusals []error
-	failure := w.tx.exec("BEGIN IMMEDIATE")
+	group, refusals, failure := w.attempt([]job{first})
+	for errors.Is(failure, errStartOver) {
+		group, refusals, failure = w.attempt(group)
+	}
+	for i, member := range group {
+		if failure != nil {
+			member.done <- failure
+		} else {
+			member.done <- refusals[i]
+		}
+	}
+}
+
+// attempt returns the group with the jobs that have joined it. After a failure, nothing has changed.
+func (w *writer) attempt(group []job) (grown []job, refusals []error, failure error) {
+	failure = w.tx.exec("BEGIN IMMEDIATE")
+	items := 0
 	for i := 0; failure == nil && i < len(group); i++ {
-		err := group[i].run(&w.tx)
+		err := group[i].run(w.tx)
 		refusals = append(refusals, err)
+		items += group[i].items
 		if err != nil && !isRefusal(err) {
 			failure = err
-		} else if len(group) < MaxGroup {
+		} else if i == len(group)-1 && items < groupItems {
 			select {
 			case next := <-w.jobs:
 				group = append(group, next)
@@ -112,25 +131,13 @@ func (w *writer) commit(first job) {
 		failure = w.tx.exec("COMMIT")
 	}
 	if failure != nil {
-		_ = w.tx.script("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
+		_ = w.tx.exec("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
 	}
-
-	for i, member := range group {
-		if failure != nil {
-			member.done <- failure
-		} else {
-			member.done <- refusals[i]
-		}
-	}
+	return group, refusals, failure
 }
 
 func (w *writer) close() error {
 	close(w.closing)
 	<-w.closed
-	var errs []error
-	for _, statement := range w.tx.prepared {
-		errs = append(errs, statement.Close())
-	}
-	errs = append(errs, w.tx.connection.Close(), w.db.Close())
-	return errors.Join(errs...)
+	return w.tx.close()
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
@@ -33,6 +34,11 @@ type Instance struct {
 func (w *World) newInstance() *Instance {
 	w.instances++
 	started := &Instance{world: w, name: strconv.Itoa(w.instances), failedReads: map[string]time.Time{}}
+	// Every other instance writes several ledgers at a time, as hop serve does with a large batch.
+	var pace aggregate.Pace
+	if w.instances%2 == 0 {
+		pace = aggregate.Pace{Writers: 1, LedgersPerWrite: 3}
+	}
 	started.app = serve.NewApp(serve.Parts{
 		Links:      tablePort{w.links, started},
 		Statistics: tablePort{w.statistics, started},
@@ -40,6 +46,7 @@ func (w *World) newInstance() *Instance {
 		VisitorKey: []byte("visitor key"),
 		Settings:   w.settings,
 		Now:        time.Now,
+		Pace:       pace,
 	})
 	started.app.Deliverer.SendThrough(receiverPort{started})
 	return started

@@ -134,6 +134,29 @@ func TestWritesAreAllOrNothing(t *testing.T) {
 	})
 }
 
+func TestPutsOfNothingButDataAreAllOrNothingToo(t *testing.T) {
+	eachTable(t, func(t *testing.T, b Backend) {
+		one := table.NewItem(table.Alone("one"), []byte("1"))
+		two := table.NewItem(table.Alone("two"), []byte("2"))
+		next := table.NewItem(one.Key, []byte("3"))
+		Must(t, b.Links.Write(t.Context(), table.Put(one, table.Absent)))
+		wantVersions := func(after string, versions ...string) {
+			t.Helper()
+			found, err := b.Links.BatchGet(t.Context(), one.Key, two.Key)
+			Must(t, err)
+			if got := []string{found[one.Key].Version, found[two.Key].Version}; !slices.Equal(got, versions) {
+				t.Errorf("after %s, the versions are %q, want %q", after, got, versions)
+			}
+		}
+
+		wantError(t, "the last fails", b.Links.Write(t.Context(), table.Put(next, one.Version), table.Put(two, "stale")), table.ErrConflict)
+		wantError(t, "the first fails", b.Links.Write(t.Context(), table.Put(next, "stale"), table.Put(two, table.Absent)), table.ErrConflict)
+		wantVersions("two conflicts", one.Version, table.Absent)
+		Must(t, b.Links.Write(t.Context(), table.Put(two, table.Absent), table.Put(one, table.Absent)))
+		wantVersions("a new put and a repeated one", one.Version, two.Version)
+	})
+}
+
 func TestRacingAdditionsStopAtTheLimit(t *testing.T) {
 	eachTable(t, func(t *testing.T, b Backend) {
 		var group sync.WaitGroup
