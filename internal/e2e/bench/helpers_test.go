@@ -140,17 +140,28 @@ func longTailed(links int) picker {
 
 var seeds atomic.Uint64
 
-// hammer visits as fast as 32 connections can, and returns the number of redirects.
-func hammer(b *testing.B, base string, lasting time.Duration, pick picker) int64 {
-	var visits atomic.Int64
-	var group sync.WaitGroup
-	end := time.Now().Add(lasting)
+// crowd is 32 connections. Each of its functions sends a visit on one of them, and reports whether that was redirected.
+type crowd []func() bool
+
+func newCrowd(b *testing.B, base string, pick picker) (visitors crowd) {
 	for range 32 {
 		c := dial(b, base)
 		random := rand.New(rand.NewPCG(seeds.Add(1), 1))
+		next := pick(random)
+		visitors = append(visitors, func() bool { return c.visit(codeOf(next()), random) })
+	}
+	return visitors
+}
+
+// hammer visits as fast as the crowd can, and returns the number of redirects.
+func (visitors crowd) hammer(b *testing.B, lasting time.Duration) int64 {
+	var visits atomic.Int64
+	var group sync.WaitGroup
+	end := time.Now().Add(lasting)
+	for _, visit := range visitors {
 		group.Go(func() {
-			for next := pick(random); time.Now().Before(end); visits.Add(1) {
-				if !c.visit(codeOf(next()), random) {
+			for ; time.Now().Before(end); visits.Add(1) {
+				if !visit() {
 					b.Error("a visit was not redirected")
 					return
 				}
@@ -159,6 +170,10 @@ func hammer(b *testing.B, base string, lasting time.Duration, pick picker) int64
 	}
 	group.Wait()
 	return visits.Load()
+}
+
+func hammer(b *testing.B, base string, lasting time.Duration, pick picker) int64 {
+	return newCrowd(b, base, pick).hammer(b, lasting)
 }
 
 // steadily sends requests on a fixed schedule, and returns each one's time from when it was due,

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"hoplink/internal/contract"
-	"hoplink/internal/store/sqlite"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
 )
@@ -46,68 +44,6 @@ func BenchmarkServeCPUPerRedirect(b *testing.B) {
 		"bare-µs": bareEach / 1000,
 		"counted": float64(counted) / float64(hopVisits),
 	})
-}
-
-// The machine's speed drifts by more than the difference that is sought, so the four turns are taken in several rounds.
-func BenchmarkServeLongTail(b *testing.B) {
-	const rounds = 5
-	program := processtest.Build(b, "cmd/hop")
-	small := &longTail{links: 100_000, filled: fill(b, 100_000)}
-	large := &longTail{links: 1_000_000, filled: fill(b, 1_000_000)}
-	for range rounds {
-		small.beginRound(b)
-		large.beginRound(b)
-		for _, next := range []*longTail{small, large, large, small} {
-			next.takeTurn(b, program)
-		}
-	}
-	report(b, map[string]float64{"x-rate-of-100k": large.rate() / small.rate(), "redirects/s": large.rate(), "peak-MB": large.peakMB})
-}
-
-// longTail adds up the turns with one number of links.
-type longTail struct {
-	links int
-	// Each round has its turns in dir, on a new copy of filled.
-	filled, dir string
-
-	visits int64
-	took   time.Duration
-	peakMB float64
-}
-
-func (l *longTail) rate() float64 { return float64(l.visits) / l.took.Seconds() }
-
-func (l *longTail) beginRound(b *testing.B) {
-	must(b, os.RemoveAll(l.dir))
-	l.dir = b.TempDir()
-	must(b, os.CopyFS(l.dir, os.DirFS(l.filled)))
-}
-
-// takeTurn lasts until every click is counted, so that a backlog is charged to the server that made it.
-func (l *longTail) takeTurn(b *testing.B, program string) {
-	settleInPageCache(b, filepath.Join(l.dir, sqlite.FileName))
-	server := processtest.Serve(b, program, l.dir)
-	began := time.Now()
-	visits := hammer(b, server.Base, 15*time.Second, longTailed(l.links))
-	l.peakMB = max(l.peakMB, server.MemoryMB("VmHWM"))
-	if server.Stop(os.Interrupt) != 0 {
-		b.Error("the server did not count its last clicks in time")
-	}
-	took := time.Since(began)
-	b.Logf("%d links: %.0f a second", l.links, float64(visits)/took.Seconds())
-	l.visits += visits
-	l.took += took
-}
-
-// settleInPageCache keeps two things out of a turn: writing the copy to disk, and reading back pages that the machine
-// has dropped while they were idle, which some do although they have memory to spare.
-func settleInPageCache(b *testing.B, path string) {
-	file, err := os.Open(path)
-	must(b, err)
-	defer file.Close()
-	must(b, file.Sync())
-	_, err = io.Copy(io.Discard, file)
-	must(b, err)
 }
 
 // A link that nobody else visits is opened now and then, while the server is given all the long-tailed visits that it can take.
