@@ -65,14 +65,19 @@ func TestWhatCannotBeServedGetsOneLineAndIsLeftAlone(t *testing.T) {
 	hop := processtest.Build(t, "cmd/hop")
 	inUse := t.TempDir()
 	running := processtest.Serve(t, hop, inUse)
-	database := func(statements string) string {
-		dir := t.TempDir()
+	altered := func(dir, statements string) string {
 		db, err := sql.Open("sqlite", filepath.Join(dir, "hop.db"))
 		must(t, err)
 		_, err = db.Exec(statements)
 		must(t, err)
 		must(t, db.Close())
 		return dir
+	}
+	database := func(statements string) string { return altered(t.TempDir(), statements) }
+	served := func(statements string) string {
+		dir := t.TempDir()
+		processtest.Serve(t, hop, dir).Stop(os.Interrupt)
+		return altered(dir, statements)
 	}
 	damaged := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(damaged, "hop.db"), []byte(strings.Repeat("not a database ", 100)), 0o600))
@@ -83,6 +88,8 @@ func TestWhatCannotBeServedGetsOneLineAndIsLeftAlone(t *testing.T) {
 		"not a database":            {damaged, "--addr=127.0.0.1:0"},
 		"not a Hop database":        {database("CREATE TABLE recipes (name)"), "--addr=127.0.0.1:0"},
 		"a newer Hop wrote it":      {database("PRAGMA application_id = 0x486f7021; PRAGMA user_version = 2"), "--addr=127.0.0.1:0"},
+		"no such table: clicks":     {served("DROP TABLE clicks"), "--addr=127.0.0.1:0"},
+		"no such column: data":      {served("ALTER TABLE statistics DROP COLUMN data"), "--addr=127.0.0.1:0"},
 		"--grace-days":              {t.TempDir(), "--grace-days=soon"},
 	} {
 		before, _ := os.ReadFile(filepath.Join(c.dir, "hop.db"))

@@ -40,11 +40,11 @@ type Options struct {
 	Pace Pace
 }
 
-// Pace says how a table is best written to.
+// Pace says how a table is best written to. Both numbers are at least 1.
 type Pace struct {
 	// Writers is how many writes may be under way at once.
 	Writers int
-	// LedgersPerWrite is how many may share a transaction, once a batch has more of them than there are writers.
+	// LedgersPerWrite is how many may share a transaction. Fewer do if that would leave writers idle.
 	LedgersPerWrite int
 }
 
@@ -113,8 +113,8 @@ type readUpdate struct {
 	stored table.Item
 }
 
-// readStored gives each update its stored item, and passes them on in groups of a size.
-func (c *counter) readStored(ctx context.Context, shard string, updates []update, size int, ready chan<- []readUpdate) error {
+// readStored gives each update its stored item, and passes on up to perGroup of them at a time.
+func (c *counter) readStored(ctx context.Context, shard string, updates []update, perGroup int, ready chan<- []readUpdate) error {
 	for chunk := range slices.Chunk(updates, itemsPerRead) {
 		keys := lists.Convert(chunk, func(next update) table.Key { return tally.LedgerKey(next.linkID, shard) })
 		items, err := c.table.BatchGet(ctx, keys...)
@@ -125,7 +125,7 @@ func (c *counter) readStored(ctx context.Context, shard string, updates []update
 		for i, next := range chunk {
 			read[i] = readUpdate{update: next, stored: items[keys[i]]}
 		}
-		for group := range slices.Chunk(read, size) {
+		for group := range slices.Chunk(read, perGroup) {
 			ready <- group
 		}
 	}

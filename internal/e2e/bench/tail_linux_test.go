@@ -85,7 +85,7 @@ func (t *throughput) add(other throughput) {
 
 func (t *throughput) rate() float64 { return float64(t.visits) / t.took.Seconds() }
 
-// longTail is the server for one number of links. It is frozen between its slices, so that its counting takes its own time.
+// longTail is the server for one number of links. It is frozen between its slices, so that it cannot count in the other's.
 type longTail struct {
 	program string
 	links   int

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/link"
@@ -107,6 +108,9 @@ func listingOf(l link.Link) table.Key {
 	return table.Key{Partition: l.Team.ID, Sort: table.SortTime(l.CreatedAt) + "#" + l.ID}
 }
 
+// lenient keeps a link working whose record has a flaw that encoding/json passes over, such as a damaged byte in its title.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
+
 // decode is on the path of every visit that misses the cache. Its decoder takes a third of the standard one's time,
 // and lets links share the texts that they have in common, such as their team's name.
 func decode(item table.Item) (link.Link, error) {
@@ -114,7 +118,7 @@ func decode(item table.Item) (link.Link, error) {
 		return link.Link{}, err
 	}
 	var stored record
-	if err := json.Unmarshal(item.Data, &stored); err != nil {
+	if err := json.Unmarshal(item.Data, &stored, lenient); err != nil {
 		return link.Link{}, fmt.Errorf("decode %s %s: %w", linkKind.Name, item.Partition, err)
 	}
 	return stored.link(nameOf(item), item.Version), nil

@@ -24,9 +24,18 @@ func TestALinkReadsAsTheStandardDecoderReadsIt(t *testing.T) {
 		reflect.TypeFor[string]():    anyText.AsAny(),
 		reflect.TypeFor[time.Time](): anyTime.AsAny(),
 	}})
+	stored := [][]byte{
+		[]byte(`{"url":"https://example.org/","title":"Men` + "\xf5" + `"}`),
+		[]byte(`{"Url":"https://example.org/"}`),
+		[]byte(`{"url":"https://example.org/old","url":"https://example.org/new"}`),
+	}
 	for seed := range 300 {
-		name := link.Name{Code: "menu"}
-		item := table.NewItem(linkKey(name), plainjson.Bytes(records.Example(seed)))
+		stored = append(stored, plainjson.Bytes(records.Example(seed)))
+	}
+
+	name := link.Name{Code: "menu"}
+	for _, data := range stored {
+		item := table.NewItem(linkKey(name), data)
 		var want record
 		wantErr := json.Unmarshal(item.Data, &want)
 		got, err := decode(item)

@@ -14,6 +14,7 @@ import (
 
 // connection runs one statement at a time, and compiles each only once.
 // It calls the driver itself, because database/sql would add a fifth to the cost of reading a link.
+// Nothing converts the arguments, so each must be a string, a []byte or an int64.
 type connection struct {
 	conn     driver.Conn
 	prepared map[string]statement
@@ -57,7 +58,7 @@ func (c *connection) prepare(query string) (statement, error) {
 	return known, nil
 }
 
-// numbered takes strings, bytes and int64.
+// numbered returns the arguments as the driver takes them, in memory that the next call uses again.
 func (c *connection) numbered(args []driver.Value) []driver.NamedValue {
 	c.arguments = c.arguments[:0]
 	for i, value := range args {

@@ -58,6 +58,9 @@ func (db *Database) open(path string) (err error) {
 		return err
 	}
 	isNew, err := identify(db.readers.query)
+	if err == nil && !isNew {
+		err = db.checkSchema()
+	}
 	if err != nil {
 		return err
 	}
@@ -79,6 +82,16 @@ func (db *Database) open(path string) (err error) {
 	db.Clicks = &Stream{db}
 	db.Links = newTable(db, "links")
 	db.Statistics = newTable(db, "statistics")
+	return nil
+}
+
+// checkSchema refuses a file that lacks a table or a column, which would otherwise show only in the log.
+func (db *Database) checkSchema() error {
+	for _, selected := range []string{columns + " FROM links", columns + " FROM statistics", "sequence, arrived, data FROM clicks"} {
+		if err := db.readers.query("SELECT "+selected+" LIMIT 0", nil, func(row) {}); err != nil {
+			return fmt.Errorf("its tables are not whole: %w", err)
+		}
+	}
 	return nil
 }
 

@@ -19,8 +19,8 @@ var (
 // writer owns the one writing connection. Jobs that arrive together share a transaction,
 // so they share the wait for the disk, and none is answered before that is over.
 type writer struct {
-	tx   *connection
-	jobs chan job
+	writing *connection
+	jobs    chan job
 	// loners are jobs that run outside any transaction.
 	loners  chan job
 	closing chan struct{}
@@ -42,7 +42,7 @@ func isRefusal(err error) bool {
 
 func startWriter(writing *connection) *writer {
 	w := &writer{
-		tx:      writing,
+		writing: writing,
 		jobs:    make(chan job),
 		loners:  make(chan job),
 		closing: make(chan struct{}),
@@ -86,7 +86,7 @@ func (w *writer) loop() {
 		case first := <-w.jobs:
 			w.commit(first)
 		case loner := <-w.loners:
-			loner.done <- loner.run(w.tx)
+			loner.done <- loner.run(w.writing)
 		case <-w.closing:
 			return
 		}
@@ -110,10 +110,10 @@ func (w *writer) commit(first job) {
 
 // attempt returns the group with the jobs that have joined it. After a failure, nothing has changed.
 func (w *writer) attempt(group []job) (grown []job, refusals []error, failure error) {
-	failure = w.tx.exec("BEGIN IMMEDIATE")
+	failure = w.writing.exec("BEGIN IMMEDIATE")
 	items := 0
 	for i := 0; failure == nil && i < len(group); i++ {
-		err := group[i].run(w.tx)
+		err := group[i].run(w.writing)
 		refusals = append(refusals, err)
 		items += group[i].items
 		if err != nil && !isRefusal(err) {
@@ -128,10 +128,10 @@ func (w *writer) attempt(group []job) (grown []job, refusals []error, failure er
 	}
 
 	if failure == nil {
-		failure = w.tx.exec("COMMIT")
+		failure = w.writing.exec("COMMIT")
 	}
 	if failure != nil {
-		_ = w.tx.exec("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
+		_ = w.writing.exec("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
 	}
 	return group, refusals, failure
 }
@@ -139,5 +139,5 @@ func (w *writer) attempt(group []job) (grown []job, refusals []error, failure er
 func (w *writer) close() error {
 	close(w.closing)
 	<-w.closed
-	return w.tx.close()
+	return w.writing.close()
 }

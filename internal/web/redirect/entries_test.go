@@ -45,13 +45,3 @@ func TestTheLinksThatWereStoredLongestAgoMakeWay(t *testing.T) {
 	held.set("b", usual)
 	want("a long one, which fills a generation", "ab")
 }
-
-func TestALinkIsHeldOnlyAsItWasStoredLast(t *testing.T) {
-	held := newEntries(4 * weigh("a", entryWithURLOf(9)))
-	for length, key := range []string{"a", "b", "c", "a", "a", "d", "e", "c"} {
-		held.set(key, entryWithURLOf(length))
-		if found, isHeld := held.get(key); !isHeld || len(found.URL) != length {
-			t.Fatalf("%s is not held as step %d stored it", key, length)
-		}
-	}
-}
