@@ -86,11 +86,9 @@ func BenchmarkServeLatency(b *testing.B) {
 			hop := processtest.Serve(b, program, fill(b, 1000))
 			bare := startBare(b)
 			visitors := func(server processtest.Server) (senders []func()) {
-				for range 32 {
-					c := dial(b, server.Base)
-					random := rand.New(rand.NewPCG(seeds.Add(1), 1))
+				for _, visit := range newCrowd(b, server.Base, evenly(1000)) {
 					senders = append(senders, func() {
-						if !c.visit(codeOf(random.IntN(1000)), random) {
+						if !visit() {
 							b.Error("a visit was not redirected")
 						}
 					})

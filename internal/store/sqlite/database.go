@@ -87,7 +87,7 @@ func (db *Database) open(path string) (err error) {
 
 // checkSchema refuses a file that lacks a table or a column, which would otherwise show only in the log.
 func (db *Database) checkSchema() error {
-	for _, selected := range []string{columns + " FROM links", columns + " FROM statistics", "sequence, arrived, data FROM clicks"} {
+	for _, selected := range []string{columns + " FROM links", columns + " FROM statistics", recordColumns + " FROM clicks"} {
 		if err := db.readers.query("SELECT "+selected+" LIMIT 0", nil, func(row) {}); err != nil {
 			return fmt.Errorf("its tables are not whole: %w", err)
 		}

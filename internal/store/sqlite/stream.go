@@ -14,6 +14,8 @@ import (
 const streamSchema = `CREATE TABLE clicks (sequence INTEGER PRIMARY KEY AUTOINCREMENT, ` +
 	`arrived INTEGER NOT NULL, data BLOB NOT NULL) STRICT;`
 
+const recordColumns = "sequence, arrived, data"
+
 // maxBatchRecords bounds the memory that working off a backlog takes.
 const maxBatchRecords = 64
 
@@ -60,7 +62,7 @@ func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
 }
 
 func (s *Stream) oldest() (records []stream.Record, err error) {
-	const oldest = "SELECT sequence, arrived, data FROM clicks ORDER BY sequence LIMIT ?"
+	const oldest = "SELECT " + recordColumns + " FROM clicks ORDER BY sequence LIMIT ?"
 	err = s.db.readers.query(oldest, []driver.Value{int64(maxBatchRecords)}, func(found row) {
 		records = append(records, stream.Record{
 			Sequence: stream.Sequence(strconv.FormatInt(found.number(0), 10)),
