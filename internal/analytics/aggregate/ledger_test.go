@@ -142,3 +142,60 @@ func TestADayThatTheFirstReleaseLeftAheadOfItsTotalGetsNoClickTwice(t *testing.T
 		t.Errorf("the day has %d clicks and the total %d (%v)", got, total.Clicks, err)
 	}
 }
+
+// On SQLite a crash can take a link back to how it was at any write since its checkpoint, and the checkpoint to any before.
+func TestCountingGoesOnFromALinkThatIsManyBatchesAheadOfTheCheckpoint(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		memory := storetest.NewMemory()
+		var watched table.Table = memory
+		statistics := storetest.Watch(&watched)
+		s, want := oneLink(r)
+		checkpointKey := table.Alone("checkpoint#" + s.name)
+
+		var snapshots [][]table.Item
+		snapshot := func() {
+			items, _, err := memory.Scan(t.Context(), table.Key{}, 1000)
+			must(t, err)
+			snapshots = append(snapshots, items)
+		}
+		// goBack leaves the chosen items as they were in a snapshot.
+		goBack := func(to int, isChosen func(table.Key) bool) {
+			for _, item := range snapshots[len(snapshots)-1] {
+				if isChosen(item.Key) {
+					memory.Set(item, false)
+				}
+			}
+			for _, item := range snapshots[to] {
+				if isChosen(item.Key) {
+					memory.Set(item, true)
+				}
+			}
+		}
+		statistics.Intercept(func(isWrite bool, call func() error) error {
+			if isWrite {
+				defer snapshot()
+			}
+			return call()
+		})
+		deliverAll := func() {
+			for records := range slices.Chunk(s.records, rapid.IntRange(1, 4).Draw(r, "batch size")) {
+				must(t, newAggregator(statistics).Handle(t.Context(), stream.Batch{Shard: s.name, Records: records}))
+			}
+		}
+
+		for range 3 {
+			snapshots = nil
+			snapshot()
+			deliverAll()
+			link := rapid.IntRange(0, len(snapshots)-1).Draw(r, "the link's write")
+			goBack(link, tally.IsOfALink)
+			goBack(rapid.IntRange(0, link).Draw(r, "the checkpoint's write"), func(key table.Key) bool { return key == checkpointKey })
+		}
+		deliverAll()
+		total, err := tally.ReadTotal(t.Context(), statistics, "A")
+		must(t, err)
+		if got := clicksByDate(t, statistics); fmt.Sprint(got) != fmt.Sprint(want) || total.Clicks != s.counted {
+			r.Fatalf("the days have %v and the total %d, want %v", got, total.Clicks, want)
+		}
+	})
+}

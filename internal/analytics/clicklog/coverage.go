@@ -68,7 +68,7 @@ func (l *Log) hasCountedClicks(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if slices.ContainsFunc(items, tally.IsOfALink) {
+		if slices.ContainsFunc(items, func(item table.Item) bool { return tally.IsOfALink(item.Key) }) {
 			return true, nil
 		}
 		if next == (table.Key{}) {

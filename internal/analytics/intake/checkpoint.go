@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"hoplink/internal/analytics/click"
@@ -20,9 +21,14 @@ const (
 	producerMemory = 2 * click.MaxWait
 	// maxProducers keeps the checkpoint within DynamoDB's item size.
 	maxProducers = 15_000
+
+	checkpointPrefix = "checkpoint#"
 )
 
 var checkpointKind = table.Kind{Name: "checkpoint", Newest: 1}
+
+// IsCheckpoint reports whether a partition is that of a shard's checkpoint.
+func IsCheckpoint(partition string) bool { return strings.HasPrefix(partition, checkpointPrefix) }
 
 // checkpoint is how far a shard has been read.
 type checkpoint struct {
@@ -40,7 +46,7 @@ type producer struct {
 }
 
 func loadCheckpoint(ctx context.Context, t table.Table, shard string) (*checkpoint, error) {
-	c := &checkpoint{key: table.Alone("checkpoint#" + shard), producers: map[uint64]producer{}}
+	c := &checkpoint{key: table.Alone(checkpointPrefix + shard), producers: map[uint64]producer{}}
 	item, err := t.Get(ctx, c.key, table.Consistent)
 	if errors.Is(err, table.ErrNotFound) {
 		return c, nil

@@ -25,9 +25,9 @@ func DayKey(linkID string, date Date, shard string) table.Key {
 	return table.Key{Partition: linkID, Sort: dayPrefix + date.String() + "#" + shard}
 }
 
-// IsOfALink reports whether an item is a Ledger or a Day.
-func IsOfALink(item table.Item) bool {
-	return strings.HasPrefix(item.Sort, totalPrefix) || strings.HasPrefix(item.Sort, dayPrefix)
+// IsOfALink reports whether a key is that of a Ledger or a Day.
+func IsOfALink(key table.Key) bool {
+	return strings.HasPrefix(key.Sort, totalPrefix) || strings.HasPrefix(key.Sort, dayPrefix)
 }
 
 // DecodeError returns why an item of the statistics table could not be read, or nil. A later format explains any other fault.

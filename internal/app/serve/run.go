@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"hoplink/internal/account"
-	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
@@ -170,10 +169,6 @@ func listen(address string) (*boundedListener, error) {
 	return bound(tcp, connectionLimit()), nil
 }
 
-// sqlitePace has enough writes under way to fill each of SQLite's transactions. Handing the writer a ledger costs about
-// as much as storing it, so ledgers go several at a time.
-var sqlitePace = aggregate.Pace{Writers: 256, LedgersPerWrite: 10}
-
 // open makes the App on a database. firstKey is empty unless the database had no admin yet.
 func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, firstKey string, err error) {
 	if err := restore.RefuseUnrestored(ctx, db.Links, options.DataDir); err != nil {
@@ -186,6 +181,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 	if err != nil {
 		return nil, "", err
 	}
+	db.Statistics.Allow(busyHolding)
 	app = NewApp(Parts{
 		Links:         sparesForReads{db.Links},
 		Statistics:    db.Statistics,

@@ -13,7 +13,7 @@ import (
 )
 
 // fuzzItems damages one of the chosen statistics items at a time. Its readers may fail, but must neither crash nor hang.
-func fuzzItems(f *testing.F, isChosen func(table.Item) bool, paths ...string) {
+func fuzzItems(f *testing.F, isChosen func(table.Key) bool, paths ...string) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	statistics := storetest.NewMemory()
 	backend := storetest.SQLite(f)
@@ -28,7 +28,7 @@ func fuzzItems(f *testing.F, isChosen func(table.Item) bool, paths ...string) {
 	}
 	items, _, err := statistics.Scan(f.Context(), table.Key{}, 1000)
 	storetest.Must(f, err)
-	items = slices.DeleteFunc(items, func(item table.Item) bool { return !isChosen(item) })
+	items = slices.DeleteFunc(items, func(item table.Item) bool { return !isChosen(item.Key) })
 	for i, item := range items {
 		f.Add(uint8(i), item.Data)
 	}
@@ -53,5 +53,5 @@ func fuzzItems(f *testing.F, isChosen func(table.Item) bool, paths ...string) {
 func FuzzLedgersAndDays(f *testing.F) { fuzzItems(f, tally.IsOfALink, "/links/menu/stats") }
 
 func FuzzLogsAndSummaries(f *testing.F) {
-	fuzzItems(f, func(item table.Item) bool { return !tally.IsOfALink(item) }, "/api/stats", "/api/stats?trigger=link", "/api/clicks")
+	fuzzItems(f, func(key table.Key) bool { return !tally.IsOfALink(key) }, "/api/stats", "/api/stats?trigger=link", "/api/clicks")
 }

@@ -24,8 +24,9 @@ const (
 
 // Database is an open data directory, which no other process can open meanwhile.
 type Database struct {
-	Links, Statistics *Table
-	Clicks            *Stream
+	Links      *Table
+	Statistics *HoldingTable
+	Clicks     *Stream
 
 	lock    *flock.Flock
 	readers *readers
@@ -79,9 +80,9 @@ func (db *Database) open(path string) (err error) {
 		}
 	}
 
-	db.Clicks = &Stream{db}
+	db.Clicks = &Stream{db: db}
 	db.Links = newTable(db, "links")
-	db.Statistics = newTable(db, "statistics")
+	db.Statistics = &HoldingTable{file: newTable(db, "statistics")}
 	return nil
 }
 
@@ -140,9 +141,12 @@ func (db *Database) RemoveExpired(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// Close waits for the writes under way, and releases the directory.
+// Close stores the held items, waits for the writes under way, and releases the directory.
 func (db *Database) Close() error {
 	var errs []error
+	if db.Clicks != nil {
+		errs = append(errs, db.Clicks.close())
+	}
 	if db.readers != nil {
 		errs = append(errs, db.readers.close())
 	}

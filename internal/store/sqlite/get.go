@@ -26,7 +26,11 @@ func (t *Table) Get(ctx context.Context, key table.Key, _ table.Consistency) (ta
 
 // BatchGet implements table.Table.
 func (t *Table) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key]table.Item, error) {
-	found := make(map[table.Key]table.Item, len(keys))
+	return t.readInto(ctx, make(map[table.Key]table.Item, len(keys)), keys)
+}
+
+// readInto adds the keys' items to those that have been found.
+func (t *Table) readInto(ctx context.Context, found map[table.Key]table.Item, keys []table.Key) (map[table.Key]table.Item, error) {
 	for some := range slices.Chunk(keys, keysPerRead) {
 		if err := ctx.Err(); err != nil {
 			return nil, err

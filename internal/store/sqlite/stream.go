@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"hoplink/internal/store/stream"
@@ -16,11 +17,19 @@ const streamSchema = `CREATE TABLE clicks (sequence INTEGER PRIMARY KEY AUTOINCR
 
 const recordColumns = "sequence, arrived, data"
 
-// maxBatchRecords bounds the memory that working off a backlog takes.
-const maxBatchRecords = 64
+// maxBatchRecords bounds the memory that working off a backlog takes. At the highest rates, it is about two seconds of clicks.
+const maxBatchRecords = 16
 
 // Stream is a stream of one shard.
-type Stream struct{ db *Database }
+type Stream struct {
+	db *Database
+
+	// delivering guards the fields below.
+	delivering sync.Mutex
+	// handled is the last record that has been handled and is still kept, if there is one. keptSince is when the first was.
+	handled   stream.Sequence
+	keptSince time.Time
+}
 
 // Publish implements stream.Publisher. It waits for its turn past the context's end, as it may have to behind a checkpoint.
 // The producer would take a timeout for an outage, and hold its clicks back for seconds.
@@ -34,36 +43,69 @@ func (s *Stream) Publish(ctx context.Context, _ string, data []byte) error {
 	return nil
 }
 
-// Deliver hands the waiting records to the handler, and forgets each batch once it has been handled.
+// Deliver hands the waiting records to the handler. It forgets them once all that the handler has made of them is in the file.
 func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
+	s.delivering.Lock()
+	defer s.delivering.Unlock()
 	for {
 		records, err := s.oldest()
 		if err != nil {
 			return fmt.Errorf("read the click stream: %w", err)
 		}
 		if len(records) == 0 {
-			return nil
+			return s.settle(ctx)
 		}
-		if err := handle(ctx, stream.Batch{Shard: "local", Records: records}); err != nil {
+		if err := s.deliverBatch(ctx, records, handle); err != nil || len(records) < maxBatchRecords {
 			return err
-		}
-
-		last := string(records[len(records)-1].Sequence)
-		err = s.db.writer.do(ctx, func(tx *connection) error {
-			return tx.exec("DELETE FROM clicks WHERE sequence <= CAST(? AS INTEGER)", last)
-		})
-		if err != nil {
-			return fmt.Errorf("remove the click stream's records up to %s: %w", last, err)
-		}
-		if len(records) < maxBatchRecords {
-			return nil
 		}
 	}
 }
 
+func (s *Stream) deliverBatch(ctx context.Context, records []stream.Record, handle stream.Handler) error {
+	bytes := 0
+	for _, record := range records {
+		bytes += len(record.Data)
+	}
+	isBusy := s.db.Statistics.beginBatch(bytes)
+	if err := handle(ctx, stream.Batch{Shard: "local", Records: records}); err != nil {
+		return err
+	}
+
+	if s.handled == "" {
+		s.keptSince = time.Now()
+	}
+	s.handled = records[len(records)-1].Sequence
+	if isBusy && s.db.Statistics.canWait(s.keptSince) {
+		return nil
+	}
+	return s.settle(ctx)
+}
+
+// settle stores the held items, and then removes the records that have been handled.
+func (s *Stream) settle(ctx context.Context) error {
+	if err := s.db.Statistics.store(ctx); err != nil || s.handled == "" {
+		return err
+	}
+	err := s.db.writer.do(ctx, func(tx *connection) error {
+		return tx.exec("DELETE FROM clicks WHERE sequence <= CAST(? AS INTEGER)", string(s.handled))
+	})
+	if err != nil {
+		return fmt.Errorf("remove the click stream's records up to %s: %w", s.handled, err)
+	}
+	s.handled = ""
+	return nil
+}
+
+func (s *Stream) close() error {
+	s.delivering.Lock()
+	defer s.delivering.Unlock()
+	return s.settle(context.Background())
+}
+
+// oldest returns the next batch. An empty text is cast to 0, which is before every record.
 func (s *Stream) oldest() (records []stream.Record, err error) {
-	const oldest = "SELECT " + recordColumns + " FROM clicks ORDER BY sequence LIMIT ?"
-	err = s.db.readers.query(oldest, []driver.Value{int64(maxBatchRecords)}, func(found row) {
+	const oldest = "SELECT " + recordColumns + " FROM clicks WHERE sequence > CAST(? AS INTEGER) ORDER BY sequence LIMIT ?"
+	err = s.db.readers.query(oldest, []driver.Value{string(s.handled), int64(maxBatchRecords)}, func(found row) {
 		records = append(records, stream.Record{
 			Sequence: stream.Sequence(strconv.FormatInt(found.number(0), 10)),
 			Arrived:  time.UnixMilli(found.number(1)),

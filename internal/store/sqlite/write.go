@@ -74,6 +74,22 @@ func (t *Table) putPlain(tx *connection, write table.Write) (isDone bool, err er
 	return tx.change(t.updatePlain, item.Partition, item.Sort, item.Version, int64(item.Format), item.Data, write.Expect)
 }
 
+// overwrite applies plain puts in one transaction. What they expect only makes that quicker, so it can be repeated.
+func (t *Table) overwrite(ctx context.Context, puts []table.Write) error {
+	return t.db.writer.doItems(ctx, len(puts), func(tx *connection) error {
+		for _, put := range puts {
+			isDone, err := t.putPlain(tx, put)
+			if !isDone && err == nil {
+				err = t.apply(tx, put)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // check returns table.ErrConflict unless the write is allowed on the stored item.
 func (t *Table) check(tx *connection, write table.Write) error {
 	if write.Expect == table.AnyVersion {
