@@ -15,12 +15,12 @@ import (
 func TestAFurtherDomainWithLinksCannotBecomeTheMainOne(t *testing.T) {
 	dir := t.TempDir()
 	db, err := sqlite.Open(dir)
-	storetest.Must(t, err)
+	must(t, err)
 	h := hoptest.On(t, storetest.Backend{Links: db.Links, Statistics: db.Statistics, Clicks: db.Clicks}, "--domains=a.example,b.example")
 	h.Create(`{"url":"example.org","alias":"sale","domain":"a.example"}`)
 	h.Create(`{"url":"example.org","alias":"sale","domain":"b.example"}`)
 	h.Do("DELETE /links/sale?domain=b.example", "").Want(204)
-	storetest.Must(t, db.Close())
+	must(t, db.Close())
 
 	for baseURL, isRefused := range map[string]bool{"https://a.example": true, "https://b.example": false, "https://a.ex": false} {
 		chosen, _ := settings.Define()

@@ -14,6 +14,7 @@ import (
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
+	"hoplink/internal/testkit/storetest"
 )
 
 const backlogTeam = "TEAM"
@@ -40,9 +41,7 @@ func TestKill9WhileStatisticsAreHeldCountsEachClickOnce(t *testing.T) {
 		return processtest.Serve(t, hop, dir).Stop(os.Interrupt) == 0
 	})
 
-	db, err := sqlite.Open(dir)
-	must(t, err)
-	defer db.Close()
+	db := storetest.SQLiteAt(t, dir)
 	for id, visits := range want {
 		if total, inDays := countedFor(t, db.Statistics, id); total != visits || inDays != visits {
 			t.Fatalf("%s has a total of %d and %d in its days, want %d", id, total, inDays, visits)

@@ -40,6 +40,9 @@ var bySweep = account.Named("sweep")
 
 // Sweeper works on both tables.
 type Sweeper struct {
+	// FirstArrival is for a stream that keeps its records past their retention. It returns when the oldest arrived, or the zero time.
+	FirstArrival func() (time.Time, error)
+
 	table      table.Table
 	statistics *stats.Store
 	links      *linkstore.Store
@@ -147,12 +150,18 @@ func (s *Sweeper) retireExpired(ctx context.Context) error {
 }
 
 func (s *Sweeper) doChores(ctx context.Context) error {
+	purgesWait, err := s.hasOverdueClicks()
+	if err != nil {
+		return err
+	}
 	return forEach(ctx, due.Chores.Until(ctx, s.table, s.now()), func(key table.Key) error {
 		chore, _, err := due.ChoreKind.Load(ctx, s.table, key)
 		done := table.Delete(key, table.AnyVersion)
 		switch {
 		case err != nil:
 			return err
+		case purgesWait && (chore.Purge != "" || chore.PurgeTeam != ""):
+			return nil
 		case chore.RetireTeam != "":
 			return s.retireTeam(ctx, chore, done)
 		case chore.PurgeTeam != "":
@@ -167,6 +176,17 @@ func (s *Sweeper) doChores(ctx context.Context) error {
 		}
 		return s.table.Write(ctx, done)
 	})
+}
+
+// hasOverdueClicks reports whether the stream has clicks that are older than a purge allows for, as it does when an old backup is served.
+// Counting them after their link's purge would bring its statistics back for good.
+func (s *Sweeper) hasOverdueClicks() (bool, error) {
+	if s.FirstArrival == nil {
+		return false, nil
+	}
+	arrived, err := s.FirstArrival()
+	retention := time.Duration(s.settings.StreamRetentionHours) * time.Hour
+	return !arrived.IsZero() && s.now().Sub(arrived) > retention, err
 }
 
 // retireTeam lifts the team's ban, and is done, only in a run that finds no link left.

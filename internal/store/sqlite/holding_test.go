@@ -101,6 +101,16 @@ func TestRecordsStayUntilTheirSumsAreInTheFile(t *testing.T) {
 			c.count(busy)
 			must(c.t, c.Clicks.Deliver(c.t.Context(), nil))
 		},
+		"a batch that fails": func(c *counting) {
+			c.count(busy)
+			failure := errors.New("cannot count")
+			if err := c.batch(busy, func() error { return failure }); !errors.Is(err, failure) {
+				c.t.Errorf("the batch gave %v", err)
+			}
+			c.wantInFile(4, 4, 1)
+			must(c.t, c.Clicks.Deliver(c.t.Context(), func(context.Context, stream.Batch) error { return nil }))
+			must(c.t, c.Clicks.Deliver(c.t.Context(), nil))
+		},
 		"age": func(c *counting) {
 			time.Sleep(testHolding.MaxAge)
 			c.count(busy)

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -68,7 +69,7 @@ func (s *Stream) deliverBatch(ctx context.Context, records []stream.Record, hand
 	}
 	isBusy := s.db.Statistics.beginBatch(bytes)
 	if err := handle(ctx, stream.Batch{Shard: "local", Records: records}); err != nil {
-		return err
+		return errors.Join(err, s.settle(ctx)) // The handler may go on failing for hours.
 	}
 
 	if s.handled == "" {
@@ -100,6 +101,17 @@ func (s *Stream) close() error {
 	s.delivering.Lock()
 	defer s.delivering.Unlock()
 	return s.settle(context.Background())
+}
+
+// FirstArrival returns when the oldest record in the file arrived, or the zero time if there is none.
+func (s *Stream) FirstArrival() (arrived time.Time, err error) {
+	err = s.db.readers.query("SELECT arrived FROM clicks ORDER BY sequence LIMIT 1", nil, func(found row) {
+		arrived = time.UnixMilli(found.number(0))
+	})
+	if err != nil {
+		return arrived, fmt.Errorf("read the click stream: %w", err)
+	}
+	return arrived, nil
 }
 
 // oldest returns the next batch. An empty text is cast to 0, which is before every record.

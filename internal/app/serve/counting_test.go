@@ -1,0 +1,109 @@
+package serve_test
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"hoplink/internal/analytics/click"
+	"hoplink/internal/analytics/tally"
+	"hoplink/internal/app/serve"
+	"hoplink/internal/base/settings"
+	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/store/sqlite"
+	"hoplink/internal/store/table"
+	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
+)
+
+var must = storetest.Must
+
+func openApp(t *testing.T, dir string) (*serve.App, *sqlite.Database) {
+	db, err := sqlite.Open(dir)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	chosen, _ := settings.Define()
+	chosen.BaseURL = hoptest.BaseURL
+	app, _, err := serve.Open(t.Context(), db, serve.Options{Settings: *chosen})
+	must(t, err)
+	return app, db
+}
+
+func clicksOf(t *testing.T, db *sqlite.Database, linkID string) int64 {
+	total, err := tally.ReadTotal(t.Context(), db.Statistics, linkID)
+	must(t, err)
+	return total.Clicks
+}
+
+func TestABackupOfABusyServerCountsTheClicksThatWereHeld(t *testing.T) {
+	const clicks = 4000
+	dir, backup := t.TempDir(), t.TempDir()
+	app, db := openApp(t, dir)
+	seen := click.Click{Mark: click.Mark{LinkID: "LINK", TeamID: "TEAM"}, At: time.Now(), UserAgent: hoptest.Desktop}
+	// The very first batch begins the click log with a scan, which ends the holding.
+	for _, record := range []click.Record{
+		{Producer: 1, First: 1, Clicks: []click.Click{seen}},
+		{Producer: 1, First: 2, Clicks: slices.Repeat([]click.Click{seen}, clicks-1)},
+	} {
+		data, _ := record.Encode()
+		must(t, db.Clicks.Publish(t.Context(), "", data))
+		must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+	}
+	must(t, sqlite.Copy(dir, backup))
+
+	restoredApp, restored := openApp(t, backup)
+	atStart := clicksOf(t, restored, "LINK")
+	must(t, restored.Clicks.Deliver(t.Context(), restoredApp.Aggregator.Handle))
+	if shown, caughtUp := clicksOf(t, db, "LINK"), clicksOf(t, restored, "LINK"); shown != clicks || atStart != 1 || caughtUp != clicks {
+		t.Errorf("the server shows %d clicks, and its backup %d and then %d", shown, atStart, caughtUp)
+	}
+}
+
+func TestClicksThatAreCountedLongAfterTheirLinksEndAreStillPurged(t *testing.T) {
+	dir := t.TempDir()
+	links := map[string]link.Link{}
+	synctest.Test(t, func(t *testing.T) { // Here it is the year 2000, for the stream too.
+		backend := storetest.SQLiteAt(t, dir)
+		h := hoptest.On(t, backend)
+		h.Clock.Set(time.Now().UTC().Format(time.RFC3339))
+		h.Do("POST /api/teams", `{"name":"gone"}`).Want(201)
+		for code, team := range map[string]string{"kept": "", "deleted": "", "erased": "", "ofteam": `,"team":"gone"`} {
+			h.Create(`{"url":"example.org","alias":"` + code + `"` + team + `}`)
+			h.Visit("/" + code).Want(302)
+			found, err := linkstore.New(backend.Links).Get(t.Context(), link.Name{Code: code})
+			must(t, err)
+			links[code] = found
+		}
+		h.App.Settle(t.Context())
+		h.Do("DELETE /links/deleted", "").Want(204)
+		h.Do("DELETE /links/erased?erase=true", "").Want(204)
+		h.Do("DELETE /api/teams/gone?confirm=gone", "").Want(204)
+		for range 2 {
+			h.Sweep()
+			h.Clock.Advance(2 * time.Minute)
+		}
+	})
+
+	app, db := openApp(t, dir)
+	must(t, app.Sweeper.Run(t.Context()))
+	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+	must(t, app.Sweeper.Run(t.Context()))
+
+	for code, want := range map[string]int64{"kept": 1, "deleted": 0, "erased": 0, "ofteam": 0} {
+		if got := clicksOf(t, db, links[code].ID); got != want {
+			t.Errorf("%s has %d clicks, want %d", code, got, want)
+		}
+	}
+	items, _, err := db.Statistics.Scan(t.Context(), table.Key{}, 1000)
+	must(t, err)
+	for _, item := range items {
+		for _, code := range []string{"erased", "ofteam"} {
+			if bytes.Contains(item.Data, []byte(links[code].ID)) {
+				t.Errorf("item %s still has a click on %s", item.Key, code)
+			}
+		}
+	}
+}

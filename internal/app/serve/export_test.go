@@ -1,0 +1,4 @@
+package serve
+
+// Open lets a test choose the order of the background work.
+var Open = open
