@@ -5,7 +5,6 @@ import (
 
 	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/analytics/intake"
-	"hoplink/internal/analytics/tally"
 	"hoplink/internal/store/sqlite"
 )
 
@@ -16,7 +15,7 @@ var sqlitePace = aggregate.Pace{Writers: 256, LedgersPerWrite: 10}
 // busyHolding lets the links' statistics wait in memory from a few hundred clicks a second upward.
 // Its age bounds how many clicks are counted again after a crash.
 var busyHolding = sqlite.Holding{
-	IsSum:      tally.IsOfALink,
+	IsSum:      aggregate.IsSum,
 	IsProgress: intake.IsCheckpoint,
 	BusyBytes:  32 << 10,
 	MaxBytes:   32 << 20,
