@@ -202,9 +202,10 @@ func (b *Browser) See(selector, want string) {
 	b.t.Fatalf("%s says %q, want %q", selector, got, want)
 }
 
-// Want checks what a script gives.
+// Want checks what a script gives in the next frame. A page gets its autofocus with a frame, which can be later than its load.
 func (b *Browser) Want(script, want string) {
 	b.t.Helper()
+	b.Evaluate("new Promise(requestAnimationFrame)")
 	if got := b.Evaluate(script); got != want {
 		b.t.Errorf("%s is %q, want %q", script, got, want)
 	}
