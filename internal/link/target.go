@@ -26,12 +26,12 @@ func (l *Link) Choose(visit Visit) string {
 			return rule.URL
 		}
 	}
-	if len(l.Split) == 0 {
-		return l.URL
-	}
 	total := 0
 	for _, arm := range l.Split {
 		total += arm.Weight
+	}
+	if total <= 0 { // There is no split, or its stored weights are damaged.
+		return l.URL
 	}
 	// The link's id is mixed in so that a visitor's side in one test says nothing about the next.
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(l.ID), visit.Visitor))

@@ -1,7 +1,6 @@
 package linkstore
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -125,7 +124,9 @@ func decode(item table.Item) (link.Link, error) {
 }
 
 func (r record) link(name link.Name, version string) link.Link {
-	r.RedirectStatus = cmp.Or(r.RedirectStatus, http.StatusFound)
+	if isRedirect := r.RedirectStatus/100 == 3; !isRedirect { // It was left out, or is damaged.
+		r.RedirectStatus = http.StatusFound
+	}
 	return link.Link{
 		ID:             r.ID,
 		Name:           name,

@@ -55,3 +55,11 @@ func TestALinkOfALaterFormatOrWithDamagedDataIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkWithADamagedStatusAndSplitLeadsToItsOwnURL(t *testing.T) {
+	data := `{"id":"1","url":"https://example.org/own","status":31,"split":[{"url":"https://example.org/arm"}]}`
+	found, err := decode(table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(data)))
+	if address := found.Choose(link.Visit{}); err != nil || found.RedirectStatus != 302 || address != "https://example.org/own" {
+		t.Errorf("it leads to %s with %d (%v)", address, found.RedirectStatus, err)
+	}
+}
