@@ -43,11 +43,14 @@ type counting struct {
 	dir string
 }
 
+// openCounting delivers the records that are in the file already, as a server does at its start.
 func openCounting(t *testing.T, dir string) *counting {
 	db, err := Open(dir)
 	must(t, err)
 	db.Statistics.Allow(testHolding)
-	return &counting{Database: db, t: t, dir: dir}
+	c := &counting{Database: db, t: t, dir: dir}
+	must(t, db.Clicks.Deliver(t.Context(), func(context.Context, stream.Batch) error { return c.addOne() }))
+	return c
 }
 
 func newCounting(t *testing.T) *counting {
@@ -69,9 +72,9 @@ func (c *counting) batch(record string, work func() error) error {
 	return c.Clicks.Deliver(c.t.Context(), func(context.Context, stream.Batch) error { return work() })
 }
 
-func (c *counting) count(record string) {
-	must(c.t, c.batch(record, func() error { return errors.Join(c.add(sumKey, 1), c.add(progressKey, 1)) }))
-}
+func (c *counting) count(record string) { must(c.t, c.batch(record, c.addOne)) }
+
+func (c *counting) addOne() error { return errors.Join(c.add(sumKey, 1), c.add(progressKey, 1)) }
 
 // add makes an item longer.
 func (c *counting) add(key table.Key, bytes int) error {
@@ -142,6 +145,17 @@ func TestRecordsStayUntilTheirSumsAreInTheFile(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWhatACrashHasLeftIsStoredAsSoonAsItIsCounted(t *testing.T) {
+	c := newCounting(t)
+	c.count(busy)
+	left := t.TempDir()
+	must(t, Copy(c.dir, left))
+
+	restarted := openCounting(t, left)
+	restarted.wantInFile(1, 1, 0)
+	must(t, restarted.Close())
 }
 
 func TestOneBatchCannotHoldMuchMoreThanTwiceTheLimit(t *testing.T) {

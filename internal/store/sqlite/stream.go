@@ -30,6 +30,8 @@ type Stream struct {
 	// handled is the last record that has been handled and is still kept, if there is one. keptSince is when the first was.
 	handled   stream.Sequence
 	keptSince time.Time
+	// hasCaughtUp means that the records which were in the file at the start are gone.
+	hasCaughtUp bool
 }
 
 // Publish implements stream.Publisher. It waits for its turn past the context's end, as it may have to behind a checkpoint.
@@ -48,6 +50,16 @@ func (s *Stream) Publish(ctx context.Context, _ string, data []byte) error {
 func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
 	s.delivering.Lock()
 	defer s.delivering.Unlock()
+	if err := s.deliverAll(ctx, handle); err != nil || s.hasCaughtUp {
+		return err
+	}
+	// What a crash has left must not wait anew, or a server that keeps crashing would never store it.
+	err := s.settle(ctx)
+	s.hasCaughtUp = err == nil
+	return err
+}
+
+func (s *Stream) deliverAll(ctx context.Context, handle stream.Handler) error {
 	for {
 		records, err := s.oldest()
 		if err != nil {
