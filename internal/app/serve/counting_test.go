@@ -2,7 +2,9 @@ package serve_test
 
 import (
 	"bytes"
+	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,11 +23,12 @@ import (
 
 var must = storetest.Must
 
-func openApp(t *testing.T, dir string) (*serve.App, *sqlite.Database) {
+func openApp(t *testing.T, dir string, flags ...string) (*serve.App, *sqlite.Database) {
 	db, err := sqlite.Open(dir)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	chosen, _ := settings.Define()
+	chosen, set := settings.Define()
+	must(t, set.Parse(flags))
 	chosen.BaseURL = hoptest.BaseURL
 	app, _, err := serve.Open(t.Context(), db, serve.Options{Settings: *chosen})
 	must(t, err)
@@ -36,6 +39,13 @@ func clicksOf(t *testing.T, db *sqlite.Database, linkID string) int64 {
 	total, err := tally.ReadTotal(t.Context(), db.Statistics, linkID)
 	must(t, err)
 	return total.Clicks
+}
+
+// sweepAroundCounting lets the sweep go first, as it may at a start.
+func sweepAroundCounting(t *testing.T, app *serve.App, db *sqlite.Database) {
+	must(t, app.Sweeper.Run(t.Context()))
+	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+	must(t, app.Sweeper.Run(t.Context()))
 }
 
 func TestABackupOfABusyServerCountsTheClicksThatWereHeld(t *testing.T) {
@@ -67,7 +77,7 @@ func TestClicksThatAreCountedLongAfterTheirLinksEndAreStillPurged(t *testing.T) 
 	links := map[string]link.Link{}
 	synctest.Test(t, func(t *testing.T) { // Here it is the year 2000, for the stream too.
 		backend := storetest.SQLiteAt(t, dir)
-		h := hoptest.On(t, backend)
+		h := hoptest.On(t, backend, "--undo-days=0")
 		h.Clock.Set(time.Now().UTC().Format(time.RFC3339))
 		h.Do("POST /api/teams", `{"name":"gone"}`).Want(201)
 		for code, team := range map[string]string{"kept": "", "deleted": "", "erased": "", "ofteam": `,"team":"gone"`} {
@@ -87,11 +97,16 @@ func TestClicksThatAreCountedLongAfterTheirLinksEndAreStillPurged(t *testing.T) 
 		}
 	})
 
-	app, db := openApp(t, dir)
-	must(t, app.Sweeper.Run(t.Context()))
-	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
-	must(t, app.Sweeper.Run(t.Context()))
+	// The purges are due by the retention of 24 hours that held when the links ended.
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(27 * time.Hour)
+		wantPurged(t, dir, links)
+	})
+}
 
+func wantPurged(t *testing.T, dir string, links map[string]link.Link) {
+	app, db := openApp(t, dir, "--stream-retention-hours=48")
+	sweepAroundCounting(t, app, db)
 	for code, want := range map[string]int64{"kept": 1, "deleted": 0, "erased": 0, "ofteam": 0} {
 		if got := clicksOf(t, db, links[code].ID); got != want {
 			t.Errorf("%s has %d clicks, want %d", code, got, want)
@@ -105,5 +120,38 @@ func TestClicksThatAreCountedLongAfterTheirLinksEndAreStillPurged(t *testing.T) 
 				t.Errorf("item %s still has a click on %s", item.Key, code)
 			}
 		}
+	}
+}
+
+func TestALinkWhoseClickWaitsInTheStreamIsNotIdle(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		h := hoptest.On(t, storetest.SQLiteAt(t, dir))
+		h.Clock.Set(time.Now().UTC().Format(time.RFC3339))
+		h.Create(`{"url":"example.org","alias":"clicked"}`)
+		h.Create(`{"url":"example.org","alias":"idle"}`)
+		h.Clock.Advance(29 * settings.Day)
+		time.Sleep(29 * settings.Day)
+		h.Visit("/clicked").Want(302)
+		h.App.Settle(t.Context())
+	})
+
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewJSONHandler(&log, nil)))
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(31 * settings.Day)
+		app, db := openApp(t, dir, "--idle-days=30")
+		sweepAroundCounting(t, app, db)
+		for code, want := range map[string]link.State{"clicked": link.Active, "idle": link.Expired} {
+			found, err := linkstore.New(db.Links).Get(t.Context(), link.Name{Code: code})
+			must(t, err)
+			if got := found.OwnState(time.Now()); got != want {
+				t.Errorf("%s is %s, want %s", code, got, want)
+			}
+		}
+	})
+	if strings.Count(log.String(), "sweep is behind") != 1 {
+		t.Errorf("only the sweep that waited should say that it is behind:\n%s", &log)
 	}
 }

@@ -12,9 +12,6 @@ import (
 // finishErasures takes one at a time, since those of a team work on the same log. The storage is scrubbed once for them all,
 // and only then are their chores done.
 func (s *Sweeper) finishErasures(ctx context.Context) error {
-	if mustWait, err := s.hasOverdueClicks(); mustWait || err != nil {
-		return err
-	}
 	eraser := erasure.Eraser{Links: s.table, Statistics: s.statistics, Journal: s.journal}
 	var finished []table.Key
 	var errs []error

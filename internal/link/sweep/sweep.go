@@ -34,13 +34,15 @@ const (
 	concurrency = 48
 	// teamSettleTime is long enough for cached keys to lapse and for the listing index to catch up.
 	teamSettleTime = time.Minute
+	// countingTime is far longer than a click waits on a healthy server, and far shorter than any purge does.
+	countingTime = 5 * time.Minute
 )
 
 var bySweep = account.Named("sweep")
 
 // Sweeper works on both tables.
 type Sweeper struct {
-	// FirstArrival is for a stream that keeps its records past their retention. It returns when the oldest arrived, or the zero time.
+	// FirstArrival is for a stream that keeps its records for any length of time. It returns when the oldest arrived, or the zero time.
 	FirstArrival func() (time.Time, error)
 
 	table      table.Table
@@ -68,21 +70,32 @@ func New(links table.Table, statistics *stats.Store, s settings.Settings, now fu
 // Run does the work that is due, and stops in good time before the context's deadline.
 // Only a run that has kept up counts in the metric Sweeps, whose absence sets off the alarm.
 func (s *Sweeper) Run(ctx context.Context) error {
+	isCounted, countErr := s.isCountingUpToDate()
+	onceCounted := func(work func(context.Context) error) func(context.Context) error {
+		if isCounted {
+			return work
+		}
+		return func(context.Context) error { return nil }
+	}
+	doChores := func(ctx context.Context) error { return s.doChores(ctx, isCounted) }
 	steps := []struct {
 		name string
 		work func(context.Context) error
 		// isLate says whether it matters that the step ran out of time. A walk of the table may take several runs.
 		isLate func(context.Context) bool
 	}{
-		{name: "chores", work: s.doChores, isLate: func(context.Context) bool { return true }},
-		{name: "erased links", work: s.finishErasures, isLate: func(context.Context) bool { return false }},
+		{name: "chores", work: doChores, isLate: func(context.Context) bool { return true }},
+		{name: "erased links", work: onceCounted(s.finishErasures), isLate: func(context.Context) bool { return false }},
 		{name: "expired links", work: s.retireExpired, isLate: func(context.Context) bool { return true }},
 		{name: "upgrade", work: s.upgrade, isLate: func(context.Context) bool { return false }},
-		{name: "idle links", work: s.expireIdle, isLate: s.isIdleWalkLate},
+		{name: "idle links", work: onceCounted(s.expireIdle), isLate: s.isIdleWalkLate},
 		{name: "click logs", work: s.statistics.Fold, isLate: s.statistics.IsFoldLate},
 	}
-	var errs []error
+	errs := []error{problem.Wrap(countErr, "sweep")}
 	var late []string
+	if !isCounted {
+		late = append(late, "work that waits for clicks to be counted")
+	}
 	for i, step := range steps {
 		// No kind of work may use up the time of those after it.
 		finished, err := due.WithShareOfTime(ctx, len(steps)-i, step.work)
@@ -100,6 +113,16 @@ func (s *Sweeper) Run(ctx context.Context) error {
 		slog.Warn("sweep is behind", "with", late)
 	}
 	return nil
+}
+
+// isCountingUpToDate is false while old clicks wait in the stream, as they do when an old backup is served. Counting them after
+// their link's purge would bring its statistics back for good, and until they are counted their link can seem idle.
+func (s *Sweeper) isCountingUpToDate() (bool, error) {
+	if s.FirstArrival == nil {
+		return true, nil
+	}
+	arrived, err := s.FirstArrival()
+	return err == nil && (arrived.IsZero() || s.now().Sub(arrived) < countingTime), err
 }
 
 func (s *Sweeper) upgrade(ctx context.Context) error {
@@ -149,18 +172,14 @@ func (s *Sweeper) retireExpired(ctx context.Context) error {
 	})
 }
 
-func (s *Sweeper) doChores(ctx context.Context) error {
-	purgesWait, err := s.hasOverdueClicks()
-	if err != nil {
-		return err
-	}
+func (s *Sweeper) doChores(ctx context.Context, mayPurge bool) error {
 	return forEach(ctx, due.Chores.Until(ctx, s.table, s.now()), func(key table.Key) error {
 		chore, _, err := due.ChoreKind.Load(ctx, s.table, key)
 		done := table.Delete(key, table.AnyVersion)
 		switch {
 		case err != nil:
 			return err
-		case purgesWait && (chore.Purge != "" || chore.PurgeTeam != ""):
+		case !mayPurge && (chore.Purge != "" || chore.PurgeTeam != ""):
 			return nil
 		case chore.RetireTeam != "":
 			return s.retireTeam(ctx, chore, done)
@@ -176,17 +195,6 @@ func (s *Sweeper) doChores(ctx context.Context) error {
 		}
 		return s.table.Write(ctx, done)
 	})
-}
-
-// hasOverdueClicks reports whether the stream has clicks that are older than a purge allows for, as it does when an old backup is served.
-// Counting them after their link's purge would bring its statistics back for good.
-func (s *Sweeper) hasOverdueClicks() (bool, error) {
-	if s.FirstArrival == nil {
-		return false, nil
-	}
-	arrived, err := s.FirstArrival()
-	retention := time.Duration(s.settings.StreamRetentionHours) * time.Hour
-	return !arrived.IsZero() && s.now().Sub(arrived) > retention, err
 }
 
 // retireTeam lifts the team's ban, and is done, only in a run that finds no link left.
