@@ -117,6 +117,21 @@ func (c *connection) queryRow(query string, args ...driver.Value) (found row, er
 	return found, err
 }
 
+// inTransaction changes nothing unless run and the commit both succeed.
+func (c *connection) inTransaction(run func(*connection) error) error {
+	err := c.exec("BEGIN IMMEDIATE")
+	if err == nil {
+		err = run(c)
+	}
+	if err == nil {
+		err = c.exec("COMMIT")
+	}
+	if err != nil {
+		_ = c.exec("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
+	}
+	return err
+}
+
 func (c *connection) close() error {
 	var errs []error
 	for _, statement := range c.prepared {

@@ -68,11 +68,9 @@ func (db *Database) open(path string) (err error) {
 
 	// A commit is as safe without the file's timestamps, which fsync would wait for too. Systems that lack the call keep fsync.
 	_, _ = sqlite.Fdatasync(true)
-	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)")
-	if err != nil {
+	if db.writer, err = openWriter(path); err != nil {
 		return err
 	}
-	db.writer = startWriter(writing)
 
 	if isNew {
 		if err := db.createSchema(); err != nil {

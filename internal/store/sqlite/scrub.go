@@ -10,6 +10,8 @@ import (
 // that earlier releases have left in free pages, and those that stay behind when a page is split.
 func (t *Table) Scrub(ctx context.Context) error {
 	err := t.db.writer.doAlone(ctx, func(tx *connection) error {
+		t.db.writer.bulk.checkpointing.Lock()
+		defer t.db.writer.bulk.checkpointing.Unlock()
 		if err := tx.exec("VACUUM"); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func newTable(db *Database, name string) *Table {
 			listing_pk = excluded.listing_pk, listing_sk = excluded.listing_sk, search = excluded.search,
 			due_pk = excluded.due_pk, due_sk = excluded.due_sk, expires = excluded.expires`,
 		insertPlain: "INSERT INTO " + name + " (pk, sk, version, format, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-		updatePlain: "UPDATE " + name + ` SET version = ?3, format = ?4, data = ?5 WHERE pk = ?1 AND sk = ?2 AND version = ?6
+		updatePlain: "UPDATE " + name + ` SET version = ?, format = ?, data = ? WHERE pk = ? AND sk = ? AND version = ?
 			AND count = 0 AND expires = 0 AND listing_pk = '' AND listing_sk = '' AND search = '' AND due_pk = '' AND due_sk = ''`,
 	}
 	t.gets.read = t.readKeys

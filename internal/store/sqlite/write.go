@@ -71,12 +71,13 @@ func (t *Table) putPlain(tx *connection, write table.Write) (isDone bool, err er
 	if write.Expect == table.Absent {
 		return tx.change(t.insertPlain, item.Partition, item.Sort, item.Version, int64(item.Format), item.Data)
 	}
-	return tx.change(t.updatePlain, item.Partition, item.Sort, item.Version, int64(item.Format), item.Data, write.Expect)
+	return tx.change(t.updatePlain, item.Version, int64(item.Format), item.Data, item.Partition, item.Sort, write.Expect)
 }
 
 // overwrite applies plain puts in one transaction. What they expect only makes that quicker, so it can be repeated.
+// They are durable only once a later write is.
 func (t *Table) overwrite(ctx context.Context, puts []table.Write) error {
-	return t.db.writer.doItems(ctx, len(puts), func(tx *connection) error {
+	return t.db.writer.doInBulk(ctx, func(tx *connection) error {
 		for _, put := range puts {
 			isDone, err := t.putPlain(tx, put)
 			if !isDone && err == nil {

@@ -16,10 +16,11 @@ var (
 	errStartOver = errors.New("start the transaction over")
 )
 
-// writer owns the one writing connection. Jobs that arrive together share a transaction,
+// writer makes every change. Jobs that arrive together share a transaction,
 // so they share the wait for the disk, and none is answered before that is over.
 type writer struct {
 	writing *connection
+	bulk    *bulk
 	jobs    chan job
 	// loners are jobs that run outside any transaction.
 	loners  chan job
@@ -40,16 +41,25 @@ func isRefusal(err error) bool {
 	return errors.Is(err, table.ErrConflict) || errors.Is(err, table.ErrLimit)
 }
 
-func startWriter(writing *connection) *writer {
+func openWriter(path string) (*writer, error) {
+	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", checkpointAtLogPages)
+	if err != nil {
+		return nil, err
+	}
+	bulk, err := openBulk(path)
+	if err != nil {
+		return nil, errors.Join(err, writing.close())
+	}
 	w := &writer{
 		writing: writing,
+		bulk:    bulk,
 		jobs:    make(chan job),
 		loners:  make(chan job),
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
 	}
 	go w.loop()
-	return w
+	return w, nil
 }
 
 // do runs a job, and returns once its transaction has been committed or has failed.
@@ -65,6 +75,11 @@ func (w *writer) doItems(ctx context.Context, items int, run func(*connection) e
 // doAlone runs a job between two transactions.
 func (w *writer) doAlone(ctx context.Context, run func(*connection) error) error {
 	return w.queue(ctx, w.loners, job{run: run})
+}
+
+// doInBulk runs a job in a transaction of its own, which is not yet durable when it returns.
+func (w *writer) doInBulk(ctx context.Context, run func(*connection) error) error {
+	return w.doAlone(ctx, func(*connection) error { return w.bulk.commit(run) })
 }
 
 func (w *writer) queue(ctx context.Context, in chan<- job, next job) error {
@@ -87,6 +102,10 @@ func (w *writer) loop() {
 			w.commit(first)
 		case loner := <-w.loners:
 			loner.done <- loner.run(w.writing)
+			// The select above picks at random, so a run of loners could keep a job waiting for several turns.
+			if first, isWaiting := w.takeWaiting(); isWaiting {
+				w.commit(first)
+			}
 		case <-w.closing:
 			return
 		}
@@ -110,34 +129,37 @@ func (w *writer) commit(first job) {
 
 // attempt returns the group with the jobs that have joined it. After a failure, nothing has changed.
 func (w *writer) attempt(group []job) (grown []job, refusals []error, failure error) {
-	failure = w.writing.exec("BEGIN IMMEDIATE")
-	items := 0
-	for i := 0; failure == nil && i < len(group); i++ {
-		err := group[i].run(w.writing)
-		refusals = append(refusals, err)
-		items += group[i].items
-		if err != nil && !isRefusal(err) {
-			failure = err
-		} else if i == len(group)-1 && items < groupItems {
-			select {
-			case next := <-w.jobs:
-				group = append(group, next)
-			default:
+	failure = w.writing.inTransaction(func(tx *connection) error {
+		items := 0
+		for i := 0; i < len(group); i++ {
+			err := group[i].run(tx)
+			if err != nil && !isRefusal(err) {
+				return err
+			}
+			refusals = append(refusals, err)
+			items += group[i].items
+			if i == len(group)-1 && items < groupItems {
+				if next, isWaiting := w.takeWaiting(); isWaiting {
+					group = append(group, next)
+				}
 			}
 		}
-	}
-
-	if failure == nil {
-		failure = w.writing.exec("COMMIT")
-	}
-	if failure != nil {
-		_ = w.writing.exec("ROLLBACK") // SQLite has rolled back by itself after some failures, such as a full disk.
-	}
+		return nil
+	})
 	return group, refusals, failure
+}
+
+func (w *writer) takeWaiting() (next job, isWaiting bool) {
+	select {
+	case next = <-w.jobs:
+		return next, true
+	default:
+		return job{}, false
+	}
 }
 
 func (w *writer) close() error {
 	close(w.closing)
 	<-w.closed
-	return w.writing.close()
+	return errors.Join(w.bulk.close(), w.writing.close())
 }
