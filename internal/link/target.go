@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"strings"
@@ -19,11 +20,11 @@ type Visit struct {
 var Devices = []string{"ios", "android", "mobile", "desktop"}
 
 // Choose returns the stored address that the visit leads to: that of the first matching rule,
-// else the visitor's side of the split, else the link's own.
+// else the visitor's side of the split, else the link's own. That also stands in for an address that damage has removed.
 func (l *Link) Choose(visit Visit) string {
 	for _, rule := range l.Rules {
 		if rule.matches(visit) {
-			return rule.URL
+			return cmp.Or(rule.URL, l.URL)
 		}
 	}
 	total := 0
@@ -39,7 +40,7 @@ func (l *Link) Choose(visit Visit) string {
 	for _, arm := range l.Split {
 		point -= arm.Weight
 		if point < 0 {
-			return arm.URL
+			return cmp.Or(arm.URL, l.URL)
 		}
 	}
 	return l.URL

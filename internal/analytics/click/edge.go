@@ -6,10 +6,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"hoplink/internal/link"
 )
 
 // EdgeHeader is the origin header by which CloudFront says for how many seconds it may cache a redirect.
@@ -20,9 +21,6 @@ const EdgeHeader = "X-Hop-Edge-Seconds"
 var EdgeFields = []string{
 	"timestamp", "c-ip", "sc-status", "cs-method", "cs-uri-stem", "cs-user-agent", "cs-referer", "sc-content-type", "c-country",
 }
-
-// RedirectStatuses are those that a link can answer with.
-var RedirectStatuses = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
 
 // ParseEdgeLine reads a line of the real-time log. It is a click if it is a marked GET with a redirect status.
 // No error repeats the line, which holds a visitor's address.
@@ -38,7 +36,7 @@ func (key VisitorKey) ParseEdgeLine(line string) (click Click, isClick bool, err
 	if timeErr != nil || statusErr != nil {
 		return click, false, errors.New("a log line has no time or no status")
 	}
-	if method != http.MethodGet || !slices.Contains(RedirectStatuses, status) || !strings.Contains(contentType, "hop=") {
+	if method != http.MethodGet || !link.IsRedirectStatus(status) || !strings.Contains(contentType, "hop=") {
 		return click, false, nil
 	}
 	mark, err := parseMark(contentType)

@@ -47,7 +47,8 @@ func FuzzStoredLinks(f *testing.F) {
 		store(data)
 		h.Clock.Advance(6 * time.Minute) // The cache no longer serves the last input's link, even in place of one that fails.
 		for _, status := range []int{h.In(t).Visit("/menu").Status, h.In(t).Do("GET /links/menu", "").Status} {
-			if status >= 500 && status != 503 {
+			leadsOn := link.IsRedirectStatus(status) || status == 303 // A link with maxClicks sends its visitors to the gate.
+			if status >= 500 && status != 503 || status/100 == 3 && !leadsOn {
 				t.Errorf("status %d", status)
 			}
 		}

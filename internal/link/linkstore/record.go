@@ -124,7 +124,7 @@ func decode(item table.Item) (link.Link, error) {
 }
 
 func (r record) link(name link.Name, version string) link.Link {
-	if isRedirect := r.RedirectStatus/100 == 3; !isRedirect { // It was left out, or is damaged.
+	if !link.IsRedirectStatus(r.RedirectStatus) { // It was left out, or is damaged.
 		r.RedirectStatus = http.StatusFound
 	}
 	return link.Link{

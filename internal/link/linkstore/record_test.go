@@ -56,10 +56,19 @@ func TestALinkOfALaterFormatOrWithDamagedDataIsRefused(t *testing.T) {
 	}
 }
 
-func TestALinkWithADamagedStatusAndSplitLeadsToItsOwnURL(t *testing.T) {
-	data := `{"id":"1","url":"https://example.org/own","status":31,"split":[{"url":"https://example.org/arm"}]}`
-	found, err := decode(table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(data)))
-	if address := found.Choose(link.Visit{}); err != nil || found.RedirectStatus != 302 || address != "https://example.org/own" {
-		t.Errorf("it leads to %s with %d (%v)", address, found.RedirectStatus, err)
+func TestALinkWithADamagedStatusRuleOrSplitLeadsToItsOwnURL(t *testing.T) {
+	for _, damage := range []string{
+		`"status":31`,
+		`"status":304`,
+		`"split":[{"url":"https://example.org/arm"}]`,
+		`"split":[{"weight":1}]`,
+		`"rules":[{"country":"FR"}]`,
+	} {
+		data := `{"id":"1","url":"https://example.org/own",` + damage + `}`
+		found, err := decode(table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(data)))
+		address := found.Choose(link.Visit{Country: "FR"})
+		if err != nil || found.RedirectStatus != 302 || address != "https://example.org/own" {
+			t.Errorf("with %s, it leads to %q with %d (%v)", damage, address, found.RedirectStatus, err)
+		}
 	}
 }

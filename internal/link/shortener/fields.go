@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
@@ -128,7 +126,7 @@ func refusePastExpiry(expiresAt, now time.Time) error {
 }
 
 func setStatus(target *int, field contract.Optional[int]) error {
-	if field.Given() && !slices.Contains(click.RedirectStatuses, field.Value) {
+	if field.Given() && !link.IsRedirectStatus(field.Value) {
 		return problem.Invalid("redirectStatus", "invalid_status", "The redirect status is 301, 302, 307 or 308, not %d.", field.Value)
 	}
 	field.Assign(target)

@@ -152,7 +152,7 @@ func (r *rule) complete(site string) error {
 	case slices.ContainsFunc(r.segments, isPlaceholder) || strings.Contains(r.Code, splat):
 		return errors.New("it has a placeholder or a * within its path, and Hop can pass on only what follows a whole name, as in /news/*")
 	}
-	if !slices.Contains([]int{301, 302, 307, 308}, r.Status) {
+	if !link.IsRedirectStatus(r.Status) {
 		r.Status = http.StatusFound
 	}
 	r.URL = r.To

@@ -1,0 +1,11 @@
+package link
+
+import (
+	"net/http"
+	"slices"
+)
+
+var redirectStatuses = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+
+// IsRedirectStatus reports whether a link can answer with a status.
+func IsRedirectStatus(status int) bool { return slices.Contains(redirectStatuses, status) }
