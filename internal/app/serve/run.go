@@ -154,7 +154,10 @@ func shutDown(server *http.Server, stopWork func(), app *App, db *sqlite.Databas
 	if err := app.Close(clicksOver); err != nil {
 		return err
 	}
-	return db.Clicks.Deliver(clicksOver, app.Aggregator.Handle)
+	if err := db.Clicks.Deliver(clicksOver, app.Aggregator.Handle); err != nil {
+		return fmt.Errorf("some clicks are stored but not yet counted, and Hop takes them up at its next start: %w", err)
+	}
+	return nil
 }
 
 func listen(address string) (*boundedListener, error) {

@@ -13,24 +13,31 @@ import (
 	"hoplink/internal/base/settings"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/stream"
+	"hoplink/internal/store/table"
+	"hoplink/internal/testkit/storetest"
 )
+
+// openWithALink returns an App that has the link /menu.
+func openWithALink(t *testing.T) (*App, *sqlite.Database) {
+	db, err := sqlite.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defaults, _ := settings.Define()
+	app, key, err := open(t.Context(), db, Options{Settings: *defaults})
+	if err != nil {
+		t.Fatal(err)
+	}
+	create := httptest.NewRequest(http.MethodPost, "/links", strings.NewReader(`{"url":"example.org","alias":"menu"}`))
+	create.Header.Set("Authorization", "Bearer "+key)
+	app.ServeHTTP(httptest.NewRecorder(), create)
+	return app, db
+}
 
 // The clock is synctest's, so this holds on any machine.
 func TestAClickIsOnDiskWithinAQuarterSecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db, err := sqlite.Open(t.TempDir())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defaults, _ := settings.Define()
-		app, key, err := open(t.Context(), db, Options{Settings: *defaults})
-		if err != nil {
-			t.Fatal(err)
-		}
-		create := httptest.NewRequest(http.MethodPost, "/links", strings.NewReader(`{"url":"example.org","alias":"menu"}`))
-		create.Header.Set("Authorization", "Bearer "+key)
-		app.ServeHTTP(httptest.NewRecorder(), create)
-
+		app, db := openWithALink(t)
 		stop := startWork(app, db, newMetrics(""))
 		synctest.Wait()
 		app.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/menu", nil))
@@ -38,7 +45,7 @@ func TestAClickIsOnDiskWithinAQuarterSecond(t *testing.T) {
 		stop()
 
 		records := 0
-		err = db.Clicks.Deliver(t.Context(), func(_ context.Context, batch stream.Batch) error {
+		err := db.Clicks.Deliver(t.Context(), func(_ context.Context, batch stream.Batch) error {
 			records += len(batch.Records)
 			return nil
 		})
@@ -46,4 +53,18 @@ func TestAClickIsOnDiskWithinAQuarterSecond(t *testing.T) {
 			t.Errorf("%d records: %v", records, err)
 		}
 	})
+}
+
+func TestAStopThatCannotCountItsClicksKeepsThemAndSaysSo(t *testing.T) {
+	app, db := openWithALink(t)
+	damaged := table.NewItem(table.Alone("checkpoint#local"), []byte("damaged"))
+	storetest.Must(t, db.Statistics.Write(t.Context(), table.Put(damaged, table.AnyVersion)))
+	app.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/menu", nil))
+
+	stopErr := shutDown(&http.Server{ReadHeaderTimeout: time.Second}, func() {}, app, db)
+	kept, err := db.Clicks.FirstArrival()
+	storetest.Must(t, errors.Join(err, db.Close()))
+	if stopErr == nil || !strings.Contains(stopErr.Error(), "stored but not yet counted") || kept.IsZero() {
+		t.Errorf("the stop gave %v, and kept a record of %v", stopErr, kept)
+	}
 }
