@@ -2,14 +2,11 @@ package sqlite
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"hoplink/internal/store/table"
 )
@@ -18,45 +15,6 @@ import (
 func putPages(name string, pages int64) func(*connection) error {
 	return func(tx *connection) error {
 		return tx.exec("INSERT INTO statistics (pk, sk, format, data) VALUES (?, '-', 1, zeroblob(4096 * ?))", name, pages)
-	}
-}
-
-// logState waits for the checkpoint under way.
-func (c *counting) logState() (length, copied int64) {
-	c.writer.bulk.checkpointing.Lock()
-	defer c.writer.bulk.checkpointing.Unlock()
-	state, err := c.writer.bulk.copying.queryRow("PRAGMA wal_checkpoint(NOOP)")
-	must(c.t, err)
-	return state.number(1), state.number(2)
-}
-
-func TestABulkTransactionIsCopiedIntoTheFileLongBeforeTheLogIsFull(t *testing.T) {
-	c := newCounting(t)
-	must(t, c.writer.doInBulk(t.Context(), putPages("some", 10)))
-	if length, copied := c.logState(); length < 10 || copied != length {
-		t.Errorf("%d of %d pages are copied", copied, length)
-	}
-}
-
-func TestAFullLogIsLeftToTheNextCommitAndThenBeginsAnew(t *testing.T) {
-	c := newCounting(t)
-	// This is the log after a commit that found another checkpoint under way.
-	other, err := connect(filepath.Join(c.dir, FileName), "wal_autocheckpoint(0)")
-	must(t, err)
-	must(t, errors.Join(putPages("many", logPages)(other), other.close()))
-
-	must(t, c.writer.bulk.copyLog())
-	if length, copied := c.logState(); length < logPages || copied != 0 {
-		t.Fatalf("%d of %d pages are copied", copied, length)
-	}
-	for _, name := range []string{"ends with a checkpoint", "begins the log"} {
-		must(t, c.writer.doInBulk(t.Context(), putPages(name, 1)))
-		if length, copied := c.logState(); copied != length {
-			t.Errorf("after the commit that %s, %d of %d pages are copied", name, copied, length)
-		}
-	}
-	if length, _ := c.logState(); length > 10 {
-		t.Errorf("the log has %d pages", length)
 	}
 }
 
@@ -74,21 +32,6 @@ func TestABulkTransactionThatFailsChangesNothing(t *testing.T) {
 	}
 }
 
-func TestEveryOtherWriteStillWaitsForTheDisk(t *testing.T) {
-	const full = 2
-	c := newCounting(t)
-	c.count(busy)
-	c.count(quiet)
-	var setting row
-	must(t, c.writer.do(t.Context(), func(tx *connection) (err error) {
-		setting, err = tx.queryRow("PRAGMA synchronous")
-		return err
-	}))
-	if setting.number(0) != full {
-		t.Errorf("synchronous is %d", setting.number(0))
-	}
-}
-
 func TestAWriteWaitsForOneBulkTransactionAtMost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCounting(t)
@@ -97,10 +40,10 @@ func TestAWriteWaitsForOneBulkTransactionAtMost(t *testing.T) {
 			var callers sync.WaitGroup
 			release := make(chan struct{})
 			for _, kind := range []string{"bulk", "bulk", "bulk", "write"} {
-				run := func(*connection) error {
+				run := func(tx *connection) error {
 					<-release
 					order = append(order, kind)
-					return nil
+					return tx.exec("SELECT 1")
 				}
 				do := c.writer.do
 				if kind == "bulk" {
@@ -122,35 +65,34 @@ func TestAWriteWaitsForOneBulkTransactionAtMost(t *testing.T) {
 	})
 }
 
-func TestAScrubWaitsForTheCheckpointUnderWay(t *testing.T) {
+// With less than NORMAL, a power cut could damage the file. With less than FULL, it could undo the change.
+func TestOnlyHeldItemsAreStoredWithoutWaitingForTheDisk(t *testing.T) {
+	const normal, full = 1, 2
 	c := newCounting(t)
-	c.writer.bulk.checkpointing.Lock()
-	scrubbed := make(chan error, 1)
-	go func() { scrubbed <- c.Statistics.Scrub(t.Context()) }()
-	select {
-	case err := <-scrubbed:
-		c.writer.bulk.checkpointing.Unlock()
-		t.Errorf("the scrub went ahead: %v", err)
-	case <-time.After(200 * time.Millisecond):
-		c.writer.bulk.checkpointing.Unlock()
-		must(t, <-scrubbed)
-	}
-}
+	must(t, c.writer.do(t.Context(), func(tx *connection) error {
+		return tx.exec(`CREATE TABLE changes (what, synchronous);
+			CREATE TRIGGER item AFTER INSERT ON statistics BEGIN INSERT INTO changes SELECT new.pk, * FROM pragma_synchronous; END;
+			CREATE TRIGGER link AFTER INSERT ON links BEGIN INSERT INTO changes SELECT 'created', * FROM pragma_synchronous; END;
+			CREATE TRIGGER added AFTER INSERT ON clicks BEGIN INSERT INTO changes SELECT 'published', * FROM pragma_synchronous; END;
+			CREATE TRIGGER gone AFTER DELETE ON clicks BEGIN INSERT INTO changes SELECT 'forgotten', * FROM pragma_synchronous; END;`)
+	}))
+	c.count(busy)
+	must(t, c.Clicks.Deliver(t.Context(), nil))
+	must(t, c.Links.Write(t.Context(), table.Put(table.NewItem(table.Alone("menu"), nil), table.Absent)))
+	must(t, c.add(table.Alone("logged"), 1))
 
-func TestAStopDuringACheckpointLeavesEverythingInOneFile(t *testing.T) {
-	const transactions = 20
-	c := openCounting(t, t.TempDir())
-	for i := range transactions {
-		must(t, c.writer.doInBulk(t.Context(), putPages(fmt.Sprint(i), 100)))
+	got := map[string]int64{}
+	must(t, c.readers.query("SELECT * FROM changes", nil, func(change row) { got[change.text(0)] = change.number(1) }))
+	c.writer.log.mu.Lock()
+	defer c.writer.log.mu.Unlock()
+	setting, err := c.writer.log.copying.queryRow("PRAGMA synchronous")
+	must(t, err)
+	got["copied"] = setting.number(0)
+	want := map[string]int64{
+		sumKey.Partition: normal, progressKey.Partition: normal,
+		"published": full, "forgotten": full, "created": full, "logged": full, "copied": full,
 	}
-	must(t, c.Close())
-	if _, err := os.Stat(filepath.Join(c.dir, FileName+"-wal")); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("the log is still there: %v", err)
-	}
-
-	c = openCounting(t, c.dir)
-	items, _, err := c.Statistics.Scan(t.Context(), table.Key{}, 2*transactions)
-	if err := errors.Join(err, c.Close()); err != nil || len(items) != transactions {
-		t.Errorf("the file has %d items: %v", len(items), err)
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -20,7 +20,8 @@ var (
 // so they share the wait for the disk, and none is answered before that is over.
 type writer struct {
 	writing *connection
-	bulk    *bulk
+	bulk    *connection
+	log     *aheadLog
 	jobs    chan job
 	// loners are jobs that run outside any transaction.
 	loners  chan job
@@ -42,7 +43,7 @@ func isRefusal(err error) bool {
 }
 
 func openWriter(path string) (*writer, error) {
-	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", checkpointAtLogPages)
+	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", checkpointAtLogPages, trimLongLog)
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +51,14 @@ func openWriter(path string) (*writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, writing.close())
 	}
+	log, err := openLog(path)
+	if err != nil {
+		return nil, errors.Join(err, bulk.close(), writing.close())
+	}
 	w := &writer{
 		writing: writing,
 		bulk:    bulk,
+		log:     log,
 		jobs:    make(chan job),
 		loners:  make(chan job),
 		closing: make(chan struct{}),
@@ -75,11 +81,6 @@ func (w *writer) doItems(ctx context.Context, items int, run func(*connection) e
 // doAlone runs a job between two transactions.
 func (w *writer) doAlone(ctx context.Context, run func(*connection) error) error {
 	return w.queue(ctx, w.loners, job{run: run})
-}
-
-// doInBulk runs a job in a transaction of its own, which is not yet durable when it returns.
-func (w *writer) doInBulk(ctx context.Context, run func(*connection) error) error {
-	return w.doAlone(ctx, func(*connection) error { return w.bulk.commit(run) })
 }
 
 func (w *writer) queue(ctx context.Context, in chan<- job, next job) error {
@@ -161,5 +162,5 @@ func (w *writer) takeWaiting() (next job, isWaiting bool) {
 func (w *writer) close() error {
 	close(w.closing)
 	<-w.closed
-	return errors.Join(w.bulk.close(), w.writing.close())
+	return errors.Join(w.log.close(), w.bulk.close(), w.writing.close())
 }
