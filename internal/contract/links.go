@@ -3,7 +3,6 @@ package contract
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"net/url"
 	"reflect"
 	"strings"
@@ -79,7 +78,7 @@ func (l Link) IsGated() bool { return l.HasPassword || l.Viewers != nil || l.Max
 
 // IsPermanent reports whether browsers may keep the link's redirect, which they do for a day at most.
 func (l Link) IsPermanent() bool {
-	return !l.IsGated() && (l.RedirectStatus == http.StatusMovedPermanently || l.RedirectStatus == http.StatusPermanentRedirect)
+	return !l.IsGated() && link.IsPermanentStatus(l.RedirectStatus)
 }
 
 // UTM holds the campaign parameters that are added to the destination.

@@ -153,7 +153,7 @@ func (p *Prober) visit(ctx context.Context, address string) (found Finding) {
 			return judgeFailure(err, p.options.Timeout)
 		case got.location == "":
 			return p.qualify(judgeAnswer(got.status, got.header), address, movedTo, spent)
-		case movedTo == at && (got.status == http.StatusMovedPermanently || got.status == http.StatusPermanentRedirect):
+		case movedTo == at && link.IsPermanentStatus(got.status):
 			movedTo = got.location
 		}
 		at = got.location

@@ -134,7 +134,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 		v.w.WriteHeader(l.RedirectStatus)
 		return
 	}
-	if l.RedirectStatus == http.StatusMovedPermanently || l.RedirectStatus == http.StatusPermanentRedirect {
+	if link.IsPermanentStatus(l.RedirectStatus) {
 		header.Set("Cache-Control", "private, max-age="+strconv.Itoa(secondsLeft(l, now, maxBrowserCache)))
 	}
 	v.w.WriteHeader(l.RedirectStatus)
