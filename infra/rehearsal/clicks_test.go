@@ -24,7 +24,7 @@ func TestClicksReachAWebhookAndTheSummaries(t *testing.T) {
 	limited := r.Create(`{"url":"example.org","maxClicks":50}`).Code
 	for range 5 {
 		r.Visit("/" + cached + "?utm_source=sms").Want(302)
-		r.Visit("/open/" + limited).Want(303)
+		r.Press("/open/" + limited).Want(303)
 	}
 
 	hoptest.Eventually(t, patience, "the clicks at the receiver", func() bool {
@@ -51,7 +51,7 @@ func TestChangesReachAWebhookAndAnErasureIsFinished(t *testing.T) {
 	r := start(t, rehearsal.Options{Assembly: synthesized(t, "webhookNetworks=127.0.0.1/32", "edgeCacheSeconds=60", "shards=2")})
 	receiver := r.NewReceiver("link.created", "link.deleted")
 	code := r.Create(`{"url":"erased.example","maxClicks":50}`).Code
-	r.Visit("/open/" + code).Want(303)
+	r.Press("/open/" + code).Want(303)
 	hoptest.Eventually(t, patience, "the click", func() bool {
 		r.Visit("/open/none")
 		return r.Link(code).Clicks == 1

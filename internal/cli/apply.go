@@ -54,7 +54,8 @@ func (c *cli) apply() *cobra.Command {
 	})
 	apply.Long = apply.Short + ".\n\n" +
 		"A FILE has an array of links, or links one after another, each with an \"alias\"; - is standard input.\n" +
-		"A field that a link lacks goes back to its default, except the password. Links that the files lack are left alone."
+		"A field that a link lacks goes back to its default, but its password, viewers and click limit stay until null removes them.\n" +
+		"Links that the files lack are left alone."
 	apply.Example = `  echo '{"alias":"jobs","url":"https://example.org/jobs"}' | hop apply -`
 	apply.Flags().StringVar(&team, "team", "", "the `team` of links that name none; by default your default one")
 	return apply

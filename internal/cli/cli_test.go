@@ -243,7 +243,7 @@ func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
 		from.Create(`{"url":"example.org",` + fields + `}`)
 	}
 	from.Do("POST /links/bad/block", "")
-	from.Visit("/open/once").Want(303)
+	from.Press("/open/once").Want(303)
 	from.Visit("/tea").Want(302)
 	from.Count()
 	from.ok("export").WantText("\ufeffcode,", "'-dash,", ",'=cmd(),").WantNo(",=", ",+", ",@", "\n-")
@@ -262,6 +262,7 @@ func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
 		l.State = "disabled"
 		l.HasPassword = false
 		l.Viewers = viewers
+		l.Needs = []string{map[string]string{"locked": "password", "shared": "viewers"}[code]}
 		want[code] = l
 	}
 	for code, l := range want { // Statistics do not come along, except for the total.

@@ -57,6 +57,8 @@ func (c *cli) importFile() *cobra.Command {
 	flags.StringVar(&options.Sheet, "sheet", "", "the `name` of the sheet to read, in a workbook that has several with links")
 	flags.StringVar(&options.Site, "site", "", "the `address` that relative destinations in a _redirects file belong to")
 	flags.BoolVar(&options.Update, "update", false, "also change the links that exist, after showing what would change")
+	flags.BoolVar(&options.Revive, "revive", false, "also create the links again that have been deleted or erased here")
+	flags.BoolVar(&options.Public, "public", false, "let anyone open the links of a golink export, and not only people who are signed in")
 	flags.BoolVarP(&run.yes, "yes", "y", false, "with --update, do not ask first")
 	flags.StringVarP(&run.resultFile, "output", "o", "", "write the rows to this `file` as CSV, each with its short link")
 	flags.BoolVar(&run.isDryRun, "dry-run", false, "say what the import would do, and store nothing; with --json, print every new link")
@@ -234,6 +236,7 @@ func describeImport(importVerb, changeWords string, summary importer.Summary) st
 		{summary.Updated, changeWords},
 		{summary.Merged, "sharing another row's link"},
 		{summary.Present, "already there"},
+		{summary.Deleted, "deleted here and passed over"},
 		{summary.Skipped, "on other domains"},
 		{summary.Failed, "failed"},
 	} {

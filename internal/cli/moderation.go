@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
 )
 
 func (c *cli) block() *cobra.Command {
@@ -40,7 +41,10 @@ func (c *cli) block() *cobra.Command {
 		command("links", "List the blocked links, deleted ones too", c.listBlockedLinks),
 		c.onLinks("link CODE", "Stop one link in a way that its team cannot undo", func(ctx context.Context, given linkArguments) error {
 			body := contract.Block{Reason: reason, Report: report}
-			return c.do(ctx, withBody(linkRoute(http.MethodPost, given.first(), "block"), body), done)
+			if err := c.do(ctx, withBody(linkRoute(http.MethodPost, given.first(), "block"), body), done); err != nil {
+				return err
+			}
+			return c.warnOfTwins(ctx, given.first())
 		}),
 		c.onLinks("lift CODE", "Lift the block of one link", func(ctx context.Context, given linkArguments) error {
 			return c.do(ctx, linkRoute(http.MethodDelete, given.first(), "block"), "The link has no block now.")
@@ -49,6 +53,15 @@ func (c *cli) block() *cobra.Command {
 	block.PersistentFlags().BoolVar(&confirmed, "confirm", false, "block a name such as com, which covers everyone's sites")
 	block.PersistentFlags().StringVar(&report, "report", "", "block a link only if it is the one that the report with this `id` is about")
 	return block
+}
+
+func (c *cli) warnOfTwins(ctx context.Context, blocked link.Name) error {
+	return eachPage(ctx, c, linkRoute(http.MethodGet, blocked, "twins"), func(page contract.Twins) string {
+		for _, twin := range page.Links {
+			c.warn("%s still works, and leads there too: %s", twin.Name(), twin.URL)
+		}
+		return page.Next
+	})
 }
 
 func (c *cli) listBlocklist(ctx context.Context, _ []string) error {

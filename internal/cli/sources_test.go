@@ -53,9 +53,9 @@ func TestOtherShortenersFieldsComeAlong(t *testing.T) {
 
 func TestGolinksLeadWhereTheyDid(t *testing.T) {
 	eachImporter(t, func(_ *testing.T, s *shell) {
-		stdout, stderr := s.hop(1, "import "+exports+"golink.jsonl")
+		stdout, stderr := s.hop(1, "import --public "+exports+"golink.jsonl")
 		stdout.WantText("Imported 4 links; 1 failed.")
-		stderr.WantText("line 4: its template", `line 3: warning: with no path after its name`, "anyone who can reach Hop")
+		stderr.WantText("line 4: its template").WantNo("signed in")
 		for path, want := range map[string]string{
 			"/menu": "menu", "/MENU/tea?a=1": "menu/tea?a=1", "/on-call": "rota", "/oncall/eng": "rota/eng", "/find/a&b": "search?q=a%26b",
 		} {
@@ -106,7 +106,7 @@ func TestASecretOrAUsedUpLimitStopsALink(t *testing.T) {
 		s.ok("import", limited)
 		s.ok("import --update -y", s.sheet("code,maxVisits,visits,disabled\nspent,3,3,false\n"))
 		s.Visit("/open/spent").Want(410)
-		s.Visit("/open/last").Want(303)
+		s.Press("/open/last").Want(303)
 		s.Visit("/open/last", "User-Agent", hoptest.IPhone).Want(410)
 	})
 }

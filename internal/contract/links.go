@@ -41,6 +41,7 @@ type Link struct {
 	LastClickedAt  *time.Time `json:"lastClickedAt,omitempty" doc:"The latest click by a person, if there has been one."`
 	CreatedAt      time.Time  `json:"createdAt"`
 	ExpiresAt      *time.Time `json:"expiresAt" doc:"Null is never."`
+	Renews         bool       `json:"renews,omitempty" doc:"Nobody chose the expiry, so it is put off while people click the link."`
 	ActiveFrom     *time.Time `json:"activeFrom,omitempty"`
 	Team           string     `json:"team"`
 	CreatedBy      string     `json:"createdBy"`
@@ -50,6 +51,8 @@ type Link struct {
 	RedirectStatus int        `json:"redirectStatus"`
 	ForwardQuery   bool       `json:"forwardQuery"`
 	ForwardPath    bool       `json:"forwardPath,omitempty"`
+	PathURL        string     `json:"pathUrl,omitempty"`
+	Needs          []string   `json:"needs,omitempty"`
 	MaxClicks      int64      `json:"maxClicks,omitempty"`
 	HasPassword    bool       `json:"hasPassword,omitempty"`
 	Viewers        []string   `json:"viewers,omitzero"`
@@ -146,6 +149,8 @@ type LinkFields struct {
 	ForwardPath    Optional[bool]       `json:"forwardPath,omitzero" doc:"Adds the rest of a visitor's path, or puts it at {path}."`
 	ExpiredURL     Optional[string]     `json:"expiredUrl,omitzero" doc:"Where the link leads once it has expired or is used up."`
 	Card           Optional[CardFields] `json:"card,omitzero"`
+	PathURL        Optional[string]     `json:"pathUrl,omitzero" doc:"Where a longer path leads, with or without {path}."`
+	Needs          Optional[[]string]   `json:"needs,omitzero" doc:"password or viewers: what an import has lost. It keeps the link off."`
 }
 
 // Has reports whether the field with this name in JSON is there, with a value or as null.
@@ -196,7 +201,18 @@ type NewLink struct {
 	Alias  string `json:"alias,omitempty"`
 	Reuse  bool   `json:"reuse,omitempty" doc:"Return the team's link to this URL, if one was created with reuse."`
 	Team   string `json:"team,omitempty" doc:"One of your teams, or for an admin any. By default your default one."`
+	Past   *Past  `json:"past,omitempty" doc:"Marks a link that comes from a file. It may have expired, and replaces no deleted link."`
 }
+
+// Past is what anyone may say of a link that has lived elsewhere.
+type Past struct {
+	Revive     bool  `json:"revive,omitempty" doc:"Create the link although the team has deleted or erased it here."`
+	Renews     bool  `json:"renews,omitempty" doc:"Nobody chose its expiry."`
+	UsedClicks int64 `json:"usedClicks,omitempty" doc:"How much of maxClicks is used. An admin's import goes by clicks instead."`
+}
+
+// LinkDeletedCode is that of the problem which keeps a link with a Past from coming back.
+const LinkDeletedCode = "link_deleted"
 
 // UseDomain sets the domain, unless the request names one.
 func (l *NewLink) UseDomain(domain string) { l.Domain = cmp.Or(l.Domain, domain) }
@@ -220,10 +236,11 @@ func LinkRoute(name link.Name, suffix string, query url.Values) string {
 // ImportedLink asks for a link that keeps the code, the date and the clicks that it had elsewhere.
 type ImportedLink struct {
 	NewLink
-	Code       string `json:"code,omitempty" doc:"Kept exactly, and case-sensitive."`
-	CreatedAt  string `json:"createdAt,omitempty"`
-	CreatedBy  string `json:"createdBy,omitempty" doc:"A name to show as the link's creator."`
-	Clicks     int64  `json:"clicks,omitempty"`
+	Code      string `json:"code,omitempty" doc:"Kept exactly, and case-sensitive."`
+	CreatedAt string `json:"createdAt,omitempty"`
+	CreatedBy string `json:"createdBy,omitempty" doc:"A name to show as the link's creator."`
+	Clicks    int64  `json:"clicks,omitempty"`
+
 	Team       string `json:"team,omitempty" doc:"Created if it does not exist."`
 	TeamExists bool   `json:"teamExists,omitempty" doc:"Refuse the link, rather than create its team."`
 	Blocked    string `json:"blocked,omitempty"`
@@ -324,8 +341,16 @@ func (l Link) PlaceholderNote() string {
 	switch {
 	case has(l.URL) && !l.ForwardPath:
 		return "The link does not forward paths, so {path} in its destination stays as it is."
-	case has(l.ExpiredURL):
-		return "{path} stays as it is in the address for after the link's end."
+	case has(l.ExpiredURL) && !l.ForwardPath && l.PathURL == "":
+		return "The link does not forward paths, so {path} stays as it is in the address for after its end."
 	}
 	return ""
+}
+
+// NeedsNote says what a link has lost in an import. It is empty if nothing.
+func (l Link) NeedsNote() string {
+	if len(l.Needs) == 0 {
+		return ""
+	}
+	return "It came in without its " + strings.Join(l.Needs, " and its ") + ", and stays off until that is set again or waived."
 }

@@ -53,13 +53,29 @@ type BlockedLinks struct {
 	Next  string        `json:"next,omitempty"`
 }
 
+// Twin is a link that works, and can take visitors to where a blocked link of its team led.
+type Twin struct {
+	Code string `json:"code"`
+	LinkDomain
+	URL string `json:"url"`
+}
+
+// Name returns what the link is found by.
+func (l Twin) Name() link.Name { return l.nameOf(l.Code) }
+
+// Twins is a page of twins, newest first.
+type Twins struct {
+	Links []Twin `json:"links"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be empty."`
+}
+
 // Report is a visitor's complaint about a link.
 type Report struct {
 	ID   string `json:"id"`
 	Code string `json:"code"`
 	LinkDomain
 	URL       string    `json:"url" doc:"Where the link led when it was reported."`
-	URLs      []string  `json:"urls" doc:"Every address that it could lead to then, by its rules and its split too."`
+	URLs      []string  `json:"urls" doc:"Every address that it could lead to then, or when the visitor previewed it."`
 	Team      string    `json:"team"`
 	Reason    string    `json:"reason"`
 	Blocked   bool      `json:"blocked" doc:"Whether the link has been blocked since."`

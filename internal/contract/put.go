@@ -33,6 +33,7 @@ type reportedFields struct {
 	Blocked       string   `json:"blocked,omitempty" doc:"Ignored, but a new link that has it must be disabled."`
 	Stopped       string   `json:"stopped,omitempty" doc:"The same."`
 	FormerViewers []string `json:"formerViewers,omitempty" doc:"Ignored."`
+	Renews        bool     `json:"renews,omitempty" doc:"Ignored."`
 	Swept         bool     `json:"swept,omitempty" doc:"Ignored."`
 	DomainRemoved bool     `json:"domainRemoved,omitempty" doc:"Ignored."`
 }

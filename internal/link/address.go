@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/hex"
+	"path"
 	"strings"
 )
 
@@ -33,6 +34,35 @@ func IsWithin(host, domain string) bool { return strings.HasSuffix("."+host, "."
 
 // Plain returns part of an address in lower case and decoded, for matching it against a ban however it is spelled.
 func Plain(text string) string { return strings.ToLower(Unescape(text)) }
+
+// Page is an address as the most lenient of servers read it, so that one page has one spelling.
+type Page struct {
+	Host string
+	// Path is as Plain spells it, with no empty segment and no dot segment. It keeps a final slash.
+	Path string
+	// Pairs are those of the query, each as Plain spells it.
+	Pairs []string
+}
+
+// PageOf leaves out the scheme, the port and the fragment.
+func PageOf(address string) (page Page) {
+	address, _, _ = strings.Cut(address, "#")
+	host, rest := SplitHost(address)
+	rest, query, _ := strings.Cut(rest, "?")
+	page = Page{Host: host, Path: strings.ReplaceAll(Plain(rest), `\`, "/")}
+	if host != "" {
+		endsInSlash := strings.HasSuffix(page.Path, "/")
+		if page.Path = path.Clean("/" + page.Path); endsInSlash && page.Path != "/" {
+			page.Path += "/"
+		}
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if pair != "" {
+			page.Pairs = append(page.Pairs, Plain(strings.ReplaceAll(pair, "+", " ")))
+		}
+	}
+	return page
+}
 
 // Unescape decodes each percent escape by itself, so that one bare percent sign cannot hide the rest.
 func Unescape(text string) string {

@@ -43,10 +43,18 @@ func (d Domain) site() string {
 }
 
 // Domains are those of one deployment. The zero value has none, and is of no use.
-type Domains struct{ all []Domain }
+type Domains struct {
+	all []Domain
+	// former are the names of the further domains that the deployment has had.
+	former []string
+}
 
 // DomainsOf returns the domains that the settings name.
-func DomainsOf(s settings.Settings) Domains { return NewDomains(s.BaseURL, s.Domains...) }
+func DomainsOf(s settings.Settings) Domains {
+	domains := NewDomains(s.BaseURL, s.Domains...)
+	domains.former = s.FormerDomains
+	return domains
+}
 
 // NewDomains returns the main domain at a base address, and further ones as the setting spells them.
 func NewDomains(baseURL string, further ...string) Domains {
@@ -57,7 +65,7 @@ func NewDomains(baseURL string, further ...string) Domains {
 		address := furtherURL(main, entry)
 		all = append(all, Domain{Name: Host(address), BaseURL: address})
 	}
-	return Domains{all}
+	return Domains{all: all}
 }
 
 // furtherURL takes the scheme and the port from the main domain, where an entry of the setting has neither.
@@ -109,16 +117,27 @@ func (d Domains) Of(key string) Domain {
 // ShortURL returns the address that visitors open.
 func (d Domains) ShortURL(name Name) string { return d.Of(name.Domain).BaseURL + name.Path() }
 
-// ForHost returns the domain of a request's Host. One that Hop does not know means the main domain.
+// ForHost returns the domain of a request's Host, which may have been removed. A host with or without www, or below a domain,
+// belongs to the nearest one. Any other means the main domain, since a proxy or a health check may name Hop in any way.
 func (d Domains) ForHost(host string) Domain {
-	if !d.HasSeveral() {
+	if !d.HasSeveral() && len(d.former) == 0 {
 		return d.Main()
 	}
 	host, _, _ = strings.Cut(host, ":")
-	host = strings.TrimSuffix(host, ".")
-	for _, domain := range d.all[1:] {
-		if strings.EqualFold(domain.Name, host) {
-			return domain
+	host = strings.ToLower(strings.TrimSuffix(host, "."))
+	main := Host(d.Main().BaseURL)
+	for name := host; name != ""; _, name, _ = strings.Cut(name, ".") {
+		// A host beside the main one, below the same further domain, may be the name that a proxy or a script has for Hop.
+		if name != host && "www."+name != host && IsWithin(main, name) {
+			break
+		}
+		for _, spelling := range [...]string{name, "www." + name} {
+			if spelling == main {
+				return d.Main()
+			}
+			if slices.Contains(d.former, spelling) || slices.ContainsFunc(d.all, func(own Domain) bool { return own.Key() == spelling }) {
+				return d.Of(spelling)
+			}
 		}
 	}
 	return d.Main()

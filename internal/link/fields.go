@@ -25,7 +25,9 @@ type Fields struct {
 	ForwardQuery   bool `json:"forwardQuery,omitzero" api:"forwardQuery"`
 
 	ForwardPath bool `json:"forwardPath,omitzero" api:"forwardPath"`
-	Disabled    bool `json:"disabled,omitzero" api:"disabled" reuse:"custom"`
+	// PathURL is where a path that goes on after the code leads.
+	PathURL  string `json:"pathUrl,omitzero" api:"pathUrl"`
+	Disabled bool   `json:"disabled,omitzero" api:"disabled" reuse:"custom"`
 	// Blocked is the reason why an admin or a rescan stopped the link.
 	Blocked string `json:"blocked,omitzero" api:"blocked" reuse:"custom"`
 	Team    Ref    `json:"team"             api:"team"    reuse:"custom"`
@@ -34,6 +36,8 @@ type Fields struct {
 	PasswordHash PasswordHash `json:"password,omitzero"  api:"password"  reuse:"never"`
 	// Viewers may open the link besides its team. Nil is everyone, and empty is the team alone.
 	Viewers []Ref `json:"viewers,omitzero" api:"viewers" reuse:"never"`
+	// Needs names the protection that the link had before it was imported, and has lost. The link is off until that is settled.
+	Needs []string `json:"needs,omitempty" api:"needs" reuse:"custom"`
 
 	UTM   UTM    `json:"utm,omitzero"    api:"utm"   reuse:"custom"`
 	Rules []Rule `json:"rules,omitempty" api:"rules" reuse:"never"`
@@ -42,6 +46,12 @@ type Fields struct {
 	ExpiredURL string `json:"expiredUrl,omitzero" api:"expiredUrl"`
 	Card       Card   `json:"card,omitzero" api:"card"`
 }
+
+// The values of Fields.Needs.
+const (
+	NeedsPassword = "password"
+	NeedsViewers  = "viewers"
+)
 
 // Card is what preview bots are told about a link.
 type Card struct {

@@ -38,32 +38,48 @@ func Forward(address, rest string) (string, error) {
 	if hasDotSegment(rest) {
 		return "", ErrPathClimbs
 	}
-	withoutFragment, _, _ := strings.Cut(address, "#")
-	path, _, _ := strings.Cut(withoutFragment, "?")
-	query := withoutFragment[len(path):]
-	fragment := address[len(withoutFragment):]
-
 	asPath := escapePath(rest)
 	asValue := escapeValue(rest)
 	hasHost := Host(address) != ""
 	if !hasHost { // In an address such as mailto:, a comma or a slash could add a recipient or a host.
 		asPath = asValue
 	}
-	newPath := strings.ReplaceAll(path, PathPlaceholder, asPath)
+	filled := Fill(address, PathPlaceholder, asPath, rest)
 	if hasHost && rest != "" && !strings.Contains(address, PathPlaceholder) {
-		newPath = strings.TrimSuffix(path, "/") + "/" + asPath
+		path := beforeQuery(address)
+		filled = strings.TrimSuffix(path, "/") + "/" + asPath + address[len(path):]
 	}
-	if hasDotSegment(newPath) && !hasDotSegment(path) { // The dots can be the address's own, beside the placeholder.
+	// The dots can be the address's own, beside the placeholder.
+	if hasDotSegment(beforeQuery(filled)) && !hasDotSegment(beforeQuery(address)) || Host(filled) != Host(address) {
 		return "", ErrPathClimbs
 	}
 	if len(address)+max(strings.Count(address, PathPlaceholder), 1)*len(asValue) > maxForwardedBytes && rest != "" {
 		return "", ErrPathTooLong
 	}
+	return filled, nil
+}
+
+// ForwardIfAsked is Forward for an address that gets the rest only if it has the placeholder.
+func ForwardIfAsked(address, rest string) (string, error) {
+	if asking := WithPlaceholders(address); strings.Contains(asking, PathPlaceholder) {
+		return Forward(asking, rest)
+	}
+	return address, nil
+}
+
+// Fill puts a visitor's text where an address has a placeholder: spelled as asPath within a path, and escaped as a value in a query.
+func Fill(address, placeholder, asPath, decoded string) string {
+	path := beforeQuery(address)
+	withoutFragment, _, _ := strings.Cut(address, "#")
+	query, fragment := withoutFragment[len(path):], address[len(withoutFragment):]
 	// An app that routes by the fragment has a path and parameters of its own there.
 	route := fragment[:strings.IndexAny(fragment+"?", "?=")]
-	newFragment := strings.ReplaceAll(route, PathPlaceholder, asPath) + strings.ReplaceAll(fragment[len(route):], PathPlaceholder, asValue)
-	return newPath + strings.ReplaceAll(query, PathPlaceholder, asValue) + newFragment, nil
+	asValue := escapeValue(decoded)
+	return strings.ReplaceAll(path, placeholder, asPath) + strings.ReplaceAll(query, placeholder, asValue) +
+		strings.ReplaceAll(route, placeholder, asPath) + strings.ReplaceAll(fragment[len(route):], placeholder, asValue)
 }
+
+func beforeQuery(address string) string { return address[:strings.IndexAny(address+"?", "?#")] }
 
 // hasDotSegment goes by the most lenient of servers, which decode once more, split at backslashes and drop what follows a semicolon.
 func hasDotSegment(path string) bool {

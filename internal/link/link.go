@@ -19,12 +19,15 @@ type Link struct {
 
 	Fields
 
+	ExpiryKind           ExpiryKind
 	CreatedBy            Ref
 	CreatedAt, UpdatedAt time.Time
 	// InQuota means that the link counts towards its creator's total in the team that QuotaTeam names.
 	InQuota        bool
 	QuotaTeam      string
 	ImportedClicks int64
+	// LimitCut is by how much an editor's import has lowered MaxClicks, for the clicks that the link had had.
+	LimitCut int64
 	// Bars are hashes of the addresses that the team may not shorten again while this link is blocked.
 	// A tombstone has them whether or not it is blocked, since it has no destinations to derive them from.
 	Bars []string
@@ -46,6 +49,9 @@ func (l *Link) IsGated() bool { return l.PasswordHash != "" || l.Viewers != nil 
 // Adapts reports whether visitors can be sent to different addresses.
 func (l *Link) Adapts() bool { return len(l.Rules) > 0 || len(l.Split) > 0 }
 
+// TakesPaths reports whether the link also answers for paths that go on after its code.
+func (l *Link) TakesPaths() bool { return l.ForwardPath || l.PathURL != "" }
+
 // IsTombstone reports whether the link has been deleted or swept.
 func (l *Link) IsTombstone() bool { return !l.RetiredAt.IsZero() }
 
@@ -62,7 +68,7 @@ func (l *Link) Tombstone(now time.Time) Link {
 		Name:        l.Name,
 		IsAlias:     l.IsAlias,
 		Version:     l.Version,
-		Fields:      Fields{Team: l.Team, Blocked: l.Blocked, ForwardPath: l.ForwardPath},
+		Fields:      Fields{Team: l.Team, Blocked: l.Blocked, ForwardPath: l.TakesPaths()},
 		Bars:        l.Bars,
 		RetiredAt:   now,
 		FormerTeams: l.FormerTeams,
@@ -156,7 +162,7 @@ func (l *Link) Destinations() []string {
 	return l.Targets()
 }
 
-// Targets returns the link's own address, and then those of its rules and its split.
+// Targets returns the link's own address, then those of its rules and its split, and then its PathURL if it has one.
 func (l *Link) Targets() []string {
 	all := []string{l.URL}
 	for _, rule := range l.Rules {
@@ -164,6 +170,9 @@ func (l *Link) Targets() []string {
 	}
 	for _, arm := range l.Split {
 		all = append(all, arm.URL)
+	}
+	if l.PathURL != "" {
+		all = append(all, l.PathURL)
 	}
 	return all
 }

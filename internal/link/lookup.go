@@ -57,9 +57,9 @@ func (l Lookup) Bases() (names []Name) {
 	return names
 }
 
-// RestOf returns what follows the link's code in a path that it has answered. It is empty unless the link forwards paths.
+// RestOf returns what follows the link's code in a path that it has answered. It is empty unless the link takes paths.
 func (l *Link) RestOf(path string) string {
-	if !l.ForwardPath {
+	if !l.TakesPaths() {
 		return ""
 	}
 	segments := strings.Count(l.Code, "/") + 1

@@ -95,16 +95,24 @@ type codeRules struct {
 	field, subject string
 	longest        int
 	ignoresCase    bool
+	// signs are what a segment may have besides letters and digits.
+	signs string
 }
+
+// Other services have allowed more in a code than anyone should choose for a new alias.
+const (
+	aliasSigns = "-_.@'"
+	codeSigns  = aliasSigns + "!$&()+,;="
+)
 
 // ParseAlias returns the alias in its composed form, or the rule that it breaks.
 func ParseAlias(text string) (string, error) {
-	return codeRules{field: "alias", subject: "An alias", longest: maxAlias, ignoresCase: true}.parse(text)
+	return codeRules{field: "alias", subject: "An alias", longest: maxAlias, ignoresCase: true, signs: aliasSigns}.parse(text)
 }
 
 // ParseCode does the same for an imported code, which is case-sensitive and may be longer.
 func ParseCode(text string) (string, error) {
-	return codeRules{field: "code", subject: "A code", longest: maxCode}.parse(text)
+	return codeRules{field: "code", subject: "A code", longest: maxCode, signs: codeSigns}.parse(text)
 }
 
 func (r codeRules) parse(text string) (string, error) {
@@ -120,8 +128,8 @@ func (r codeRules) parse(text string) (string, error) {
 		return "", refuse("%s has a dot segment, which browsers would remove from the address.", problem.Quote(text))
 	case len(segments) > maxSegments:
 		return "", refuse("%s has %d segments at most, and %s has more.", r.subject, maxSegments, problem.Quote(text))
-	case utf8.RuneCountInString(code) > r.longest || !isWellSpelled(code):
-		return "", refuse("%s has 1 to %d letters, digits, hyphens, underscores, inner dots or inner slashes, and %s does not.",
+	case utf8.RuneCountInString(code) > r.longest || !isWellSpelled(code, r.signs):
+		return "", refuse("%s has 1 to %d letters, digits, hyphens, underscores, at signs, or inner dots, apostrophes or slashes, and %s does not.",
 			r.subject, r.longest, problem.Quote(text))
 	}
 	if first := segments[0]; slices.Contains(Reserved, first) || r.ignoresCase && slices.Contains(Reserved, Fold(first)) {
@@ -131,10 +139,10 @@ func (r codeRules) parse(text string) (string, error) {
 	return code, nil
 }
 
-func isWellSpelled(code string) bool {
+func isWellSpelled(code, signs string) bool {
 	for range maxSegments {
 		segment, rest, hasMore := strings.Cut(code, "/")
-		if !isSegment(segment) {
+		if !isSegment(segment, signs) {
 			return false
 		}
 		if !hasMore {
@@ -145,12 +153,13 @@ func isWellSpelled(code string) bool {
 	return false
 }
 
-func isSegment(text string) bool {
-	if text == "" || text[0] == '.' || text[len(text)-1] == '.' {
+// isSegment refuses an end that LookUp would take for the punctuation of a sentence, or for the wish to see a preview.
+func isSegment(text, signs string) bool {
+	if text == "" || text[0] == '.' || strings.IndexByte(".'!)+,;", text[len(text)-1]) >= 0 {
 		return false
 	}
 	for _, r := range text {
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' && r != '.' && !unicode.IsMark(r) {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(signs, r) && !unicode.IsMark(r) {
 			return false
 		}
 	}
@@ -164,5 +173,5 @@ func (n Name) Normalized() (normal Name, isPossible bool) {
 		return Name{}, false
 	}
 	n.Code = norm.NFC.String(n.Code)
-	return n, isWellSpelled(n.Code) && utf8.RuneCountInString(n.Code) <= maxCode
+	return n, isWellSpelled(n.Code, codeSigns) && utf8.RuneCountInString(n.Code) <= maxCode
 }

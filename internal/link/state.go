@@ -37,7 +37,7 @@ func (l *Link) StateIn(c Circumstances) State {
 		return Expired
 	case l.IsTombstone():
 		return Deleted
-	case l.Disabled:
+	case l.Disabled || len(l.Needs) > 0:
 		return Disabled
 	case !l.ExpiresAt.IsZero() && !c.Now.Before(l.ExpiresAt):
 		return Expired

@@ -28,7 +28,9 @@ type Entry struct {
 type List struct {
 	domains, teams map[string]*Entry
 	// prefixes holds each host's in order, without those that a shorter one covers.
-	prefixes  map[string][]prefix
+	prefixes map[string][]prefix
+	// queries holds the prefixes that reach into a query, by their host and path. Parameters can come in any order.
+	queries   map[string][]queryPrefix
 	addresses int
 	serial    uint64
 }
@@ -42,15 +44,35 @@ func (l *List) Serial() uint64 { return l.serial }
 func (l *List) Addresses() int { return l.addresses }
 
 type prefix struct {
-	// rest is what a banned address goes on with after its host, as link.Plain spells it.
+	// rest is what a banned address goes on with after its host, as restOf spells it.
 	rest  string
 	entry *Entry
 }
+
+func restOf(address string, page link.Page) string {
+	_, rest := link.SplitHost(address)
+	return page.Path + link.Plain(rest[strings.IndexAny(rest+"?", "?#"):])
+}
+
+type queryPrefix struct {
+	pairs []string
+	entry *Entry
+}
+
+// isIn reports whether a query has all of the prefix's pairs. The last may go on.
+func (q queryPrefix) isIn(pairs []string) bool {
+	last := len(q.pairs) - 1
+	return slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, q.pairs[last]) }) &&
+		!slices.ContainsFunc(q.pairs[:last], func(pair string) bool { return !slices.Contains(pairs, pair) })
+}
+
+func queryKey(page link.Page) string { return page.Host + strings.TrimSuffix(page.Path, "/") }
 
 func comparePrefix(p prefix, rest string) int { return strings.Compare(p.rest, rest) }
 
 func newList(entries []Entry) *List {
 	list := &List{domains: map[string]*Entry{}, teams: map[string]*Entry{}, prefixes: map[string][]prefix{}}
+	list.queries = map[string][]queryPrefix{}
 	list.serial = listsMade.Add(1)
 	for _, entry := range entries {
 		switch {
@@ -59,8 +81,11 @@ func newList(entries []Entry) *List {
 		case entry.Team != "":
 			list.teams[entry.Team] = &entry
 		case entry.Prefix != "":
-			host, rest := link.SplitHost(entry.Prefix)
-			list.prefixes[host] = append(list.prefixes[host], prefix{link.Plain(rest), &entry})
+			page := link.PageOf(entry.Prefix)
+			list.prefixes[page.Host] = append(list.prefixes[page.Host], prefix{restOf(entry.Prefix, page), &entry})
+			if page.Pairs != nil && !strings.Contains(entry.Prefix, "#") {
+				list.queries[queryKey(page)] = append(list.queries[queryKey(page)], queryPrefix{page.Pairs, &entry})
+			}
 		}
 	}
 	list.addresses = len(entries) - len(list.teams)
@@ -101,12 +126,13 @@ func (l *List) Stopping(target *link.Link) *Entry {
 	return nil
 }
 
-// Covering returns a ban of an address, or nil. Scheme, port, letter case and percent-encoding make no difference.
+// Covering returns a ban of an address, or nil. The scheme, the port, letter case, percent-encoding,
+// doubled slashes and the order of parameters make no difference.
 func (l *List) Covering(address string) *Entry {
 	if len(l.domains) == 0 && len(l.prefixes) == 0 {
 		return nil
 	}
-	host, rest := link.SplitHost(address)
+	host := link.Host(address)
 	for domain := host; domain != ""; _, domain, _ = strings.Cut(domain, ".") {
 		if entry := l.domains[domain]; entry != nil {
 			return entry
@@ -116,8 +142,13 @@ func (l *List) Covering(address string) *Entry {
 	if prefixes == nil {
 		return nil
 	}
-	// One byte of a prefix can take nine to spell: K is also the Kelvin sign, percent-encoded.
-	rest = link.Plain(rest[:min(len(rest), 9*MaxPrefixBytes)])
+	page := link.PageOf(address)
+	for _, query := range l.queries[queryKey(page)] {
+		if query.isIn(page.Pairs) {
+			return query.entry
+		}
+	}
+	rest := restOf(address, page)
 	at, isExact := slices.BinarySearchFunc(prefixes, rest, comparePrefix)
 	if !isExact {
 		at--

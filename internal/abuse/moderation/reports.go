@@ -62,7 +62,9 @@ func reportID(item table.Item) string { return strings.TrimSuffix(item.Sort, "#"
 
 // Report checks a visitor's complaint and counts it against their limit. It returns the function that records it,
 // with nothing about the visitor. Nothing is stored for a report that is refused.
-func (s *Service) Report(ctx context.Context, network string, l link.Link, reason string) (record func(context.Context) error, err error) {
+func (s *Service) Report(
+	ctx context.Context, network string, l link.Link, shownAt time.Time, reason string,
+) (record func(context.Context) error, err error) {
 	reason, err = link.ParseText("reason", text.OneLine(reason), maxReportReason)
 	if err != nil {
 		return nil, err
@@ -74,15 +76,25 @@ func (s *Service) Report(ctx context.Context, network string, l link.Link, reaso
 	if err := s.limiter.Take(ctx, 1, limit); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) error { return s.recordReport(ctx, l, reason) }, nil
+	return func(ctx context.Context) error { return s.recordReport(ctx, l, shownAt, reason) }, nil
 }
 
-func (s *Service) recordReport(ctx context.Context, l link.Link, reason string) error {
+// recordReport lists where the link leads, and where it led when it was shown, since its team may have changed it in between.
+func (s *Service) recordReport(ctx context.Context, l link.Link, shownAt time.Time, reason string) error {
+	shown, err := s.links.LeadingAsOf(ctx, l, shownAt)
+	if err != nil {
+		return err
+	}
 	now := s.now().UTC()
 	id := table.SortTime(now) + "-" + table.NewID()[:6]
-	reachable := l.Reachable()
-	if l.ExpiredURL != "" && !slices.Contains(reachable, l.ExpiredURL) {
-		reachable = append(reachable, l.ExpiredURL)
+	var reachable []string
+	for _, address := range slices.Concat(l.Reachable(), []string{l.ExpiredURL}, shown.Reachable(), []string{shown.ExpiredURL}) {
+		if address != "" && !slices.Contains(reachable, address) {
+			reachable = append(reachable, address)
+		}
+	}
+	if reachable == nil { // The link has lost its address to damage.
+		reachable = []string{""}
 	}
 	item := reportKind.Encode(reportKey(id), reportRecord{
 		LinkID:  l.ID,

@@ -15,7 +15,7 @@ import (
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
-	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/visitor"
@@ -177,7 +177,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 	if err := restore.RefuseUnrestored(ctx, db.Links, options.DataDir); err != nil {
 		return nil, "", err
 	}
-	if err := refusePromotedDomain(ctx, db, options.Settings.BaseURL); err != nil {
+	if options.Settings.FormerDomains, err = reviewDomains(ctx, db, options.Settings); err != nil {
 		return nil, "", err
 	}
 	visitorKey, err := table.Secret(ctx, db.Links, table.Alone("visitor-key"), rand.Text())
@@ -213,13 +213,14 @@ func localURL(listening net.Addr) string {
 	return "http://" + listening.String()
 }
 
-// refusePromotedDomain keeps the visitors of what was a further domain from being given the main domain's links.
-func refusePromotedDomain(ctx context.Context, db *sqlite.Database, baseURL string) error {
-	host := link.Host(baseURL)
-	hasLinks, err := linkstore.New(db.Links).HasListedOn(ctx, host)
-	if hasLinks {
-		return fmt.Errorf("%s has links of its own as a further domain, and as the main one it would answer with the main domain's: "+
-			"keep it in --domains, or export all links and import them into a new --data", host)
+// reviewDomains returns the further domains that the data has had, whose visitors must never be given the main domain's links.
+func reviewDomains(ctx context.Context, db *sqlite.Database, s settings.Settings) ([]string, error) {
+	history, err := site.Review(ctx, db.Links, link.DomainsOf(s))
+	if errors.Is(err, site.ErrPromoted) {
+		return nil, fmt.Errorf("%w: keep it in --domains, or export all links and import them into a new --data", err)
 	}
-	return err
+	if err == nil {
+		logFailure(ctx, "remember the domains", history.Save(ctx, db.Links)) // A full disk must not keep Hop from starting.
+	}
+	return history.Names, err
 }

@@ -14,6 +14,9 @@ const Day = 24 * time.Hour
 
 // Settings holds the values. Use Define or FromEnvironment to get the defaults.
 type Settings struct {
+	// FormerDomains are the further domains that the deployment has had. Nobody sets them: hop serve reads them from its data.
+	FormerDomains []string
+
 	BaseURL     string
 	Domains     []string
 	RootURL     string

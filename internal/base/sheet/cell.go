@@ -24,9 +24,12 @@ var convertible = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(` + number + `([ap]m?|` + month + numeric + `)?|` + month + `[ ./-]{0,3}` + number + `|true|false)$`)
 })
 
+// IsConvertible reports whether a spreadsheet could take a text for another type, and so save it in another spelling.
+func IsConvertible(text string) bool { return convertible().MatchString(text) }
+
 // Text returns a cell that stays text. CSV has no types, so a text that would be converted is written as ="007".
 func Text(text string) Cell {
-	if convertible().MatchString(text) {
+	if IsConvertible(text) {
 		return Cell{`="` + text + `"`}
 	}
 	return Cell{guard(text)}

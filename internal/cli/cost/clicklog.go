@@ -29,6 +29,7 @@ func (u Units) dollars() float64 { return u.Reads*perReadUnit + u.Writes*perWrit
 // estimateClickLog spreads the visits evenly over the teams. Its Traffic has the window that batches really have.
 func (t Traffic) estimateClickLog(visits, shards float64) (log clickLog) {
 	log.units.add(hoursAMonth, FoldPass)
+	log.units.add(hoursAMonth, RenewalPass)
 	if t.ClickLogDays == 0 {
 		return log
 	}

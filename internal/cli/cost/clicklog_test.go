@@ -33,8 +33,8 @@ func TestTheClickLogUsesTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	}
 
 	h.check("a batch with one click", visitAndCount(), CountLink, Checkpoint, LogItem)
-	h.check("a sweep that folds it", h.used(sweepInAnHour), IdleSweep, FoldPass, FoldTeam)
-	h.check("a sweep with no new click", h.used(sweepInAnHour), IdleSweep, FoldPass, FoldIdleTeam)
+	h.check("a sweep that folds it", h.used(sweepInAnHour), IdleSweep, FoldPass, RenewalPass, FoldTeam)
+	h.check("a sweep with no new click", h.used(sweepInAnHour), IdleSweep, FoldPass, RenewalPass, FoldIdleTeam)
 	h.check("the next sweep", h.used(h.Sweep), IdleSweep)
 
 	h.check("deliver with no webhook", h.used(h.Deliver), IdleDelivery)

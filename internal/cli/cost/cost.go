@@ -189,7 +189,7 @@ func (t Traffic) bill(e Estimate, l load) []Line {
 
 	// Each further KB of a link is written once, and twice more by the transaction that retires it.
 	furtherKB := math.Ceil(t.LinkBytes/1024) - 1
-	perLink := (Create.Reads+Retire.Reads)*perReadUnit + (Create.Writes+Retire.Writes+3*furtherKB)*perWriteUnit
+	perLink := (Create.Reads+RenewalLooks.Reads+Retire.Reads)*perReadUnit + (Create.Writes+Retire.Writes+3*furtherKB)*perWriteUnit
 	perBillionStored := (t.LinkBytes+statisticsBytes)*(perStoredGB+perRecoverableGB) + indexBytes*perStoredGB
 	monitoring := (l.batches*monthSeconds+sweepsAMonth)*logBytes/1e9*perLogGB + alarmMetrics*perAlarmMetric + steadyMetrics*perCustomMetric
 

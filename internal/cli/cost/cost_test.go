@@ -25,7 +25,7 @@ func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	ana.Create(link + `,"alias":"hot","expiresAt":null}`) // Loads the key and the bans.
 	ana.Create(link + `,"expiresAt":null}`)               // Leases ids.
 	var code string
-	h.check("a create", h.used(func() { code = ana.Create(link + `}`).Code }), Create)
+	h.check("a create", h.used(func() { code = ana.Create(link + `,"expiresAt":"2031-01-02T00:00:00Z"}`).Code }), Create)
 	// This includes the first use of the admin's key.
 	h.check("a create by an admin", h.used(func() { h.Create(link + `,"expiresAt":null}`) }), Units{Reads: 3, Writes: 2})
 	h.check("an alias", h.used(func() { h.Create(link + `,"expiresAt":null,"alias":"fair"}`) }), Units{Reads: 3, Writes: 7})
@@ -62,7 +62,7 @@ func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 			h.Clock.Advance(27 * time.Hour)
 			h.Sweep()
 		}
-	}), Retire, IdleSweep, FoldPass, IdleSweep, FoldPass)
+	}), Retire, RenewalLooks, IdleSweep, FoldPass, RenewalPass, IdleSweep, FoldPass, RenewalPass)
 }
 
 // countedStream counts the records that are published.

@@ -7,8 +7,8 @@ type Units struct{ Reads, Writes float64 }
 var (
 	// Redirect is one that the function has not cached.
 	Redirect = Units{Reads: 0.5}
-	// Create is by a user with limits: the link, its two index entries, and four counters.
-	Create = Units{Reads: 1, Writes: 7}
+	// Create is by a user with limits: the link, its two index entries, and four counters. Its destination has a query.
+	Create = Units{Reads: 2, Writes: 7}
 	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of its ledger and one day.
 	Retire = Units{Reads: 5, Writes: 13}
 	// CountLink is what a batch spends on each link in it: on its ledger, which holds its latest clicks too.
@@ -21,7 +21,10 @@ var (
 	// Checkpoint is what a batch spends besides.
 	Checkpoint = Units{Reads: 1, Writes: 1}
 	// IdleSweep is a run with nothing due.
-	IdleSweep = Units{Reads: 17.5}
+	IdleSweep = Units{Reads: 18.5}
+	// RenewalPass is the sweep's hourly look at the links that near their expiry, and RenewalLooks what it adds for each in all.
+	RenewalPass  = Units{Reads: 24, Writes: 1}
+	RenewalLooks = Units{Reads: 3}
 
 	// LogItem is what a batch spends on each team in it, for each KB of its clicks.
 	LogItem = Units{Writes: 1}

@@ -145,7 +145,8 @@ func TestATombstoneKeepsItsCodeForItsTeam(t *testing.T) {
 
 		importOne(h, `{"url":"example.org","code":"Old","team":"ana"}`)
 		ana.Do("DELETE /links/Old", "").Want(204)
-		ben.Create(aliased("old"))
+		ben.Do("POST /links", aliased("old")).WantProblem(409, "alias_taken", "alias")
+		ana.Create(aliased("old"))
 		h.Visit("/Old").Want(410)
 
 		h.Clock.Advance(366 * 24 * time.Hour)

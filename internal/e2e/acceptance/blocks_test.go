@@ -3,6 +3,7 @@ package acceptance
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,9 @@ func destinations(name string) string {
 	return `"rules":[` + strings.Join(rules, ",") + `],"split":[` + strings.Join(arms, ",") + `]`
 }
 
+// storedBar finds a link's one bar. For an address with no query, its first part is all that earlier releases stored.
+var storedBar = regexp.MustCompile(`"bars":\["([^:"]+):[^"]*"\]`)
+
 func TestTheBlocksOfTheFirstReleaseAreListedAndEachHoldsItsBar(t *testing.T) {
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
@@ -73,8 +77,10 @@ func TestTheBlocksOfTheFirstReleaseAreListedAndEachHoldsItsBar(t *testing.T) {
 	ana.Do("DELETE /links/one", "").Want(204)
 	// Store the blocks as the first release did: with no list of them, and with one item for the bar.
 	for _, item := range everything(t, h.Backend.Links) {
-		if strings.HasPrefix(item.Partition, linkstore.BarPartition) {
-			must(t, h.Backend.Links.Write(t.Context(), table.Put(table.NewItem(table.Alone(item.Partition), item.Data), table.AnyVersion)))
+		if found := storedBar.FindSubmatch(item.Data); found != nil && strings.HasPrefix(item.Partition, "link#") {
+			bar := table.NewItem(table.Alone(linkstore.BarPartition+string(found[1])), []byte(`{"code":"one"}`))
+			item.Data = storedBar.ReplaceAll(item.Data, []byte(`"bars":["$1"]`))
+			must(t, h.Backend.Links.Write(t.Context(), table.Put(bar, table.AnyVersion), table.Put(item, table.AnyVersion)))
 		}
 		if strings.HasPrefix(item.Partition, linkstore.BarPartition) || item.Partition == linkstore.BlocksPartition {
 			must(t, h.Backend.Links.Write(t.Context(), table.Delete(item.Key, table.AnyVersion)))

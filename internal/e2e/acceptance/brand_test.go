@@ -47,7 +47,7 @@ func TestABrandIsOnItsDomainsPagesAsText(t *testing.T) {
 	h.Clock.Advance(aDay)
 
 	for path, name := range map[string]string{"/none": "notFound", "/past": "expired", "/sale+": "preview", "/open/locked": "password"} {
-		shown := a.Visit(path).WantNo("<script").
+		shown := a.Visit(path).WantNo(markup, "<script>&").
 			WantText("Tea "+asText, name+asText, name+"Heading"+asText, "--brand:#ffdd00;--on-brand:#000", `<img src="data:image/png;base64,`)
 		hoptest.Text(t, shown.Header.Get("Content-Security-Policy")).WantText("default-src 'none'", "img-src data:")
 		h.Visit(path).WantNo("Tea")
@@ -111,7 +111,7 @@ func TestOnlyPreviewBotsGetTheCardAndNoEdgeKeepsIt(t *testing.T) {
 	h.Create(onDomain("", "locked", menu, card+`,"password":"tea"`))
 	h.Create(aliased("bare"))
 
-	h.Visit("/tea", "User-Agent", slackbot).Want(200).WantNo("<script").
+	h.Visit("/tea", "User-Agent", slackbot).Want(200).WantNo(markup, "<script>&").
 		WantText(`"og:title" content="`+asText+`"`, `"og:description" content="Hot"`, `"og:url" content="https://hop.example/tea"`, "/a.png")
 	h.Visit("/locked", "User-Agent", slackbot).Want(200).WantText("og:title").WantNo(menu)
 	h.Visit("/bare", "User-Agent", slackbot).WantRedirect(302, menu)

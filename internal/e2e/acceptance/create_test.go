@@ -31,6 +31,7 @@ func TestANewLinkHasTheDefaults(t *testing.T) {
 	response := h.Do("POST /links", body, "Host", "gateway.example").Want(201)
 	got := hoptest.Read[contract.Link](response)
 	equal(t, "link", got, contract.Link{
+		Renews:     true,
 		LinkDomain: contract.LinkDomain{Domain: "hop.example"},
 		Code:       got.Code, ShortURL: hoptest.BaseURL + "/" + got.Code, URL: menu, Title: "Menu", Tags: []string{"a", "b"}, State: "active",
 		CreatedAt: h.Clock.Now(), ExpiresAt: new(h.Clock.Now().AddDate(5, 0, 0)), Team: "admin", CreatedBy: "admin", RedirectStatus: 302,

@@ -98,9 +98,9 @@ func TestEachDomainHasItsOwnGate(t *testing.T) {
 	h := hoptest.New(t, twoBrands)
 	a := withTwoSales(h, `,"maxClicks":1`)
 	a.Visit("/sale").WantRedirect(303, "/open/sale")
-	a.Visit("/open/sale").WantRedirect(303, saleOfA)
+	a.Press("/open/sale").WantRedirect(303, saleOfA)
 	a.Visit("/open/sale").Want(410)
-	h.Visit("/open/sale").WantRedirect(303, menu)
+	h.Press("/open/sale").WantRedirect(303, menu)
 }
 
 func TestReuseAndReceiptsGoByTheDomain(t *testing.T) {

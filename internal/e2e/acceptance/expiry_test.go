@@ -104,7 +104,7 @@ func TestTheSweepStopsBeforeItsDeadlineAndCarriesOn(t *testing.T) {
 
 	var writes atomic.Int64
 	links.Intercept(func(isWrite bool, call func() error) error {
-		if isWrite && writes.Add(1) > 40 {
+		if isWrite && writes.Add(1) > 41 { // The first is the progress of the renewals.
 			return errOutage
 		}
 		return call()

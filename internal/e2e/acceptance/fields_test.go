@@ -56,6 +56,11 @@ var fieldSamples = []fieldSample{
 		[]string{"--card-title=Tea", "--card-description=Hot", "--card-image=https://example.org/a.png"},
 		[]string{"card.title", "Tea", "card.description", "Hot", "card.image", "https://example.org/a.png"},
 	},
+	{
+		"pathUrl", `"https://example.org/below/{path}"`, `"https://example.org/other"`,
+		[]string{"--path-url=https://example.org/below/{path}"}, []string{"pathUrl", "https://example.org/below/{path}"},
+	},
+	{"needs", `["password"]`, `["viewers"]`, []string{"--needs=password"}, nil},
 	{"disabled", `true`, `false`, []string{"--disabled"}, nil},
 	{"maxClicks", `5`, `6`, []string{"--max-clicks=5"}, []string{"maxClicks", "5"}},
 	{"password", `"open sesame"`, `"shut sesame"`, []string{"--password=open sesame"}, []string{"password", "open sesame"}},
@@ -254,7 +259,7 @@ func TestEveryFieldOutlivesAnExportAndImport(t *testing.T) {
 		s.create(h)
 		var changed []string
 		if s.name == "password" { // No file holds it, so the link comes in disabled.
-			changed = []string{"disabled", "password"}
+			changed = []string{"disabled", "password", "needs"}
 		}
 		for _, format := range []string{"csv", "jsonl"} {
 			equal(t, "the fields changed by "+format, reimported(t, h, s.name, format), changed)

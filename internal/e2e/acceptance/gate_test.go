@@ -80,8 +80,9 @@ func TestBotsAndPreviewsUseNoClickUp(t *testing.T) {
 		h.Visit("/open/plan", "User-Agent", "facebookexternalhit/1.1").Want(200).WantNo("hush")
 		h.Visit("/open/plan", "Sec-Purpose", "prefetch").Want(200).WantNo("hush")
 		h.As("").Do("HEAD /open/plan", "").Want(200).WantNo("hush")
+		h.Visit("/open/plan").Want(200).WantNo("hush") // A mail scanner can pass for a browser.
 	}
-	h.Visit("/open/plan").WantRedirect(303, secret)
+	h.Send(h.Visit("/open/plan").Form("/open/")).WantRedirect(303, secret)
 	h.Visit("/open/plan").Want(410).WantNo("hush")
 	equal(t, "state", h.Link("plan").State, "used-up")
 }
@@ -90,7 +91,7 @@ func TestExactlyMaxClicksGetThroughAtOnce(t *testing.T) {
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(gated(`"maxClicks":10`))
 		instances := []*hoptest.Hop{h, h.Another()}
-		visit := func(i int) hoptest.Response { return instances[i%2].Visit("/open/plan") }
+		visit := func(i int) hoptest.Response { return instances[i%2].Press("/open/plan") }
 		statuses, _ := atOnce(200, visit)
 		equal(t, "statuses", statuses, map[int]int{303: 10, 410: 190})
 		h.Edit("plan", `{"maxClicks":12}`)

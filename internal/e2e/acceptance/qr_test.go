@@ -194,7 +194,7 @@ func TestOnlyABareMarkerCountsAsAScanAndItIsNeverForwarded(t *testing.T) {
 		h.Visit("/menu?"+query).WantRedirect(302, "https://a.org/"+want)
 		h.Visit("/unknown?"+query).WantRedirect(302, "https://old.example/unknown"+want)
 	}
-	h.Visit(h.Visit("/gated?qr&a=1").Want(303).Header.Get("Location")).WantRedirect(303, "https://a.org/?a=1")
+	h.Press(h.Visit("/gated?qr&a=1").Want(303).Header.Get("Location")).WantRedirect(303, "https://a.org/?a=1")
 	h.Count()
 	equal(t, "triggers", fmt.Sprint(h.Stats("menu", "").Triggers, h.Stats("gated", "").Triggers), "[{link 4} {qr 2}] [{qr 1}]")
 }

@@ -243,10 +243,10 @@ func TestAPrefetchIsNoClickAndIsNotLeftToTheEdge(t *testing.T) {
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	for _, header := range visitor.PrefetchHeaders {
-		h.Visit("/menu", header, "prefetch", click.EdgeHeader, "30").WantRedirect(302, menu).WantNo("s-maxage")
+		h.Visit("/menu", header, "prefetch", click.EdgeHeader, "30").Want(425).WantNo("s-maxage", menu)
 	}
 	h.Count()
-	equal(t, "clicks and bots", []int64{h.Link("menu").Clicks, h.Link("menu").Bots}, []int64{0, 4})
+	equal(t, "clicks and bots", []int64{h.Link("menu").Clicks, h.Link("menu").Bots}, []int64{0, 0})
 }
 
 func TestALinkThatIsNotActiveYetLooksLikeNoneAndThePageIsTrueOfBoth(t *testing.T) {

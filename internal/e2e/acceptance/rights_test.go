@@ -113,6 +113,7 @@ var rights = map[string]struct {
 	"GET /api/blocklist":                      {"", forAdmins(200)},
 	"POST /api/blocklist":                     {`{"domain":"a.org"}`, forAdmins(201)},
 	"DELETE /api/blocklist/{id}":              {"", forAdmins(404)},
+	"GET /links/{code}/twins":                 {"", forAdmins(200)},
 	"GET /api/blocks":                         {"", forAdmins(200)},
 	"GET /api/reports":                        {"", forAdmins(200)},
 	"DELETE /api/reports/{id}":                {"", forAdmins(404)},

@@ -17,9 +17,10 @@ func TestASharedReportShowsItsFiguresAndNothingElse(t *testing.T) {
 		h.Create(`{"url":"hush.example/launch","alias":"launch","tags":["fair"],"activeFrom":"2031-06-01T00:00:00Z"}`)
 		h.Create(`{"url":"private.example/","alias":"private"}`)
 		h.NewUser(`{"name":"ana"}`).Create(`{"url":"private.example/","alias":"private-too","tags":["fair"]}`)
-		for _, path := range []string{"/open-day", "/open-day", "/open/tickets", "/private", "/private-too"} {
+		for _, path := range []string{"/open-day", "/open-day", "/private", "/private-too"} {
 			h.Visit(path)
 		}
+		h.Press("/open/tickets")
 		h.Count()
 
 		tag := h.Share(`{"tag":"Fair"}`).URL

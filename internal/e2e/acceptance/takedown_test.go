@@ -44,7 +44,7 @@ func TestBansStopOldLinksWithin30SecondsAndCanBeLifted(t *testing.T) {
 			h.Clock.Advance(30 * time.Second)
 			frozen.Visit("/hers").Want(status)
 			frozen.Visit("/ruled").Want(status)
-			frozen.Visit("/open/gated").Want(atGate)
+			frozen.Press("/open/gated").Want(atGate)
 		}
 		check(302, 303)
 		h.Do("POST /api/blocklist", `{"domain":"bad.example"}`).Want(201)

@@ -19,7 +19,7 @@ func TestARestoredLinkIsWhole(t *testing.T) {
 		const name = "eng~Fair?domain=a.example"
 		const fields = `,"tags":["t"],"maxClicks":2,"forwardPath":true,"rules":[{"country":"FR","url":"a.org"}]`
 		h.Create(onDomain("a.example", "eng/Fair", menu, fields))
-		h.At("a.example").Visit("/open/eng~fair").Want(303)
+		h.At("a.example").Press("/open/eng~fair").Want(303)
 		h.Count()
 		before := h.Edit(name, `{"title":"Fair"}`)
 		share := h.Share(`{"code":"eng/Fair","domain":"a.example"}`)
@@ -44,7 +44,7 @@ func TestARestoredLinkIsWhole(t *testing.T) {
 		events := hoptest.Read[contract.History](h.Do("GET /links/eng~fair/history?domain=a.example", "")).Events
 		actions := lists.Convert(events, func(event contract.Event) string { return event.Action })
 		equal(t, "history", actions, []string{"restored", "deleted", "edited", "created"})
-		h.At("a.example").Visit("/open/eng~fair").Want(303)
+		h.At("a.example").Press("/open/eng~fair").Want(303)
 		h.At("a.example").Visit("/open/eng~fair").Want(410)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
+	"hoplink/internal/testkit/storetest"
 )
 
 // releasedCommit is the last release, whose programs must go on working.
@@ -33,6 +35,12 @@ func checkOutRelease(t *testing.T) string {
 	unpack.Stdin = bytes.NewReader(source)
 	run(t, unpack)
 	return dir
+}
+
+func replaceIn(t *testing.T, path, old, replacement string) {
+	source, err := os.ReadFile(path)
+	storetest.Must(t, err)
+	storetest.Must(t, os.WriteFile(path, bytes.Replace(source, []byte(old), []byte(replacement), 1), 0o600))
 }
 
 // run returns what a program prints, and stops the test if it fails.
@@ -62,24 +70,36 @@ func TestTheReleasesProgramsWorkWithTodaysServer(t *testing.T) {
 	}
 
 	t.Run("smoke suite", func(t *testing.T) {
+		// The one check that the changelog excuses: a link with a limit of one now shows its button first.
+		replaceIn(t, filepath.Join(release, "internal/smoke/access_test.go"),
+			`r.Visit("/open/"+once).WantRedirect`, `r.Submit("/open/"+once, nil).WantRedirect`)
 		server := processtest.Serve(t, today, t.TempDir())
 		output := run(t, inRelease(server, "go", "test", "-trimpath", "-vet=off", "-count=1", "-v", "./internal/smoke"))
 		output.WantText("--- PASS: TestSmoke/dashboard", "--- PASS: TestSmoke/import").WantNo("--- SKIP")
 	})
 
 	t.Run("hop", func(t *testing.T) {
-		server := processtest.Serve(t, today, t.TempDir())
-		run(t, inRelease(server, "go", "build", "-trimpath", "-o", "hop", "./cmd/hop"))
-		hop := func(line string) hoptest.Response {
-			t.Helper()
-			return run(t, inRelease(server, "./hop", strings.Fields(line)...))
+		emptyServer := func() served {
+			server := processtest.Serve(t, today, t.TempDir())
+			return served{server, func(line string) hoptest.Response {
+				t.Helper()
+				return run(t, inRelease(server, "./hop", strings.Fields(line)...))
+			}}
 		}
-		useLinkCommands(t, server, hop)
-		useAdminCommands(server, hop)
+		first := emptyServer()
+		run(t, inRelease(first.Server, "go", "build", "-trimpath", "-o", "hop", "./cmd/hop"))
+		useLinkCommands(t, first.Server, first.hop, emptyServer)
+		useAdminCommands(first.Server, first.hop)
 	})
 }
 
-func useLinkCommands(t *testing.T, server processtest.Server, hop func(line string) hoptest.Response) {
+// served is today's server with the release's command.
+type served struct {
+	processtest.Server
+	hop func(line string) hoptest.Response
+}
+
+func useLinkCommands(t *testing.T, server processtest.Server, hop func(line string) hoptest.Response, emptyServer func() served) {
 	hop("create example.org/menu --alias menu --title Menu --tag a,b --expires 30d --rule device=ios,url=example.org/ios").
 		WantText(server.Base + "/menu")
 	server.Visit("/menu").WantRedirect(302, "https://example.org/menu")
@@ -94,12 +114,14 @@ func useLinkCommands(t *testing.T, server processtest.Server, hop func(line stri
 
 	for _, file := range []string{"links.csv", "links.jsonl"} {
 		hop("export -o " + file)
-		hop("delete menu")
-		server.Do("GET /links/menu", "").Want(404)
-		hop("import " + file).WantText("Imported 1 link")
 		hop("import " + file).WantText("1 already there")
-		server.Do("GET /links/menu", "").Want(200).WantText("example.org/card", `"maxClicks":5`, `"clicks":1`)
+		intoEmpty := emptyServer()
+		intoEmpty.hop("import " + file).WantText("Imported 1 link")
+		intoEmpty.Do("GET /links/menu", "").Want(200).WantText("example.org/card", `"maxClicks":5`, `"clicks":1`)
 	}
+	hop("delete menu")
+	server.Do("GET /links/menu", "").Want(404)
+	server.Do("POST /links/menu/restore", "").Want(200)
 }
 
 func useAdminCommands(server processtest.Server, hop func(line string) hoptest.Response) {

@@ -237,7 +237,7 @@ func TestTheFunctionsLoseNothingWhileAWSMisbehavesAndTheyAreKilled(t *testing.T)
 				for range 5 {
 					redirect.Visit("/hot")
 				}
-				if gate.Visit("/open/limited").Status == 303 {
+				if gate.Press("/open/limited").Status == 303 {
 					admitted.Add(1)
 				}
 			}

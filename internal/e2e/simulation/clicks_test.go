@@ -22,10 +22,12 @@ import (
 const period = "?from=2031-01-31&to=2031-02-02"
 
 // visit comes from a new address, and has a campaign of its own, by which its click is known.
-func (w *world) visit(path string) simulator.Answer {
+func (w *world) visit(path string) simulator.Answer { return w.visitBy(http.MethodGet, path) }
+
+func (w *world) visitBy(method, path string) simulator.Answer {
 	campaign := w.unique("visit")
 	address := fmt.Sprintf("2001:db8:%x::1", w.serial)
-	answer := w.Do("", "GET "+path+"?utm_campaign="+campaign, "", hoptest.AddressHeader, "["+address+"]")
+	answer := w.Do("", method+" "+path+"?utm_campaign="+campaign, "", hoptest.AddressHeader, "["+address+"]")
 	w.visits[campaign] = answer
 	return answer
 }

@@ -67,7 +67,7 @@ func visitorsRaceForALimit(w *world, t *team) {
 	admitted := 0
 	w.Together(5, func(int) {
 		for range 2 {
-			if answer := w.visit("/open/" + created.Code); !answer.IsUnsure() && answer.Header.Get("Location") == created.URL {
+			if answer := w.visitBy(http.MethodPost, "/open/"+created.Code); !answer.IsUnsure() && answer.Header.Get("Location") == created.URL {
 				admitted++
 			}
 			w.Sleep(w.Under(10 * time.Millisecond))

@@ -24,7 +24,7 @@ func checkGate(r run) {
 
 	once := r.Create(with(`"maxClicks":1`)).Code
 	r.Visit("/open/"+once, "User-Agent", "facebookexternalhit/1.1").Want(200).WantNo(menu)
-	r.Visit("/open/"+once).WantRedirect(303, menu)
+	r.Send(r.Visit("/open/"+once).Want(200).WantNo(menu).Form("/open/")).WantRedirect(303, menu)
 	r.Visit("/open/" + once).Want(410)
 
 	guest, name := r.other("guest")

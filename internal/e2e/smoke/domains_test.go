@@ -120,8 +120,8 @@ func checkPaths(r run) {
 func checkEndings(r run) {
 	const over = "https://example.org/over"
 	ticket := r.Create(with(`"maxClicks":1,"expiredUrl":"` + over + `"`)).Code
-	r.Visit("/open/"+ticket).WantRedirect(303, menu)
-	r.Visit("/open/"+ticket).WantRedirect(303, over)
+	r.Press("/open/"+ticket).WantRedirect(303, menu)
+	r.Press("/open/"+ticket).WantRedirect(303, over)
 
 	past := "past-" + r.name
 	row := with(`"code":"` + past + `","team":"` + r.name + `","expiresAt":"2020-01-01T00:00:00Z","expiredUrl":"` + over + `"`)

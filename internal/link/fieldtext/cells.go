@@ -3,6 +3,7 @@ package fieldtext
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
 )
 
 // Cell is a field's text in one row of a file.
@@ -88,6 +90,17 @@ func readJSON[Value any](c Cell, field *contract.Optional[Value]) error {
 
 func readViewers(c Cell, to *contract.LinkFields) error {
 	to.Viewers = contract.Some(append([]string{}, ParseList(c.Text)...))
+	return nil
+}
+
+// readNeeds does not refuse the row of a home-made sheet that means something else by "needs".
+func readNeeds(c Cell, to *contract.LinkFields) error {
+	needs := ParseList(c.Text)
+	if slices.ContainsFunc(needs, func(need string) bool { return need != link.NeedsPassword && need != link.NeedsViewers }) {
+		c.Warn("its cell %s under needs is left out, since it names neither password nor viewers", problem.Quote(c.Text))
+		return nil
+	}
+	to.Needs = contract.Some(needs)
 	return nil
 }
 

@@ -113,7 +113,7 @@ var All = []Field{
 			TimeFlag(f, &to.ExpiresAt, EndOfDay, "expires",
 				"`when` the link ends: 30d, 12h, 2031-05-10 (at its end), \"2031-05-10 18:00\" or never")
 		},
-		Show:   func(l contract.Link) []Line { return line("Expires", cmp.Or(localTime(l.ExpiresAt), "never")) },
+		Show:   showExpiry,
 		Export: func(l contract.Link) string { return exactTime(l.ExpiresAt) },
 		Import: func(c Cell, to *contract.LinkFields) error { return readTime(c, &to.ExpiresAt, EndOfDay) },
 	},
@@ -238,5 +238,30 @@ var All = []Field{
 		Show:     showCard,
 		Export:   func(l contract.Link) string { return jsonIfSet(l.Card) },
 		Import:   readCard,
+	},
+	{
+		Column:   "pathUrl",
+		Headings: []string{"pathurl"},
+		Flags: func(f FlagSet, to *contract.LinkFields) {
+			TextFlag(f, &to.PathURL, "path-url", "the `URL` that a longer path leads to, with or without {path}")
+		},
+		Show:   func(l contract.Link) []Line { return line("Longer paths", l.PathURL) },
+		Export: func(l contract.Link) string { return l.PathURL },
+		Import: func(c Cell, to *contract.LinkFields) error { return readText(c, &to.PathURL) },
+	},
+	{
+		Column:   "needs",
+		Headings: []string{"needs"},
+		Flags: func(f FlagSet, to *contract.LinkFields) {
+			listFlag(f, &to.Needs, parseTags, "needs", "the `protection` that an import has lost; --needs \"\" waives it")
+		},
+		Show:   func(l contract.Link) []Line { return line("Needs", l.NeedsNote()) },
+		Export: func(l contract.Link) string { return FormatList(l.Needs) },
+		Import: readNeeds,
+	},
+	{
+		// It is shown in the line of the expiry.
+		Column: "renews",
+		Export: func(l contract.Link) string { return jsonIfSet(l.Renews) },
 	},
 }

@@ -1,6 +1,7 @@
 package fieldtext
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -106,4 +107,11 @@ func showRule(rule contract.Rule) Line {
 
 func showArm(arm contract.Arm) Line {
 	return Line{Label: "Split", Text: fmt.Sprintf("%d → %s", arm.Weight, arm.URL)}
+}
+
+func showExpiry(l contract.Link) []Line {
+	if l.Renews {
+		return line("Expires", localTime(l.ExpiresAt)+", or later if people still click it")
+	}
+	return line("Expires", cmp.Or(localTime(l.ExpiresAt), "never"))
 }

@@ -21,7 +21,7 @@ func setBlocked(t *testing.T, store *linkstore.Store, code, reason string) {
 
 func isBarred(t *testing.T, store *linkstore.Store, team link.Ref, address string) bool {
 	t.Helper()
-	barred, err := store.IsBarred(t.Context(), team, address)
+	barred, err := store.IsBarred(t.Context(), &link.Link{Fields: link.Fields{Team: team}}, address)
 	must(t, err)
 	return barred
 }

@@ -102,8 +102,8 @@ func TestAClaimFailsIfARivalGotInAfterItsRead(t *testing.T) {
 		{"@menu", "@menu", table.ErrConflict},
 		{"@Menu", "@mENU", table.ErrConflict},
 		{"@Menu", "mENU", table.ErrConflict},
-		{"Menu", "mENU", nil},
-		{"Menu", "@mENU", nil},
+		{"Menu", "mENU", table.ErrConflict},
+		{"Menu", "@mENU", table.ErrConflict},
 		{"@card", "@menu", nil},
 	} {
 		store := newStore(t)

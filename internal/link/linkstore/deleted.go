@@ -37,7 +37,15 @@ type deletedRecord struct {
 	Chore string `json:"chore"`
 }
 
-var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 1}
+var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 2, FormatOf: deletedRecord.format}
+
+// format keeps a release from restoring a link without the fields that it does not know.
+func (r deletedRecord) format() int {
+	if formatOf(link.Link{Fields: r.Link.Fields}) > 2 {
+		return 2
+	}
+	return table.FirstFormat
+}
 
 func deletedPartition(name link.Name) string { return deletedPrefix + name.Folded().Key() }
 

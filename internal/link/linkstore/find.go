@@ -80,7 +80,7 @@ func (s *Store) LookUp(ctx context.Context, lookup link.Lookup, consistency tabl
 		return link.Link{}, err
 	}
 	for i, holders := range claims {
-		if found := holders.answering(); found != nil && (names[i] == exactName || found.ForwardPath) {
+		if found := holders.answering(); found != nil && (names[i] == exactName || found.TakesPaths()) {
 			return *found, nil
 		}
 	}
@@ -96,25 +96,17 @@ func (s *Store) FindTyped(ctx context.Context, typed link.Name) (link.Link, erro
 	return s.Find(ctx, name, table.Consistent)
 }
 
-// HasListedOn reports whether a link is listed under a further domain's name. It needs a table that scans in the order of its keys.
-func (s *Store) HasListedOn(ctx context.Context, domain string) (bool, error) {
-	start := linkKey(link.Name{Domain: domain}).Partition
-	for after := (table.Key{Partition: start}); ; {
-		items, next, err := s.table.Scan(ctx, after, 100)
+// FurtherDomains scans the table for the further domains that have links or tombstones, and says of each whether a link is listed.
+// After an error it returns what it has found so far.
+func (s *Store) FurtherDomains(ctx context.Context) (hasListed map[string]bool, err error) {
+	hasListed = map[string]bool{}
+	for item, err := range table.Everything(ctx, s.table) {
 		if err != nil {
-			return false, fmt.Errorf("look for links on %s: %w", domain, err)
+			return hasListed, fmt.Errorf("look for the domains of the links: %w", err)
 		}
-		for _, item := range items {
-			if !strings.HasPrefix(item.Partition, start) {
-				return false, nil
-			}
-			if item.Listing != (table.Key{}) {
-				return true, nil
-			}
+		if domain := nameOf(item).Domain; domain != "" && strings.HasPrefix(item.Partition, linkPrefix) {
+			hasListed[domain] = hasListed[domain] || item.Listing != table.Key{}
 		}
-		if next == (table.Key{}) {
-			return false, nil
-		}
-		after = next
 	}
+	return hasListed, nil
 }

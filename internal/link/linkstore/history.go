@@ -11,6 +11,8 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
+
+	"github.com/go-json-experiment/json"
 )
 
 // maxHistoryValue keeps any one destination whole, and cuts only long lists of them.
@@ -129,4 +131,45 @@ func (s *Store) FormerTeams(ctx context.Context, linkID string) (names []string,
 		}
 	}
 	return names, nil
+}
+
+// LeadingAsOf returns a link with the destinations that it had at a time, as far as its history has them whole.
+func (s *Store) LeadingAsOf(ctx context.Context, l link.Link, at time.Time) (link.Link, error) {
+	then := map[string]string{}
+	for event, err := range s.eventsFrom(ctx, l.ID, table.SortTime(at)) {
+		if err != nil {
+			return l, err
+		}
+		for _, change := range event.Changes {
+			if _, isKnown := then[change.Field]; !isKnown {
+				then[change.Field] = change.From
+			}
+		}
+	}
+	for field, value := range then {
+		switch field {
+		case "url":
+			l.URL = value
+		case "pathUrl":
+			l.PathURL = value
+		case "expiredUrl":
+			l.ExpiredURL = value
+		case "utm":
+			l.UTM = formerValue[link.UTM](value)
+		case "rules":
+			l.Rules = formerValue[[]link.Rule](value)
+		case "split":
+			l.Split = formerValue[[]link.Arm](value)
+		}
+	}
+	return l, nil
+}
+
+// formerValue returns the zero value for a field that was not set, or whose text has been cut.
+func formerValue[Value any](spelled string) (value Value) {
+	if json.Unmarshal([]byte(spelled), &value) != nil {
+		var unset Value
+		return unset
+	}
+	return value
 }

@@ -30,18 +30,20 @@ type record struct {
 	ID      string `json:"id"`
 	IsAlias bool   `json:"alias,omitzero"`
 	link.Fields
-	CreatedBy      link.Ref   `json:"by,omitzero"`
-	CreatedAt      time.Time  `json:"created,omitzero"`
-	UpdatedAt      time.Time  `json:"updated,omitzero"`
-	InQuota        bool       `json:"quota,omitzero"`
-	QuotaTeam      string     `json:"quotaTeam,omitzero"`
-	ImportedClicks int64      `json:"importedClicks,omitzero"`
-	GraceFrom      time.Time  `json:"graceFrom,omitzero"`
-	Bars           []string   `json:"bars,omitempty"`
-	RetiredAt      time.Time  `json:"retired,omitzero"`
-	Lapsed         bool       `json:"lapsed,omitzero"`
-	Erased         bool       `json:"erased,omitzero"`
-	FormerTeams    []link.Ref `json:"formerTeams,omitempty"`
+	ExpiryKind     link.ExpiryKind `json:"expiry,omitzero"`
+	CreatedBy      link.Ref        `json:"by,omitzero"`
+	CreatedAt      time.Time       `json:"created,omitzero"`
+	UpdatedAt      time.Time       `json:"updated,omitzero"`
+	InQuota        bool            `json:"quota,omitzero"`
+	QuotaTeam      string          `json:"quotaTeam,omitzero"`
+	ImportedClicks int64           `json:"importedClicks,omitzero"`
+	LimitCut       int64           `json:"limitCut,omitzero"`
+	GraceFrom      time.Time       `json:"graceFrom,omitzero"`
+	Bars           []string        `json:"bars,omitempty"`
+	RetiredAt      time.Time       `json:"retired,omitzero"`
+	Lapsed         bool            `json:"lapsed,omitzero"`
+	Erased         bool            `json:"erased,omitzero"`
+	FormerTeams    []link.Ref      `json:"formerTeams,omitempty"`
 }
 
 // pointer leads to a link from a folded alias, from a team and URL, or from a bar.
@@ -50,17 +52,22 @@ type pointer struct {
 	LinkKey string `json:"code"`
 	// Imported means that the link was created for a row of an import.
 	Imported bool `json:"imported,omitzero"`
+	// Spellings are, under a folded name, the case-sensitive codes that were imported with it.
+	Spellings []string `json:"spellings,omitempty"`
 }
 
 func (p pointer) name() link.Name { return link.NameOfKey(p.LinkKey) }
 
 var (
-	linkKind  = table.Kind{Name: "link", Newest: 2}
+	linkKind  = table.Kind{Name: "link", Newest: 3}
 	aliasKind = table.RecordKind[pointer]{Name: "alias", Newest: 1}
 )
 
-// formatOf keeps a release that knows one domain and plain links from serving or rewriting any other.
+// formatOf keeps a release from serving or rewriting a link that uses something which it does not know.
 func formatOf(l link.Link) int {
+	if l.PathURL != "" || len(l.Needs) > 0 {
+		return 3
+	}
 	hasNewName := l.Domain != "" || l.IsNested()
 	hasNewField := l.ForwardPath || l.ExpiredURL != "" || l.Card != link.Card{} || slices.Contains(l.Viewers, link.Anyone)
 	if hasNewName || hasNewField {
@@ -74,12 +81,14 @@ func recordOf(l link.Link) record {
 		ID:             l.ID,
 		IsAlias:        l.IsAlias,
 		Fields:         l.Fields,
+		ExpiryKind:     l.ExpiryKind,
 		CreatedBy:      l.CreatedBy,
 		CreatedAt:      l.CreatedAt,
 		UpdatedAt:      l.UpdatedAt,
 		InQuota:        l.InQuota,
 		QuotaTeam:      l.QuotaTeam,
 		ImportedClicks: l.ImportedClicks,
+		LimitCut:       l.LimitCut,
 		GraceFrom:      l.GraceFrom,
 		Bars:           l.Bars,
 		RetiredAt:      l.RetiredAt,
@@ -133,12 +142,14 @@ func (r record) link(name link.Name, version string) link.Link {
 		IsAlias:        r.IsAlias,
 		Version:        version,
 		Fields:         r.Fields,
+		ExpiryKind:     r.ExpiryKind,
 		CreatedBy:      r.CreatedBy,
 		CreatedAt:      r.CreatedAt,
 		UpdatedAt:      r.UpdatedAt,
 		InQuota:        r.InQuota,
 		QuotaTeam:      r.QuotaTeam,
 		ImportedClicks: r.ImportedClicks,
+		LimitCut:       r.LimitCut,
 		GraceFrom:      r.GraceFrom,
 		Bars:           r.Bars,
 		RetiredAt:      r.RetiredAt,

@@ -37,7 +37,7 @@ func segmentHeadKey(name link.Name) table.Key {
 }
 
 // IsInSegment reports whether a link answers for addresses below its first segment.
-func IsInSegment(l *link.Link) bool { return l.IsNested() || l.ForwardPath }
+func IsInSegment(l *link.Link) bool { return l.IsNested() || l.TakesPaths() }
 
 // segmentWrites returns the writes that keep a segment true when one link is stored in place of another.
 func segmentWrites(before, after link.Link) (writes []table.Write) {
@@ -134,10 +134,8 @@ func (s *Store) tallyTop(ctx context.Context, top link.Name, tally *segmentTally
 	if holders.Exact != nil {
 		exactVersion = holders.Exact.Version
 	}
-	for _, holder := range []*link.Link{holders.Exact, holders.Alias} {
-		if holder != nil {
-			tally.add(segmentRecord{TeamID: holder.Team.ID, Until: holder.HeldUntil()})
-		}
+	for _, holder := range holders.Against(false) {
+		tally.add(segmentRecord{TeamID: holder.Team.ID, Until: holder.HeldUntil()})
 	}
 	return []table.Write{table.Check(linkKey(top), exactVersion), table.Check(aliasKey(top), holders.pointerVersion)}, nil
 }

@@ -29,10 +29,7 @@ func (s *Store) Claim(ctx context.Context, l link.Link, holders Holders, with ..
 
 // claimWrites returns what a link replaces, which is the zero Link if nothing has had its name, and the writes that go with that.
 func claimWrites(l link.Link, holders Holders) (tombstone link.Link, writes []table.Write) {
-	claim := table.Check(aliasKey(l.Name), holders.pointerVersion)
-	if l.IsAlias {
-		claim = table.Put(aliasKind.Encode(aliasKey(l.Name), pointer{LinkKey: l.Key()}), holders.pointerVersion)
-	}
+	claim := holders.claimFor(l)
 	if holders.Exact != nil {
 		tombstone = *holders.Exact
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"hoplink/internal/store/table"
@@ -102,4 +103,9 @@ func spell(value uint64, digits string, length int) string {
 		value /= base
 	}
 	return string(code)
+}
+
+// LooksGenerated reports whether a code has the length and the characters of one that an Allocator makes.
+func LooksGenerated(code string) bool {
+	return len(code) >= minLength && len(code) <= maxLength && strings.Trim(code, Alphabets["base62"]) == ""
 }

@@ -105,7 +105,7 @@ func changesByAddress(done edited) (changes []contract.Change) {
 		}
 	}
 	holdsAddresses := func(change contract.Change) bool {
-		return slices.Contains([]string{"url", "rules", "split", "expiredUrl"}, change.Field)
+		return slices.Contains([]string{"url", "rules", "split", "expiredUrl", "pathUrl"}, change.Field)
 	}
 	return append(changes, slices.DeleteFunc(done.changes(), holdsAddresses)...)
 }

@@ -87,6 +87,9 @@ func replaceIn(l *link.Link, replacement destination.Replacement) (fields contra
 	if move(&copied.ExpiredURL) {
 		fields.ExpiredURL = contract.Some(copied.ExpiredURL)
 	}
+	if move(&copied.PathURL) {
+		fields.PathURL = contract.Some(copied.PathURL)
+	}
 	for i := range copied.Rules {
 		if move(&copied.Rules[i].URL) {
 			fields.Rules = contract.Some(copied.Rules)

@@ -75,13 +75,17 @@ type origin interface {
 }
 
 func (s *Service) newCreation(caller account.Caller, request contract.NewLink) *creation {
-	return &creation{
+	c := &creation{
 		service: s,
 		caller:  caller,
 		request: request,
 		origin:  createdHere{},
 		policy:  policy{overridesBlocks: caller.May(account.OverrideBlocks, account.Own)},
 	}
+	if request.Past != nil {
+		c.origin = fromSheet{past: *request.Past}
+	}
+	return c
 }
 
 func (c *creation) isOver() bool { return c.outcome != nil || c.err != nil }
@@ -125,6 +129,9 @@ func (c *creation) findAnswer(ctx context.Context, now time.Time) (*outcome, err
 	}
 	c.reuse = &reuse{service: c.service, asked: c.request.LinkFields, wanted: &c.draft, isForImport: c.policy.reusesEarlierRows}
 	c.reusable, err = c.reuse.find(ctx)
+	if c.reusable == nil && err == nil {
+		err = c.refuseRevival(c.reuse.slot.Link)
+	}
 	if c.reusable == nil || c.receipt.isWanted() {
 		return nil, err
 	}
@@ -211,6 +218,9 @@ func (c *creation) store(ctx context.Context, needsRecheck bool) (_ *outcome, er
 		if holder := c.unyielding(holders); holder != nil {
 			return c.meetHolder(ctx, holder)
 		}
+		if err := c.refuseRevival(holders.Against(l.IsAlias)...); err != nil {
+			return nil, err
+		}
 		if with, err = c.service.claimSegment(ctx, &l, nameField(&l)); err != nil {
 			return nil, err
 		}
@@ -264,8 +274,9 @@ func (c *creation) writesBeside(l link.Link, needsRecheck bool) (with []table.Wr
 
 // unyielding returns the holder that keeps the draft from having its name, or nil.
 func (c *creation) unyielding(holders linkstore.Holders) *link.Link {
-	for _, holder := range []*link.Link{holders.Exact, holders.Alias} {
-		if holder != nil && !holder.YieldsTo(c.draft.Team, c.policy.overridesBlocks, c.service.now()) {
+	for _, holder := range holders.Against(c.draft.IsAlias) {
+		isOwnSpelling := holder.Team.ID == c.draft.Team.ID && holder.Blocked == "" && slices.Contains(holders.Spellings, holder)
+		if !isOwnSpelling && !holder.YieldsTo(c.draft.Team, c.policy.overridesBlocks, c.service.now()) {
 			return holder
 		}
 	}

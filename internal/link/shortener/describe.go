@@ -83,6 +83,7 @@ func (s *Service) document(l link.Link, state link.State) contract.Link {
 		document.Alias = l.Code
 	}
 	document.State = string(state)
+	document.Renews = l.Renews(s.settings)
 	document.Clicks = l.ImportedClicks
 	document.CreatedAt = l.CreatedAt.Truncate(time.Millisecond)
 	document.CreatedBy = l.CreatedBy.Name

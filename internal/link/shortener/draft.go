@@ -43,6 +43,10 @@ func (c *creation) makeDraft(ctx context.Context, now time.Time) (err error) {
 	if err := c.service.apply(ctx, &c.draft, request.LinkFields, c.origin.keepsAddress); err != nil {
 		return err
 	}
+	c.draft.SetExpiry(c.draft.ExpiresAt, link.UsualExpiry)
+	if request.ExpiresAt.Present {
+		c.draft.SetExpiry(c.draft.ExpiresAt, link.ChosenExpiry)
+	}
 	if request.Alias != "" {
 		c.draft.IsAlias = true
 		if c.draft.Code, err = link.ParseAlias(request.Alias); err != nil {

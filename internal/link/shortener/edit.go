@@ -43,6 +43,10 @@ type edit struct {
 	patchFor func(current *link.Link) (contract.LinkPatch, error)
 	// maySendBack lets fields that change nothing pass even for a blocked link, as a file of many links needs.
 	maySendBack bool
+	// mayStayEnded lets a link that is expired or disabled get an expiry in the past, as a file may have it.
+	mayStayEnded bool
+	// hasUsualExpiry means that any new expiry in the patch is the deployment's, and not the caller's choice.
+	hasUsualExpiry bool
 	// isDryRun stores nothing, and leaves the reputation service alone.
 	isDryRun bool
 }
@@ -79,6 +83,9 @@ func (s *Service) edit(ctx context.Context, caller account.Caller, wanted edit) 
 		}
 		after := before
 		if err := s.applyPatch(ctx, caller, &after, patch); err != nil {
+			return err
+		}
+		if err := s.settleExpiry(&before, &after, wanted); err != nil {
 			return err
 		}
 		if err := s.vetEdit(ctx, caller, &before, &after, &slow); err != nil {
@@ -140,10 +147,19 @@ func (s *Service) vetEdit(ctx context.Context, caller account.Caller, before, af
 		skipBars:       caller.May(account.OverrideBlocks, account.Own),
 		skipReputation: slow.isDryRun,
 		known:          known,
+		reopens:        reopens(before, after),
 	})
 	slow.vetted = after.Destinations()
 	slow.needsRecheck = slow.needsRecheck || needsRecheck
 	return err
+}
+
+// reopens reports whether an edit may let visitors through whom the link kept out, or let them choose more of the address.
+func reopens(before, after *link.Link) bool {
+	mayOpen := func(change link.Change) bool {
+		return !slices.Contains([]string{"title", "tags", "card", "url"}, change.Field)
+	}
+	return !after.Disabled && after.Blocked == "" && slices.ContainsFunc(before.ChangesTo(after.Fields), mayOpen)
 }
 
 func (s *Service) applyPatch(ctx context.Context, caller account.Caller, l *link.Link, patch contract.LinkPatch) error {
@@ -162,21 +178,34 @@ func (s *Service) applyPatch(ctx context.Context, caller account.Caller, l *link
 			return err
 		}
 	}
-	oldExpiry := l.ExpiresAt
+
 	oldDestinations := l.Destinations()
 	wasStored := func(address string) bool { return slices.Contains(oldDestinations, address) }
 	if err := s.apply(ctx, l, patch.LinkFields, wasStored); err != nil {
 		return err
 	}
-	if !l.ExpiresAt.Equal(oldExpiry) {
-		if err := refusePastExpiry(l.ExpiresAt, s.now()); err != nil {
-			return err
-		}
-	}
 	if patch.Team == "" {
 		return nil
 	}
 	return s.move(ctx, caller, l, patch.Team)
+}
+
+// settleExpiry checks an expiry that an edit has changed, and notes who chose it.
+func (s *Service) settleExpiry(before, after *link.Link, wanted edit) error {
+	if after.ExpiresAt.Equal(before.ExpiresAt) {
+		return nil
+	}
+	after.SetExpiry(after.ExpiresAt, link.ChosenExpiry)
+	if wanted.hasUsualExpiry {
+		after.SetExpiry(after.ExpiresAt, link.UsualExpiry)
+	}
+	now := s.now().UTC()
+	refusal := refusePastExpiry(after.ExpiresAt, now)
+	if hasEnded := before.OwnState(now) == link.Expired || before.Disabled && after.Disabled; refusal != nil && wanted.mayStayEnded && hasEnded {
+		after.GraceFrom = now
+		return nil
+	}
+	return refusal
 }
 
 // leavesAlone reports whether fields merely send back what a link has.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -36,6 +37,8 @@ func fieldsDocument(f link.Fields) contract.Link {
 		RedirectStatus: f.RedirectStatus,
 		ForwardQuery:   f.ForwardQuery,
 		ForwardPath:    f.ForwardPath,
+		PathURL:        f.PathURL,
+		Needs:          f.Needs,
 		ExpiredURL:     f.ExpiredURL,
 		Card:           contract.Card(f.Card),
 		Disabled:       f.Disabled,
@@ -63,6 +66,7 @@ func timeOrNil(t time.Time) *time.Time {
 func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkFields, wasStored func(address string) bool) error {
 	parser := s.parser
 	parser.WasStored = wasStored
+	wasDisabled := l.Disabled
 	fields.Disabled.Assign(&l.Disabled)
 	fields.ForwardQuery.Assign(&l.ForwardQuery)
 	fields.ForwardPath.Assign(&l.ForwardPath)
@@ -76,7 +80,9 @@ func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 		setUTM(&l.UTM, fields.UTM),
 		contract.Parse(&l.Rules, fields.Rules, func(rules []contract.Rule) ([]link.Rule, error) { return parseRules(parser, rules) }),
 		contract.Parse(&l.Split, fields.Split, func(arms []contract.Arm) ([]link.Arm, error) { return parseSplit(parser, arms) }),
-		contract.Parse(&l.ExpiredURL, fields.ExpiredURL, func(text string) (string, error) { return parseExpiredURL(parser, text) }),
+		contract.Parse(&l.ExpiredURL, fields.ExpiredURL, optionalURL(parser, "expiredUrl")),
+		contract.Parse(&l.PathURL, fields.PathURL, optionalURL(parser, "pathUrl")),
+		setNeeds(&l.Needs, fields),
 		setCard(&l.Card, fields.Card),
 		setMaxClicks(&l.MaxClicks, fields.MaxClicks),
 		checkPassword(fields.Password),
@@ -85,7 +91,12 @@ func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 	if err != nil {
 		return err
 	}
-	if l.ForwardPath && !l.IsTombstone() {
+	if wasDisabled && !l.Disabled && len(l.Needs) > 0 {
+		return problem.New(http.StatusConflict, "protection_missing",
+			`This link came in without its %s. Set that again before you enable it, or clear "needs" to let anyone open it.`,
+			strings.Join(l.Needs, " and its ")).At("needs")
+	}
+	if l.TakesPaths() {
 		if err := prepareForwarding(parser, l); err != nil {
 			return err
 		}
@@ -169,11 +180,36 @@ func setUTM(target *link.UTM, field contract.Optional[contract.UTMFields]) error
 	)
 }
 
-func parseExpiredURL(parser destination.Parser, text string) (string, error) {
-	if strings.TrimSpace(text) == "" {
-		return "", nil
+// optionalURL returns the parser of a destination that may be left empty.
+func optionalURL(parser destination.Parser, field string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if strings.TrimSpace(text) == "" {
+			return "", nil
+		}
+		return parser.Parse(field, text)
 	}
-	return parser.Parse("expiredUrl", text)
+}
+
+// setNeeds takes what the request names. Setting the password or the viewers settles that need, and so does removing the password.
+func setNeeds(target *[]string, fields contract.LinkFields) error {
+	for _, need := range fields.Needs.Value {
+		if need != link.NeedsPassword && need != link.NeedsViewers {
+			return problem.Invalid("needs", "invalid_needs", `"needs" can hold password and viewers, not %s.`, problem.Quote(need))
+		}
+	}
+	fields.Needs.Assign(target)
+	isSettled := map[string]bool{
+		link.NeedsPassword: fields.Password.Given() || fields.Password.Null && !fields.Needs.Given(),
+		link.NeedsViewers:  fields.Viewers.Given() && !fields.Needs.Given(),
+	}
+	var left []string
+	for _, need := range []string{link.NeedsPassword, link.NeedsViewers} {
+		if slices.Contains(*target, need) && !isSettled[need] {
+			left = append(left, need)
+		}
+	}
+	*target = left
+	return nil
 }
 
 func setCard(target *link.Card, field contract.Optional[contract.CardFields]) error {

@@ -3,6 +3,7 @@ package shortener
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"hoplink/internal/account"
@@ -25,6 +26,7 @@ func (s *Service) Import(ctx context.Context, caller account.Caller, order Order
 	}
 	teams := newTeamCache(s.accounts)
 	begin := func(row contract.ImportedLink) *creation {
+		row.Past = cmp.Or(row.Past, &contract.Past{})
 		c := s.newCreation(caller, row.NewLink)
 		c.origin = imported{row: row, caller: caller, links: s.links, teams: teams}
 		c.policy = importPolicy
@@ -72,9 +74,7 @@ func (im imported) setCode(draft *link.Link) (err error) {
 }
 
 func (im imported) setTimes(draft *link.Link, now time.Time) (err error) {
-	if !draft.ExpiresAt.IsZero() && draft.ExpiresAt.Before(now) {
-		draft.GraceFrom = now
-	}
+	keepExpiry(draft, *im.row.Past, now)
 	if im.row.CreatedAt == "" {
 		return nil
 	}
@@ -83,6 +83,18 @@ func (im imported) setTimes(draft *link.Link, now time.Time) (err error) {
 		return err
 	}
 	return link.CheckCreation(draft.CreatedAt, now)
+}
+
+// keepExpiry starts the grace period of a link that has expired elsewhere. Where a file does not say that nobody chose the expiry,
+// it is judged as that of an earlier release's link is.
+func keepExpiry(draft *link.Link, past contract.Past, now time.Time) {
+	if !draft.ExpiresAt.IsZero() && draft.ExpiresAt.Before(now) {
+		draft.GraceFrom = now
+	}
+	draft.ExpiryKind = ""
+	if past.Renews {
+		draft.SetExpiry(draft.ExpiresAt, link.UsualExpiry)
+	}
 }
 
 func (im imported) setClicks(draft *link.Link) error {
@@ -137,4 +149,50 @@ func (im imported) beforeStoring(ctx context.Context, l *link.Link) (with []tabl
 		with = append(with, linkstore.StartUses(l.ID, min(l.ImportedClicks, l.MaxClicks)))
 	}
 	return with, nil
+}
+
+// fromSheet is the origin of a link with a past that is no admin's import, and so brings no code, date or total.
+type fromSheet struct {
+	createdHere
+	past contract.Past
+}
+
+func (o fromSheet) completeDraft(_ context.Context, draft *link.Link, now time.Time) error {
+	if o.past.UsedClicks < 0 {
+		return problem.Invalid("past.usedClicks", "invalid_clicks", "%d is not a number of clicks.", o.past.UsedClicks)
+	}
+	keepExpiry(draft, o.past, now)
+	if o.past.UsedClicks < draft.MaxClicks {
+		draft.LimitCut = o.past.UsedClicks
+		draft.MaxClicks -= o.past.UsedClicks
+	}
+	return nil
+}
+
+func (o fromSheet) beforeStoring(_ context.Context, l *link.Link) ([]table.Write, error) {
+	if isUsedUp := l.MaxClicks > 0 && o.past.UsedClicks > l.LimitCut; isUsedUp {
+		return []table.Write{linkstore.StartUses(l.ID, l.MaxClicks)}, nil
+	}
+	return nil, nil
+}
+
+// refuseRevival keeps a file from bringing back what the draft's team has deleted or erased since.
+func (c *creation) refuseRevival(earlier ...*link.Link) error {
+	if c.request.Past == nil || c.request.Past.Revive {
+		return nil
+	}
+	for _, l := range earlier {
+		if l == nil || !l.IsTombstone() || l.Team.ID != c.draft.Team.ID {
+			continue
+		}
+		fate := "deleted"
+		if l.Erased {
+			fate = "erased"
+		} else if l.Lapsed {
+			fate = "removed after its expiry"
+		}
+		return problem.New(http.StatusGone, contract.LinkDeletedCode,
+			"%s was %s here on %s.", problem.Quote(l.String()), fate, l.RetiredAt.Format(time.DateOnly))
+	}
+	return nil
 }

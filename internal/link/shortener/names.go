@@ -15,6 +15,13 @@ import (
 
 // claimSegment returns the writes that keep a link's first segment its team's, or a problem about a field.
 func (s *Service) claimSegment(ctx context.Context, l *link.Link, field string) ([]table.Write, error) {
+	blocked, err := s.links.BlockedAbove(ctx, l.Name)
+	if err != nil {
+		return nil, err
+	}
+	if blocked != nil {
+		return nil, nameTaken(l, "%s is blocked, with all the paths below it. Choose another start.", problem.Quote(blocked.Code))
+	}
 	writes, err := s.links.ClaimSegment(ctx, l, s.now())
 	if !errors.Is(err, linkstore.ErrSegmentTaken) {
 		return writes, err
@@ -32,7 +39,7 @@ func (s *Service) generateCode(ctx context.Context, l *link.Link) (with []table.
 	if l.Code, err = s.codes.Next(ctx); err != nil {
 		return nil, fmt.Errorf("generate a code: %w", err)
 	}
-	if !l.ForwardPath {
+	if !l.TakesPaths() {
 		return nil, nil
 	}
 	with, err = s.links.ClaimSegment(ctx, l, s.now())

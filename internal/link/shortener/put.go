@@ -81,7 +81,13 @@ func (s *Service) makeMatch(
 		patch.LinkFields, err = s.wholePatch(ctx, current, wanted)
 		return patch, err
 	}
-	done, err := s.edit(ctx, caller, edit{name: name, ifMatch: ifMatch, patchFor: patchFor, maySendBack: true})
+	done, err := s.edit(ctx, caller, edit{
+		name:           name,
+		ifMatch:        ifMatch,
+		patchFor:       patchFor,
+		maySendBack:    true,
+		hasUsualExpiry: !wanted.ExpiresAt.Present,
+	})
 	if err != nil {
 		return contract.Link{}, "", err
 	}
@@ -93,7 +99,7 @@ func (s *Service) makeMatch(
 	return document, outcome, err
 }
 
-// wholePatch gives each field that the document lacks what a new link would have, but for the password, which no document can hold.
+// wholePatch gives each field that the document lacks what a new link would have. But protection stays, until null removes it.
 func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted contract.WantedLink) (contract.LinkFields, error) {
 	fields := wanted.Whole()
 	if !wanted.ForwardQuery.Present {
@@ -102,7 +108,7 @@ func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted con
 	if !wanted.ExpiresAt.Present {
 		fields.ExpiresAt = s.unaskedExpiry(current)
 	}
-	fields.Password = wanted.Password
+	fields.Password, fields.Viewers, fields.MaxClicks, fields.Needs = wanted.Password, wanted.Viewers, wanted.MaxClicks, wanted.Needs
 	keepsPassword := current.PasswordHash != "" && !wanted.Password.Null
 	if wanted.HasPassword && !keepsPassword && !wanted.Password.Present {
 		return fields, errPasswordMissing

@@ -21,7 +21,7 @@ type reuse struct {
 	slot linkstore.ReuseSlot
 }
 
-func isStopped(l *link.Link) bool { return l.Disabled || l.Blocked != "" }
+func isStopped(l *link.Link) bool { return l.Disabled || l.Blocked != "" || len(l.Needs) > 0 }
 
 // address is what the pointer is stored under. Stopped links have their own, apart from those that work.
 func (r *reuse) address() string {
@@ -100,7 +100,7 @@ func (r *reuse) lastsAsAsked(l *link.Link) bool {
 	switch {
 	case r.asked.ExpiresAt.Present:
 		return l.ExpiresAt.Equal(r.wanted.ExpiresAt)
-	case l.ExpiresAt.IsZero():
+	case l.ExpiresAt.IsZero() || l.Renews(r.service.settings):
 		return true
 	case r.wanted.ExpiresAt.IsZero(): // The request's own link would never expire, so any chosen end is early.
 		return l.ExpiresAt.Equal(usualExpiry)

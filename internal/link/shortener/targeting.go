@@ -80,6 +80,28 @@ func parseSplit(parser destination.Parser, given []contract.Arm) (arms []link.Ar
 
 // prepareForwarding spells the placeholders of a link that forwards its path, and refuses one that a visitor could steer too far.
 func prepareForwarding(parser destination.Parser, l *link.Link) error {
+	l.PathURL = link.WithPlaceholders(l.PathURL)
+	if l.ForwardPath {
+		spellPlaceholders(l)
+	}
+	for i, address := range l.Destinations() {
+		field := destinationField(l, i)
+		_, afterHost := link.SplitHost(address)
+		getsRest := strings.Contains(link.WithPlaceholders(address), link.PathPlaceholder) ||
+			l.ForwardPath && field != "expiredUrl" && field != "pathUrl"
+		switch {
+		case strings.Contains(strings.TrimSuffix(address, afterHost), link.PathPlaceholder):
+			return problem.Invalid(field, "invalid_url",
+				"%s cannot be part of the host, or a visitor could choose the site. Put it after a slash.", link.PathPlaceholder)
+		case getsRest && parser.IsRoot(address):
+			return problem.Invalid(field, "own_short_link",
+				"With a forwarded path, this would lead to Hop's own short links. Give the address that they lead to.")
+		}
+	}
+	return nil
+}
+
+func spellPlaceholders(l *link.Link) {
 	l.URL = link.WithPlaceholders(l.URL)
 	l.Rules = lists.Convert(l.Rules, func(rule link.Rule) link.Rule {
 		rule.URL = link.WithPlaceholders(rule.URL)
@@ -89,16 +111,4 @@ func prepareForwarding(parser destination.Parser, l *link.Link) error {
 		arm.URL = link.WithPlaceholders(arm.URL)
 		return arm
 	})
-	for i, address := range l.Targets() {
-		_, afterHost := link.SplitHost(address)
-		switch {
-		case strings.Contains(strings.TrimSuffix(address, afterHost), link.PathPlaceholder):
-			return problem.Invalid(destinationField(l, i), "invalid_url",
-				"%s cannot be part of the host, or a visitor could choose the site. Put it after a slash.", link.PathPlaceholder)
-		case parser.IsRoot(address):
-			return problem.Invalid(destinationField(l, i), "own_short_link",
-				"With a forwarded path, this would lead to Hop's own short links. Give the address that they lead to.")
-		}
-	}
-	return nil
 }

@@ -47,11 +47,8 @@ func (s *Service) update(ctx context.Context, caller account.Caller, wanted cont
 			return contract.LinkPatch{}, s.sites.NotFound(name)
 		}
 		patch := contract.LinkPatch{LinkFields: wanted.LinkFields, TagEdits: wanted.TagEdits}
-		// An editor's import brings an expired row in disabled. Its past expiry must not fail every later update.
-		expiry, err := link.ParseTime("expiresAt", patch.ExpiresAt.Value)
-		staysDisabled := current.Disabled && (!patch.Disabled.Present || patch.Disabled.Value)
-		if err == nil && expiry.Before(s.now()) && staysDisabled {
-			patch.ExpiresAt = contract.Optional[string]{}
+		if patch.MaxClicks.Given() && patch.MaxClicks.Value == current.MaxClicks+current.LimitCut { // That is what the import was given.
+			patch.MaxClicks = contract.Optional[int64]{}
 		}
 		if isUnseen(current, wanted.Previewed) && (editsTags || !s.leavesAlone(ctx, *current, patch.LinkFields)) {
 			return patch, errUnseen
@@ -59,7 +56,7 @@ func (s *Service) update(ctx context.Context, caller account.Caller, wanted cont
 		return patch, nil
 	}
 
-	done, err := s.edit(ctx, caller, edit{name: name, patchFor: patchFor, maySendBack: !editsTags, isDryRun: isDryRun})
+	done, err := s.edit(ctx, caller, edit{name: name, patchFor: patchFor, maySendBack: !editsTags, isDryRun: isDryRun, mayStayEnded: true})
 	if err != nil {
 		return contract.Result{}, err
 	}

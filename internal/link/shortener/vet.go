@@ -22,6 +22,8 @@ func destinationField(l *link.Link, i int) string {
 	switch {
 	case i >= len(l.Targets()) || l.IsRemnant():
 		return "expiredUrl"
+	case i == len(l.Targets())-1 && l.PathURL != "":
+		return "pathUrl"
 	case i == 0:
 		return "url"
 	case i <= len(l.Rules):
@@ -35,6 +37,8 @@ type vetting struct {
 	skipBars, skipReputation bool
 	// known destinations are those that the link has had before.
 	known []string
+	// reopens means that visitors may now get to the known destinations in a new way, so the bars apply to those too.
+	reopens bool
 }
 
 // vet refuses a link with a banned or harmful destination. The link needs a recheck if the reputation service has failed to answer.
@@ -46,17 +50,20 @@ func (s *Service) vet(ctx context.Context, l *link.Link, checks vetting) (needsR
 	var group errgroup.Group
 	var anyUnanswered atomic.Bool
 	for i, address := range l.Destinations() {
+		field := destinationField(l, i)
 		if slices.Contains(checks.known, address) {
+			if checks.reopens && !checks.skipBars {
+				group.Go(func() error { return s.refuseBarred(ctx, l, field, address) })
+			}
 			continue
 		}
-		field := destinationField(l, i)
 		group.Go(func() error {
 			if bans.Covering(address) != nil {
 				return problem.Invalid(field, "blocked_destination",
 					"This address at %s is on the blocklist. Ask an admin.", problem.Quote(link.Host(address)))
 			}
 			if !checks.skipBars {
-				if err := s.refuseBarred(ctx, l.Team, field, address); err != nil {
+				if err := s.refuseBarred(ctx, l, field, address); err != nil {
 					return err
 				}
 			}
@@ -91,8 +98,8 @@ func (s *Service) refuseHarmful(ctx context.Context, field, address string) (isU
 	return true, nil
 }
 
-func (s *Service) refuseBarred(ctx context.Context, team link.Ref, field, address string) error {
-	barred, err := s.links.IsBarred(ctx, team, address)
+func (s *Service) refuseBarred(ctx context.Context, l *link.Link, field, address string) error {
+	barred, err := s.links.IsBarred(ctx, l, address)
 	if barred {
 		return problem.Invalid(field, "blocked_destination", "A link of your team to this address has been blocked. Ask an admin.")
 	}

@@ -52,19 +52,20 @@ func (s *Site) Admits(team link.Ref) bool {
 	return s.Teams == nil || slices.ContainsFunc(s.Teams, func(listed link.Ref) bool { return listed.ID == team.ID })
 }
 
-// AfterEnd returns where a link that is not active leads, or else the state that its page shows.
-func (s *Site) AfterEnd(l *link.Link, state link.State, bans *ban.List) (location string, shown link.State) {
+// Ending returns the state that visitors are told of a link that is not active, and the address that it or its domain
+// leads on to, if there is one. That is as it is stored, and still has to be judged.
+func (s *Site) Ending(l *link.Link, state link.State, bans *ban.List) (shown link.State, address string) {
 	hasOwnEnding := s.ExpiredURL != "" || s.Brand.Texts.Expired != "" || s.Brand.Texts.ExpiredHeading != ""
 	if state == link.Deleted && l.Lapsed && hasOwnEnding {
 		state = link.Expired
 	}
 	switch {
+	case state == link.Blocked && l.Blocked == "" && bans.StopsTeam(l.Team.ID): // Nobody has said that the link is unsafe.
+		return link.Disabled, ""
 	case state != link.Expired && state != link.UsedUp:
-		return "", state
+		return state, ""
 	case l.ExpiredURL != "" && !bans.Stops(l):
-		return l.ExpiredURL, state
-	case s.ExpiredURL != "" && bans.Covering(s.ExpiredURL) == nil:
-		return s.ExpiredURL, state
+		return state, l.ExpiredURL
 	}
-	return "", state
+	return state, s.ExpiredURL
 }

@@ -40,7 +40,7 @@ func (s *Sweeper) expireIdle(ctx context.Context) error {
 			return err
 		}
 		expired := l
-		expired.ExpiresAt = now.Truncate(time.Second)
+		expired.SetExpiry(now.Truncate(time.Second), link.ChosenExpiry)
 		if _, err := s.journal.Update(ctx, bySweep, l, expired); !errors.Is(err, table.ErrConflict) {
 			return err
 		}

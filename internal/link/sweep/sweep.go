@@ -86,6 +86,7 @@ func (s *Sweeper) Run(ctx context.Context) error {
 	}{
 		{name: "chores", work: doChores, isLate: func(context.Context) bool { return true }},
 		{name: "erased links", work: onceCounted(s.finishErasures), isLate: func(context.Context) bool { return false }},
+		{name: "links in use", work: s.renewInUse, isLate: func(context.Context) bool { return true }},
 		{name: "expired links", work: s.retireExpired, isLate: func(context.Context) bool { return true }},
 		{name: "upgrade", work: s.upgrade, isLate: func(context.Context) bool { return false }},
 		{name: "idle links", work: onceCounted(s.expireIdle), isLate: s.isIdleWalkLate},
@@ -159,6 +160,9 @@ func (s *Sweeper) retireExpired(ctx context.Context) error {
 	return forEach(ctx, due.Expiries.Until(ctx, s.table, expiredBy), func(key table.Key) error {
 		found, err := s.links.GetByKey(ctx, key)
 		if err != nil || found.IsTombstone() || found.ExpiresAt.IsZero() || found.GraceStart().After(expiredBy) {
+			return err
+		}
+		if isRenewed, err := s.renew(ctx, found); isRenewed || err != nil {
 			return err
 		}
 		now := s.now().UTC()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hoplink/internal/base/chance"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/store/table"
 )
 
@@ -46,12 +47,18 @@ func (q Queue) shards() int {
 
 func (q Queue) partition(shard int) string { return fmt.Sprintf("%s#%02d", q, shard) }
 
+// Queries returns the query of each shard for what is due by a time. They come in random order,
+// so that runs that are cut short starve none.
+func (q Queue) Queries(until time.Time) []table.Query {
+	return lists.Convert(chance.Order(q.shards()), func(shard int) table.Query {
+		return table.Query{Index: table.DueIndex, Partition: q.partition(shard), To: table.SortTime(until) + "#~", Limit: 200}
+	})
+}
+
 // Until yields the keys of the items that are due by a time. The index lags, so read each before acting on it.
-// Shards come in random order, so that runs that are cut short starve none.
 func (q Queue) Until(ctx context.Context, t table.Table, until time.Time) iter.Seq2[table.Key, error] {
 	return func(yield func(table.Key, error) bool) {
-		for _, shard := range chance.Order(q.shards()) {
-			query := table.Query{Index: table.DueIndex, Partition: q.partition(shard), To: table.SortTime(until) + "#~", Limit: 200}
+		for _, query := range q.Queries(until) {
 			for item, err := range table.All(ctx, t, query) {
 				if !yield(item.Key, err) || err != nil {
 					return

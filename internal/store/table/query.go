@@ -30,6 +30,27 @@ func All(ctx context.Context, t Table, query Query) iter.Seq2[Item, error] {
 	}
 }
 
+// Everything yields every item of the table, in no particular order.
+func Everything(ctx context.Context, t Table) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for after := (Key{}); ; {
+			items, next, err := t.Scan(ctx, after, 1000)
+			if err != nil {
+				yield(Item{}, err)
+				return
+			}
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if after = next; after == (Key{}) {
+				return
+			}
+		}
+	}
+}
+
 // DeleteAll empties a partition.
 func DeleteAll(ctx context.Context, t Table, partition string) error {
 	for item, err := range All(ctx, t, Query{Partition: partition, Limit: 100}) {

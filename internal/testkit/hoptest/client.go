@@ -95,6 +95,11 @@ func (c Client) Submit(path string, form url.Values, headers ...string) Response
 	return c.As("").Do("POST "+path, form.Encode(), append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
 }
 
+// Press presses the button of a page of the gate that asks for nothing else.
+func (c Client) Press(path string, headers ...string) Response {
+	return c.Submit(path, nil, headers...)
+}
+
 // Create makes a link, which must succeed.
 func (c Client) Create(body string) contract.Link {
 	c.T.Helper()

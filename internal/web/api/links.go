@@ -54,7 +54,7 @@ func linkOperations(links *shortener.Service) []operation {
 
 		route:      "PUT /links/{code}",
 		id:         "putLink",
-		summary:    "Create a link under this alias with 201, or make the link match with 200. An absent password is kept.",
+		summary:    "Create a link under this alias with 201, or make the link match with 200. Absent protection is kept.",
 		parameters: []string{"If-Match", "team"},
 		status:     http.StatusOK,
 		handler: takes(func(c *call, wanted contract.WantedLink) (contract.Link, error) {

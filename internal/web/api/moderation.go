@@ -43,6 +43,15 @@ func moderationOperations(moderator *moderation.Service) []operation {
 		status:  http.StatusNoContent,
 		handler: does(func(c *call) error { return moderator.Unblock(c.Context(), c.caller, c.linkName()) }),
 	}, {
+		route:      "GET /links/{code}/twins",
+		id:         "listTwins",
+		summary:    "List the working links of a link's team that lead where it does. For admins.",
+		parameters: []string{"cursor"},
+		status:     http.StatusOK,
+		handler: gives(func(c *call) (contract.Twins, error) {
+			return moderator.Twins(c.Context(), c.caller, c.linkName(), c.query("cursor"))
+		}),
+	}, {
 		route:      "GET /api/blocks",
 		id:         "listBlocks",
 		summary:    "List the blocked links, deleted ones too. For admins.",

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
@@ -172,7 +173,7 @@ func previewsOf(look visitorpage.Look, domain link.Domain) []visitorPage {
 	return []visitorPage{
 		{Title: "Not found", Text: textField + "notFound", Document: still(look.NotFound().Document())},
 		{Title: "Expired", Text: textField + "expired", Document: still(look.Inactive(link.Expired).Document())},
-		{Title: "Preview", Text: textField + "preview", Document: still(look.Preview(domain, sample).Document())},
+		{Title: "Preview", Text: textField + "preview", Document: still(look.Preview(domain, sample, "", time.Time{}).Document())},
 		{Title: "Password", Text: textField + "password", Document: still(look.Password(nil, "").Document())},
 	}
 }

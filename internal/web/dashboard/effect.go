@@ -34,8 +34,10 @@ func hindrance(l contract.Link, zone *time.Location) string {
 		return "This link is blocked: " + reason
 	}
 	if l.DomainRemoved {
-		return "Nobody can open this link, since " + l.Domain + " is no longer one of Hop's domains. " +
-			"If that name still leads to Hop, its visitors get the main domain's links."
+		return "Nobody can open this link, since " + l.Domain + " is no longer one of Hop's domains."
+	}
+	if len(l.Needs) > 0 {
+		return "This link is off. " + l.NeedsNote()
 	}
 	ending := "."
 	if l.ExpiredURL != "" {

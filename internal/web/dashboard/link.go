@@ -19,6 +19,8 @@ type linkView struct {
 	History   contract.History
 	Print     printForm
 	Teams     []option
+	// Twins are shown to an admin, for a blocked link.
+	Twins contract.Twins
 }
 
 // ExpiryHint is for the fields that a link's settings share with the form for a new link.
@@ -30,7 +32,11 @@ func (v linkView) Host() string { return v.Link.Domain }
 func (r *request) linkView(tab string, refusal error) (linkView, error) {
 	found, err := r.Links.Get(r.Context(), r.caller, r.linkName())
 	r.enterTeam(found.Team) // The page offers what the caller may do in the link's team.
-	return linkView{frame: r.frame(bare(found.ShortURL), "links", refusal), Link: found, Tab: tab}, err
+	view := linkView{frame: r.frame(bare(found.ShortURL), "links", refusal), Link: found, Tab: tab}
+	if found.Blocked != "" && r.caller.May(account.ReadModeration, account.Own) {
+		view.Twins, err = r.Moderation.Twins(r.Context(), r.caller, found.Name(), "")
+	}
+	return view, err
 }
 
 func (r *request) linkPage() error {

@@ -37,6 +37,8 @@ var linkLabels = map[string]string{
 	"redirectStatus":   "Redirect type",
 	"forwardQuery":     "Pass the visitor's query on",
 	"forwardPath":      "Pass the rest of the path on",
+	"pathUrl":          "Longer paths lead to",
+	"needs":            "Lost in an import",
 	"expiredUrl":       "Once expired, lead to",
 	"card":             "Card",
 	"card.title":       "Card title",
@@ -68,6 +70,7 @@ var linkSettings = editable{
 	"redirectStatus":   {"redirectStatus"},
 	"forwardQuery":     {"forwardQuery"},
 	"forwardPath":      {"forwardPath"},
+	"pathUrl":          {"pathUrl"},
 	"expiredUrl":       {"expiredUrl"},
 	"card.title":       {"card.title"},
 	"card.description": {"card.description"},
@@ -99,6 +102,7 @@ func formOf(l contract.Link, zone *time.Location) url.Values {
 		"utm.campaign":     {l.UTM.Campaign},
 		"utm.term":         {l.UTM.Term},
 		"utm.content":      {l.UTM.Content},
+		"pathUrl":          {l.PathURL},
 		"expiredUrl":       {l.ExpiredURL},
 		"card.title":       {l.Card.Title},
 		"card.description": {l.Card.Description},
@@ -145,6 +149,10 @@ func (f linkForm) fields() (fields contract.LinkFields, err error) {
 	fields.Tags = contract.Optional[[]string]{Value: fieldtext.ParseList(f.get("tags")), Present: f.hasChanged("tags")}
 	fields.ForwardQuery = f.tick("forwardQuery")
 	fields.ForwardPath = f.tick("forwardPath")
+	fields.PathURL = f.text("pathUrl")
+	if f.get("needs") != "" {
+		fields.Needs = contract.Null[[]string]()
+	}
 	fields.ExpiredURL = f.text("expiredUrl")
 	fields.Card = contract.Some(contract.CardFields{
 		Title:       f.text("card.title"),
@@ -157,6 +165,9 @@ func (f linkForm) fields() (fields contract.LinkFields, err error) {
 		return fields, err
 	}
 	password := f.posted.Get("password")
+	if password != "" && f.get("noPassword") != "" {
+		return fields, problem.Invalid("password", "password_and_none", `Give a new password or tick "Remove the password", not both.`)
+	}
 	if password != "" || f.get("noPassword") != "" {
 		fields.Password = contract.NullIfZero(password)
 	}

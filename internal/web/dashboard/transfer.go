@@ -193,6 +193,8 @@ func (r *request) planImport(file upload) (*importer.Plan, error) {
 		Sheet:     strings.TrimSpace(r.Form.Get("sheet")),
 		Site:      r.Form.Get("site"),
 		Update:    r.Form.Get("update") != "",
+		Revive:    r.Form.Get("revive") != "",
+		Public:    r.Form.Get("public") != "",
 		ForEditor: !r.isAdminsImport(),
 		Now:       r.Now(),
 	}

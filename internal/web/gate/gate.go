@@ -129,11 +129,18 @@ func (v *visit) begin(serve func(*visit) error) error {
 	if err := v.Auth.RefuseForeignForm(r); err != nil && !hidesOrigin {
 		return err
 	}
+	if v.domain.IsRemoved {
+		return table.ErrNotFound
+	}
 	if err := v.standIn(); err != nil {
 		return err
 	}
 	if err := v.find(r.Context(), link.NameInRoute(v.domain.Key(), r.PathValue("code"))); err != nil {
 		return err
+	}
+	v.r = withFirstReferrer(r, v.Sites.Domains)
+	if v.link.TakesPaths() {
+		v.rest, v.r.URL.RawQuery = visitor.CutRest(v.r.URL.RawQuery)
 	}
 	// Disabling a link must not get its owner out of a report. Only who has seen the link while it worked knows its id.
 	isReported := r.PostForm.Get(page.LinkField) == v.link.ID && v.link.IsListed() && strings.HasSuffix(r.Pattern, "/report")
@@ -142,10 +149,7 @@ func (v *visit) begin(serve func(*visit) error) error {
 		v.ended(v.state)
 		return nil
 	}
-	v.r = withFirstReferrer(r, v.Sites.Domains)
-	if v.link.ForwardPath {
-		v.rest, v.r.URL.RawQuery = visitor.CutRest(v.r.URL.RawQuery)
-	}
+
 	return serve(v)
 }
 

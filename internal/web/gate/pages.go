@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
 	"hoplink/internal/web/page"
+	"hoplink/internal/web/visitor"
 )
 
 const privateTitle = "This link is private"
@@ -19,7 +20,11 @@ func (v *visit) site() *site.Site { return v.Sites.ForPage(v.r.Context(), v.doma
 func (v *visit) look() page.Look { return page.Look(v.site().Brand) }
 
 func (v *visit) ended(state link.State) {
-	page.Ended(v.w, http.StatusSeeOther, v.site(), &v.link, state, v.bans)
+	page.Ended(v.w, http.StatusSeeOther, v.site(), v.arrival(), state)
+}
+
+func (v *visit) arrival() visitor.Arrival {
+	return visitor.Arrival{Link: &v.link, Rest: v.rest, Bans: v.bans, At: v.Now()}
 }
 
 func (v *visit) signInPage(refusal *problem.Problem, action string) {
@@ -44,7 +49,7 @@ func (v *visit) signInPage(refusal *problem.Problem, action string) {
 	v.look().Refusal(refusal, privateTitle, form).Write(v.w)
 }
 
-// limitedPage has a button for the person whose browser fetched the page ahead of time, or was taken for a program.
+// limitedPage has the button that tells a person from a program.
 func (v *visit) limitedPage() {
 	body := page.Paragraph("Previews and programs do not use it up. Press the button to go on.") + page.Form(v.here(), "", "Open link")
 	v.look().Page(http.StatusOK, "This link can be opened only so often", body).Write(v.w)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"time"
 
 	"hoplink/internal/abuse/ban"
@@ -24,6 +25,8 @@ import (
 const (
 	wrongPasswords = 10
 	attemptWindow  = 10 * time.Minute
+	// fewClicks is the highest limit that a mail scanner, which can pass for a browser, could use much of.
+	fewClicks = 10
 )
 
 // visit is one request about a link.
@@ -55,12 +58,12 @@ func (v *visit) open() error {
 			return err
 		}
 	}
-	followed, refusal := visitor.Follow(v.r, visitor.Arrival{Link: &v.link, Rest: v.rest, Bans: v.bans, At: v.Now()}, v.key)
+	followed, refusal := visitor.Follow(v.r, v.arrival(), v.key)
 	if refusal != nil {
 		v.look().NotForwarded(refusal).Write(v.w)
 		return nil
 	}
-	letThrough := func(ctx context.Context) (string, error) { return followed.Location, v.count(ctx, followed.Click) }
+	letThrough := func(ctx context.Context) (string, error) { return followed.Exit.String(), v.count(ctx, followed.Click) }
 	var location string
 	var err error
 	if v.isForm() {
@@ -176,14 +179,18 @@ func (v *visit) checkPassword() (passed bool, err error) {
 
 // checkPerson keeps programs from using a link up. Whoever sends a form has pressed its button, however their browser names itself.
 func (v *visit) checkPerson() (passed bool, err error) {
-	if v.link.MaxClicks == 0 || v.r.Method == http.MethodPost {
+	isPrefetch := visitor.IsPrefetch(v.r)
+	switch {
+	case v.r.Method == http.MethodPost || v.link.MaxClicks == 0 && !isPrefetch:
+		return true, nil
+	case v.link.MaxClicks == 0:
+		page.TooEarly(v.w, v.r)
+	case v.link.MaxClicks <= fewClicks || isPrefetch || v.r.Method == http.MethodHead || agent.Parse(v.r.UserAgent()).Bot:
+		v.limitedPage()
+	default:
 		return true, nil
 	}
-	if v.r.Method == http.MethodHead || visitor.IsPrefetch(v.r) || agent.Parse(v.r.UserAgent()).Bot {
-		v.limitedPage()
-		return false, nil
-	}
-	return true, nil
+	return false, nil
 }
 
 func (v *visit) report() error {
@@ -195,11 +202,20 @@ func (v *visit) report() error {
 	case err == nil:
 		v.look().Page(http.StatusOK, "Thank you", page.Paragraph("Your report has reached the people who run this service.")).Write(v.w)
 	case problem.Status(err) != 0:
-		v.look().Refusal(problem.From(err), "Your report was not sent", page.ReportForm(&v.link, reason)).Write(v.w)
+		v.look().Refusal(problem.From(err), "Your report was not sent", page.ReportForm(&v.link, v.shownAt(), reason)).Write(v.w)
 	default:
 		return err
 	}
 	return nil
+}
+
+// shownAt returns when the sender of a report saw the link. To lie about that gains only addresses that the link really had.
+func (v *visit) shownAt() time.Time {
+	milliseconds, err := strconv.ParseInt(v.r.PostFormValue(page.ShownField), 10, 64)
+	if err != nil || milliseconds < 0 || milliseconds > v.Now().UnixMilli() {
+		return v.Now()
+	}
+	return time.UnixMilli(milliseconds)
 }
 
 // fileReport stores nothing until the report has passed the visitor's limit, which a repeat need not pass again.
@@ -208,7 +224,7 @@ func (v *visit) fileReport(reason string) error {
 	if _, err := v.reports.Recall(ctx, form); !errors.Is(err, table.ErrNotFound) {
 		return err
 	}
-	record, err := v.Moderation.Report(ctx, visitor.Network(v.r), v.link, reason)
+	record, err := v.Moderation.Report(ctx, visitor.Network(v.r), v.link, v.shownAt(), reason)
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,10 @@ func textOn(color rgb.Color) string {
 }
 
 // StyleSource returns what a Content-Security-Policy must list for the pages to have their style.
-func (l Look) StyleSource() string {
-	sum := sha256.Sum256([]byte(l.style()))
+func (l Look) StyleSource() string { return hashSource(l.style()) }
+
+func hashSource(inline string) string {
+	sum := sha256.Sum256([]byte(inline))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 

@@ -6,6 +6,9 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"strconv"
+	"strings"
+	"time"
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
@@ -26,6 +29,12 @@ func Button(address string, label HTML) HTML {
 	return `<a class="button" href="` + Text(address) + `">` + label + `</a>`
 }
 
+// keepFragment hands the fragment of a page's address on to its forms and buttons, and so to the destination. No server ever sees it.
+// A sign-in at the provider leaves Hop, so there it becomes part of the address to come back to.
+const keepFragment = `if(location.hash)for(const e of document.querySelectorAll("form,a.button")){` +
+	`const n=e.href?"href":"action",v=e.getAttribute(n);` +
+	`e.setAttribute(n,v+(/^[^?]*\?next=[^&]*$/.test(v)&&v.startsWith("/app/")?encodeURIComponent(location.hash):v.includes("#")?"":location.hash))}`
+
 // Form returns a form that is posted to an address, and that takes effect once however often it is sent.
 func Form(action string, fields, button HTML) HTML {
 	return `<form method="post" action="` + Text(action) + `">` +
@@ -42,9 +51,13 @@ func SecretForm(action string, name, label, button HTML) HTML {
 // LinkField is the hidden field in which a report names its link, whose code may be another's by the time it is sent.
 const LinkField = "link"
 
-// ReportForm returns the form that reports a link, with a reason filled in.
-func ReportForm(l *link.Link, reason string) HTML {
+// ShownField is the hidden field in which a report says when its sender saw the link, in milliseconds since 1970.
+const ShownField = "shown"
+
+// ReportForm returns the form that reports a link as it was at a time, with a reason filled in.
+func ReportForm(l *link.Link, shown time.Time, reason string) HTML {
 	return Form(l.Under("/open")+"/report", `<input type="hidden" name="`+LinkField+`" value="`+Text(l.ID)+`">`+
+		`<input type="hidden" name="`+ShownField+`" value="`+Text(strconv.FormatInt(shown.UnixMilli(), 10))+`">`+
 		`<label for="reason">What is wrong with it?</label>`+
 		`<textarea id="reason" name="reason" rows="3" maxlength="1000" required>`+Text(reason)+`</textarea>`, "Send report")
 }
@@ -84,9 +97,14 @@ func (p Page) Write(w http.ResponseWriter) {
 	}
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Cache-Control", "no-store")
-	header.Set("Content-Security-Policy", p.look.policy())
+	document, policy := p.Document(), p.look.policy()
+	if strings.Contains(string(p.body), "<form ") || strings.Contains(string(p.body), `<a class="button"`) {
+		document = strings.TrimSuffix(document, "</html>\n") + "<script>" + keepFragment + "</script></html>\n"
+		policy += "; script-src " + hashSource(keepFragment)
+	}
+	header.Set("Content-Security-Policy", policy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Robots-Tag", "noindex")
 	w.WriteHeader(p.status)
-	_, _ = io.WriteString(w, p.Document())
+	_, _ = io.WriteString(w, document)
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"strings"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
@@ -58,8 +58,19 @@ func (l Look) NotForwarded(refusal error) Page {
 	return l.NotFound()
 }
 
-// Preview shows where a link on a domain leads without going there, and offers to report it.
-func (l Look) Preview(domain link.Domain, target *link.Link) Page {
+// TooEarly answers a browser that asks for a link ahead of time. It keeps no such answer, and asks again if the person goes there.
+// The button is for one that shows it all the same.
+func TooEarly(w http.ResponseWriter, r *http.Request) {
+	again := visitor.WithQuery("/"+strings.TrimLeft(r.URL.EscapedPath(), "/"), r)
+	body := Paragraph("Your browser asked for it before you did.") + Button(again, "Open link")
+	Look{}.Page(http.StatusTooEarly, "This link has not been opened yet", body).Write(w)
+}
+
+// Preview shows where a link on a domain leads now without going there, and offers to report it. The visitor's query goes on with them.
+func (l Look) Preview(domain link.Domain, target *link.Link, query string, now time.Time) Page {
+	if query != "" {
+		query = "?" + link.EscapeQuery(query)
+	}
 	var body HTML
 	if l.Texts.Preview != "" {
 		body = paragraphs(l.Texts.Preview, "")
@@ -68,17 +79,17 @@ func (l Look) Preview(domain link.Domain, target *link.Link) Page {
 	switch {
 	case target.IsGated():
 		body += Paragraph(short + " is protected, so its destination is not shown.")
-	case target.Adapts():
+	case target.Adapts() || target.PathURL != "":
 		body += Paragraph(short+" leads to one of these, depending on the visitor:") + addresses(target)
 	default:
 		body += Paragraph(short+" leads to:") + addresses(target)
 	}
 	if target.MaxClicks > 0 { // A second tap on a form takes no second use.
-		body += Form(target.Under("/open"), "", "Continue")
+		body += Form(target.Under("/open")+query, "", "Continue")
 	} else {
-		body += Button(target.Path(), "Continue")
+		body += Button(target.Path()+query, "Continue")
 	}
-	body += `<details><summary>Report this link</summary>` + ReportForm(target, "") + `</details>`
+	body += `<details><summary>Report this link</summary>` + ReportForm(target, now, "") + `</details>`
 	return l.Page(http.StatusOK, cmp.Or(l.Texts.PreviewHeading, "Where this link leads"), body)
 }
 
@@ -135,10 +146,10 @@ func (l Look) Card(card link.Card, address, next string) Page {
 }
 
 // Ended answers for a link that is not active: with a redirect of this status if it or its domain leads on, or else with a page.
-func Ended(w http.ResponseWriter, status int, on *site.Site, l *link.Link, state link.State, bans *ban.List) {
-	location, shown := on.AfterEnd(l, state, bans)
-	if location != "" {
-		visitor.SendOn(w, status, location)
+func Ended(w http.ResponseWriter, status int, on *site.Site, arrival visitor.Arrival, state link.State) {
+	exit, shown := visitor.Ending(on, arrival, state)
+	if exit != (visitor.Exit{}) {
+		visitor.Leave(w, status, exit)
 		return
 	}
 	Look(on.Brand).Inactive(shown).Write(w)

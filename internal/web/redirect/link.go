@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"hoplink/internal/abuse/ban"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -38,18 +39,22 @@ func (v *visit) serveLink() error {
 	if err != nil {
 		return err
 	}
-	bans, err := v.bans.Get(v.r.Context(), bansTooOldAfter)
-	if bans == nil { // After a failure, the last list that was read will do.
+	bans, err := v.blocklist()
+	if err != nil {
 		return err
 	}
 	arrival := visitor.Arrival{Link: &found.Link, Rest: found.RestOf(v.r.URL.Path), Bans: bans, At: now, Mark: &found.mark}
 	// The count of uses is left to the gate, so that a redirect reads nothing that is not cached.
 	known := link.Circumstances{Now: now, IsBanned: found.isStoppedBy(bans)}
 	switch state := found.StateIn(known); {
+	case state == link.Scheduled: // That it exists may be a secret.
+		return table.ErrNotFound
 	case wantsPreview && arrival.Rest == "": // After a forwarded path, the plus sign is the destination's.
-		return v.preview(&found.Link, known)
+		return v.preview(arrival, known)
 	case state != link.Active:
-		page.Ended(v.w, http.StatusFound, v.siteOrPlain(), &found.Link, state, bans)
+		page.Ended(v.w, http.StatusFound, v.siteOrPlain(), arrival, state)
+	case visitor.IsPrefetch(v.r):
+		page.TooEarly(v.w, v.r)
 	case found.Card != link.Card{} && visitor.IsPreviewBot(v.r):
 		v.card(arrival)
 	case found.IsGated():
@@ -60,7 +65,17 @@ func (v *visit) serveLink() error {
 	return nil
 }
 
-func (v *visit) preview(l *link.Link, known link.Circumstances) error {
+// blocklist returns the bans. After a failure, the last list that was read will do.
+func (v *visit) blocklist() (*ban.List, error) {
+	bans, err := v.bans.Get(v.r.Context(), bansTooOldAfter)
+	if bans == nil {
+		return nil, err
+	}
+	return bans, nil
+}
+
+func (v *visit) preview(arrival visitor.Arrival, known link.Circumstances) error {
+	l := arrival.Link
 	on, err := v.site()
 	if err != nil {
 		return err
@@ -71,15 +86,17 @@ func (v *visit) preview(l *link.Link, known link.Circumstances) error {
 		return nil
 	}
 	state, err := v.store.StateOf(v.r.Context(), l, known)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch exit, shown := visitor.Ending(on, arrival, state); {
 	case state == link.Active:
-		look.Preview(v.domain, l).Write(v.w)
-	case l.LeadsOn(state) && !known.IsBanned:
-		look.Preview(v.domain, &link.Link{ID: l.ID, Name: l.Name, Fields: link.Fields{URL: l.ExpiredURL}}).Write(v.w)
+		look.Preview(v.domain, l, v.r.URL.RawQuery, arrival.At).Write(v.w)
+	case exit != visitor.Exit{}:
+		ended := link.Link{ID: l.ID, Name: l.Name, Fields: link.Fields{URL: exit.String()}}
+		look.Preview(v.domain, &ended, v.r.URL.RawQuery, arrival.At).Write(v.w)
 	default:
-		look.Inactive(state).Write(v.w)
+		look.Inactive(shown).Write(v.w)
 	}
 	return nil
 }
@@ -93,7 +110,7 @@ func (v *visit) card(arrival visitor.Arrival) {
 		if !isFollowed {
 			return
 		}
-		next = followed.Location
+		next = followed.Exit.String()
 		v.count(followed)
 	}
 	// A bot reads the address that the card names in its turn, and then sends people there, so the query is part of it.
@@ -125,7 +142,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 	header := v.w.Header()
 	// The header is set directly because http.Redirect would clean the path,
 	// and the visitor must land on exactly the address that was stored.
-	header["Location"] = []string{followed.Location}
+	header["Location"] = []string{followed.Exit.String()}
 	header["Cache-Control"] = noStore
 	if seconds := edgeSeconds(v.r, l, now); seconds > 0 {
 		// The edge's log counts this visit, like those that it answers from its cache.
@@ -144,7 +161,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 // edgeSeconds returns for how long CloudFront may give this very answer to everyone.
 func edgeSeconds(r *http.Request, l *link.Link, now time.Time) int {
 	asked := r.Header[click.EdgeHeader]
-	if len(asked) == 0 || l.ForwardQuery || l.Adapts() || l.Card != (link.Card{}) || visitor.IsPrefetch(r) {
+	if len(asked) == 0 || l.ForwardQuery || l.Adapts() || l.Card != (link.Card{}) {
 		return 0
 	}
 	seconds, _ := strconv.Atoi(asked[0]) // Anything but a number asks for no caching.

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"strings"
 
-	"hoplink/internal/link"
+	"hoplink/internal/abuse/ban"
 	"hoplink/internal/link/site"
 	"hoplink/internal/web/page"
 	"hoplink/internal/web/routes"
@@ -30,8 +29,10 @@ func (v *visit) serve() error {
 	case v.r.Method != http.MethodGet && v.r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		v.look().Page(http.StatusMethodNotAllowed, "A short link can only be opened", page.Paragraph("It answers GET and HEAD.")).Write(w)
+	case v.domain.IsRemoved:
+		page.Look{}.NotFound().Write(w)
 	case path == "/":
-		v.root()
+		return v.root()
 	case path == "/app/": // API Gateway has no route for an empty last segment.
 		visitor.SendOn(w, http.StatusFound, "/app")
 	case path == "/robots.txt":
@@ -53,12 +54,30 @@ func (v *visit) serve() error {
 	return nil
 }
 
-func (v *visit) root() {
-	usual := v.settings.BaseURL + "/app"
+func (v *visit) root() error {
+	address, dashboard := v.siteOrPlain().RootURL, v.settings.BaseURL+"/app"
 	if v.domain.IsMain {
-		usual = cmp.Or(v.settings.RootURL, "/app")
+		address, dashboard = cmp.Or(address, v.settings.RootURL), "/app"
 	}
-	visitor.SendOn(v.w, http.StatusFound, cmp.Or(v.siteOrPlain().RootURL, usual))
+	if address == "" {
+		visitor.SendOn(v.w, http.StatusFound, dashboard)
+		return nil
+	}
+	return v.leave(func(bans *ban.List) (visitor.Exit, error) { return visitor.Root(address, bans) })
+}
+
+// leave sends the visitor to one of the domain's own addresses. If that is banned, there is nothing here.
+func (v *visit) leave(find func(*ban.List) (visitor.Exit, error)) error {
+	bans, err := v.blocklist()
+	if err != nil {
+		return err
+	}
+	if exit, refusal := find(bans); refusal == nil {
+		visitor.Leave(v.w, http.StatusFound, exit)
+	} else {
+		v.look().NotFound().Write(v.w)
+	}
+	return nil
 }
 
 // appFile never sends a phone on to the fallback, since neither Apple nor Google follows a redirect for these.
@@ -92,10 +111,5 @@ func (v *visit) unknown() error {
 		page.Look(on.Brand).NotFound().Write(v.w)
 		return nil
 	}
-	location := strings.ReplaceAll(fallback, site.CodePlaceholder, strings.TrimPrefix(v.r.URL.EscapedPath(), "/"))
-	if query := link.WithoutScanMarker(v.r.URL.RawQuery); query != "" && strings.HasSuffix(fallback, "/"+site.CodePlaceholder) {
-		location += "?" + link.EscapeQuery(query)
-	}
-	visitor.SendOn(v.w, http.StatusFound, location)
-	return nil
+	return v.leave(func(bans *ban.List) (visitor.Exit, error) { return visitor.Fallback(v.r, fallback, bans) })
 }

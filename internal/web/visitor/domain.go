@@ -15,7 +15,7 @@ const DomainHeader = "X-Hop-Domain"
 const MainDomain = "-"
 
 // Domain returns the domain that a request was sent to.
-// A distribution is believed even if the settings lack its domain, as they do while it is being removed.
+// It may have been removed, and then has no link for anyone.
 func Domain(r *http.Request, domains link.Domains) link.Domain {
 	switch named := r.Header[DomainHeader]; {
 	case len(named) == 0:

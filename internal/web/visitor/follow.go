@@ -1,7 +1,6 @@
 package visitor
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,10 +11,7 @@ import (
 	"hoplink/internal/link"
 )
 
-// ErrBanned means that the blocklist covers the address which a visitor's path has made.
-var ErrBanned = errors.New("the forwarded address is on the blocklist")
-
-// Arrival is a visitor at an active link.
+// Arrival is a visitor at a link.
 type Arrival struct {
 	Link *link.Link
 	// Rest is what follows the link's code in the visitor's path.
@@ -35,12 +31,12 @@ func (a Arrival) markOf(address string) click.Mark {
 
 // Followed is where a link leads a visitor, and the click that it would be.
 type Followed struct {
-	Location string
-	Mark     click.Mark
-	Click    click.Click
+	Exit  Exit
+	Mark  click.Mark
+	Click click.Click
 }
 
-// Follow fails only for a link that forwards its path: with ErrBanned, or as link.Forward does.
+// Follow is for an active link, whose stored destinations are not banned. It fails with ErrBanned, or as link.Forward does.
 func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, error) {
 	l := arrival.Link
 	seen := key.Observe(Visit(r), arrival.At)
@@ -53,21 +49,23 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 			Visitor:        seen.Visitor,
 		})
 	}
-	if IsPrefetch(r) {
-		seen.UserAgent = "" // A visit that names no browser is counted as a bot's.
+	forward := link.Forward
+	if l.PathURL != "" && arrival.Rest != "" {
+		address, forward = l.PathURL, link.ForwardIfAsked
 	}
 	mark := arrival.markOf(address)
-	if l.ForwardPath {
-		var err error
-		if address, err = link.Forward(address, arrival.Rest); err != nil {
+	location := address
+	var err error
+	if l.ForwardPath || arrival.Rest != "" {
+		if location, err = forward(address, arrival.Rest); err != nil {
 			return Followed{}, err
 		}
 	}
-	location := l.Location(address, r.URL.RawQuery)
-	if l.ForwardPath && arrival.Bans.Covering(location) != nil {
-		return Followed{}, ErrBanned
+	exit := Exit{l.Location(location, r.URL.RawQuery)}
+	if exit.address != address {
+		exit, err = judge(arrival.Bans, exit.address)
 	}
-	return Followed{Location: location, Mark: mark, Click: seen.With(mark)}, nil
+	return Followed{Exit: exit, Mark: mark, Click: seen.With(mark)}, err
 }
 
 // restParameter carries the rest of a visitor's path through the gate, as the first pair of the query.

@@ -86,14 +86,18 @@ var previewBots = []string{
 	"facebookexternalhit", "facebot", "twitterbot", "linkedinbot", "slackbot", "discordbot", "telegrambot", "skypeuripreview",
 	"microsoftpreview", "pinterestbot", "redditbot", "cardyb", "embedly", "iframely", "vkshare", "snap url preview",
 	"mattermost-bot", "synapse (bot", "kakaotalk-scrap", "google-pagerenderer", "zoombot", "(mastodon/",
+	"rocket.chat/", "summalybot", "misskey/", "nextcloud server crawler", "opengraph", "zulipurlpreview", "lemmy/", "pleroma ", "akkoma ",
 }
+
+// previewApps also name themselves in people's browsers, but never first.
+var previewApps = []string{"whatsapp", "mastodon/", "viber", "rocket.chat", "misskey", "nextcloud"}
 
 // IsPreviewBot goes by a few words, so that a redirect loads no user-agent tables.
 func IsPreviewBot(r *http.Request) bool {
 	agent := strings.ToLower(r.UserAgent())
 	has := func(word string) bool { return strings.Contains(agent, word) }
-	// These two also name themselves in people's browsers, but never first.
-	return strings.HasPrefix(agent, "whatsapp") || strings.HasPrefix(agent, "mastodon/") || slices.ContainsFunc(previewBots, has)
+	starts := func(word string) bool { return strings.HasPrefix(agent, word) }
+	return slices.ContainsFunc(previewApps, starts) || slices.ContainsFunc(previewBots, has)
 }
 
 // Address returns the sender's address.

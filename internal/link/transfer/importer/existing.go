@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/link/transfer/linkfile"
 )
 
 // SendUpdates changes one batch of links.
@@ -45,7 +48,7 @@ func (im *Importer) settleExisting(ctx context.Context, batch []pending) (others
 	for _, next := range batch {
 		if code := cmp.Or(next.link.Code, next.link.Alias); code != "" {
 			update := contract.LinkUpdate{Code: code, Domain: next.link.Domain, Team: next.link.Team}
-			if options.Update {
+			if im.mayChange(next) {
 				update.LinkFields = next.row.Patch
 				update.UnchangedSince = im.PreviewedAt
 			}
@@ -78,6 +81,9 @@ func (im *Importer) settleExisting(ctx context.Context, batch []pending) (others
 		case result.Status == http.StatusTooManyRequests || result.Status == http.StatusServiceUnavailable:
 			return nil, result.Error
 		case result.Error != nil:
+			if im.mayChange(next) { // The row stands for that link, also once it has been corrected.
+				next.row.OwnURL = options.Domains.ShortURL(link.Name{Domain: next.link.Domain, Code: cmp.Or(next.link.Code, next.link.Alias)})
+			}
 			im.fail(next.row, result.Error.Detail)
 		default:
 			im.settleFound(next, result)
@@ -86,21 +92,43 @@ func (im *Importer) settleExisting(ctx context.Context, batch []pending) (others
 	return others, nil
 }
 
+// mayChange is the one rule for what a row may do to a link that exists: only an update changes it,
+// and never by a row that an earlier import has given no link, since the link is then someone else's.
+func (im *Importer) mayChange(sent pending) bool {
+	return im.plan.Options.Update && !sent.row.HasNoLink
+}
+
+// warningsOfUpdate returns what a row has asked of its link, and has not got.
+func warningsOfUpdate(row *linkfile.Row, found *contract.Link) []string {
+	warnings := slices.Clone(row.Warnings[:row.ValueWarnings])
+	if row.HasPassword.Present && row.HasPassword.Value != found.HasPassword && len(found.Needs) == 0 {
+		warnings = append(warnings, "no file sets or removes a password, so the link stays as it is in that")
+	}
+	if row.Patch.ExpiresAt.Given() && found.Disabled && !row.Patch.Disabled.Present {
+		warnings = append(warnings, "its link is disabled, and stays so whatever its expiry is")
+	}
+	return warnings
+}
+
 func (im *Importer) settleFound(sent pending, result contract.Result) {
 	found := result.Link
 	switch {
 	case len(result.Changes) > 0:
 		im.Summary.Updated++
-		im.warn(sent.row.Line, sent.row.Warnings[:sent.row.ValueWarnings])
+		im.warn(sent.row.Line, warningsOfUpdate(sent.row, found))
 		if im.ShowChange != nil {
 			im.ShowChange(RowChange{Line: sent.row.Line, ShortURL: found.ShortURL, Changes: result.Changes})
 		}
 		im.record(sent.row, found, "changed")
-	case im.plan.Options.Update:
+	case im.mayChange(sent):
 		im.Summary.Present++
+		im.warn(sent.row.Line, warningsOfUpdate(sent.row, found))
 		im.record(sent.row, found, "already there")
 	case isSameURL(found.URL, sent.link.URL.Value):
 		im.countPresent(sent, found)
+	case sent.row.HasNoLink:
+		im.fail(sent.row, fmt.Sprintf("%s is taken by a link to %s, which is not this row's. Choose another alias.",
+			problem.Quote(cmp.Or(sent.link.Alias, sent.link.Code)), problem.Quote(found.URL)))
 	default:
 		im.fail(sent.row, fmt.Sprintf("%s is taken by a link to %s. Choose another alias, or change that link with --update.",
 			problem.Quote(sent.link.Alias), problem.Quote(found.URL)))

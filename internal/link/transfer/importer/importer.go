@@ -47,6 +47,8 @@ type Summary struct {
 	Failed int `json:"failed"`
 	// Skipped were on another domain.
 	Skipped int `json:"skipped"`
+	// Deleted have a link that was deleted or erased here.
+	Deleted int `json:"deleted,omitempty"`
 	// Merged share the link of an earlier row.
 	Merged int `json:"merged"`
 }
@@ -137,7 +139,7 @@ func (im *Importer) add(ctx context.Context, planned Row) error {
 	case planned.Shared != nil && im.Record != nil: // Only Hop knows the short link that it shares.
 		links = []contract.ImportedLink{*planned.Shared}
 	case row.IsMerged:
-		im.countMerged(row, &contract.Link{ShortURL: row.SharedURL})
+		im.countMerged(row, &contract.Link{ShortURL: row.OwnURL})
 	case row.Err != nil && len(links) > 0:
 		im.fail(row, "one of its short links cannot go in: "+row.Err.Error())
 	case row.Err != nil:
@@ -214,6 +216,10 @@ func (im *Importer) settle(sent pending, result contract.Result, mayRetry bool) 
 		im.countMerged(sent.row, result.Link)
 	case result.Error == nil:
 		im.countPresent(sent, result.Link)
+	case result.Error.Code == contract.LinkDeletedCode:
+		im.Summary.Deleted++
+		im.Report(Note{Line: line, Text: result.Error.Detail + " It is passed over, unless you add --revive."})
+		im.record(sent.row, &contract.Link{ShortURL: sent.row.OwnURL}, "left out: "+result.Error.Detail)
 	case result.Error.Code == "unknown_team" && im.plan.Options.ForEditor:
 		return result.Error
 	case result.Error.Code == "unknown_team":
@@ -222,8 +228,8 @@ func (im *Importer) settle(sent pending, result contract.Result, mayRetry bool) 
 			problem.Quote(sent.link.Team), im.plan.Unit, line)
 	case mayRetry && result.Error.Code == "unknown_user":
 		sent.link.Viewers = contract.Some([]string{})
-		sent.link.Disabled = contract.Some(true)
-		im.Report(Note{Line: line, Text: "its viewers are not all users here, so it comes in disabled and for its team alone"})
+		linkfile.Need(&sent.link, link.NeedsViewers)
+		im.Report(Note{Line: line, Text: "its viewers are not all users here, so it comes in disabled: set its viewers, then enable it"})
 		im.batch = append(im.batch, sent)
 	case mayRetry && result.Status == http.StatusServiceUnavailable:
 		im.batch = append(im.batch, sent)
@@ -294,5 +300,5 @@ func (im *Importer) fail(row *linkfile.Row, cause string) {
 		im.Summary.Failed++
 	}
 	im.Report(Note{Line: row.Line, Text: cause, IsError: true})
-	im.record(row, nil, "failed: "+cause)
+	im.record(row, &contract.Link{ShortURL: row.OwnURL}, linkfile.FailedOutcome+cause)
 }

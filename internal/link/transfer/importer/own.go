@@ -113,11 +113,15 @@ func (o ownLinks) resolve(row linkfile.Row) linkfile.Row {
 			warning := fmt.Sprintf("it leads to Hop's own short link %s, so it gets that link's destination", problem.Quote(name.String()))
 			row.Warnings = append(row.Warnings, warning)
 		}
-		if target.MaxClicks.Given() || target.Viewers.Given() || target.Disabled.Value || target.Blocked != "" {
+		hasOtherViewers := target.Viewers.Given() && !(row.Links[0].Viewers.Given() && slices.Equal(target.Viewers.Value, row.Links[0].Viewers.Value))
+		if hasOtherViewers {
+			linkfile.Need(&target, link.NeedsViewers)
+		}
+		if target.MaxClicks.Given() || target.Disabled.Value || target.Blocked != "" {
 			row.Warnings = append(row.Warnings, "the link that it leads to is protected or stopped, so it comes in disabled")
 			target.Disabled = contract.Some(true)
 		}
-		if row.Links[0].Reuse && (len(target.Rules.Value) > 0 || len(target.Split.Value) > 0 || target.ForwardPath.Value) {
+		if row.Links[0].Reuse && (len(target.Rules.Value) > 0 || len(target.Split.Value) > 0 || target.ForwardPath.Value || target.PathURL.Given()) {
 			needsName := errors.New("it leads to a link with rules, a split or a forwarded path, so it needs a code or an alias")
 			return row.Refused(needsName)
 		}
@@ -144,6 +148,10 @@ func follow(l *contract.ImportedLink, target contract.ImportedLink) {
 	if target.ForwardPath.Value { // Its destination may have a placeholder.
 		l.ForwardPath = target.ForwardPath
 	}
+	for _, need := range target.Needs.Value {
+		linkfile.Need(l, need)
+	}
+	l.PathURL = cmp.Or(l.PathURL, target.PathURL)
 	l.ExpiredURL = cmp.Or(l.ExpiredURL, target.ExpiredURL)
 	l.UTM = cmp.Or(target.UTM, l.UTM)
 	if !l.Rules.Given() && !l.Split.Given() {

@@ -34,6 +34,8 @@ type Plan struct {
 	blockedNames map[link.Name]bool
 	// firstLines holds, for an update, the first line that has each name.
 	firstLines map[linkName]int
+	// owners holds, for the result of an import, the row that stands for each short link.
+	owners map[string]owner
 }
 
 // Row is a row as it is to be imported.
@@ -51,6 +53,7 @@ func NewPlan(ctx context.Context, file File) (*Plan, error) {
 		shared:       map[sharedKey]*sharedLink{},
 		blockedNames: map[link.Name]bool{},
 		firstLines:   map[linkName]int{},
+		owners:       map[string]owner{},
 	}
 	text, err := file.Open()
 	if err != nil {
@@ -66,6 +69,7 @@ func NewPlan(ctx context.Context, file File) (*Plan, error) {
 		p.own.noteWanted(row)
 		p.noteShared(row)
 		p.noteBlocked(row)
+		p.noteOwner(row)
 		if file.Options.Update {
 			p.noteNames(row)
 		}
@@ -119,7 +123,7 @@ func (p *Plan) noteBlocked(row linkfile.Row) {
 
 func (p *Plan) noteNames(row linkfile.Row) {
 	for _, l := range row.Links {
-		if name := nameOf(l); name.Code != "" && p.firstLines[name] == 0 {
+		if name := nameOf(l); name.Code != "" && p.firstLines[name] == 0 && !row.HasNoLink {
 			p.firstLines[name] = row.Line
 		}
 	}
@@ -164,6 +168,6 @@ func (p *Plan) each(ctx context.Context, wanted stage, visit func(Row) bool) (fi
 		if p.stageOf(row) != wanted {
 			return true
 		}
-		return visit(p.merge(p.own.resolve(p.refuseRepeat(row))))
+		return visit(p.merge(p.own.resolve(p.refuseRepeat(p.explainSharing(row)))))
 	})
 }

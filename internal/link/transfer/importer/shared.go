@@ -73,3 +73,30 @@ func (p *Plan) merge(row linkfile.Row) Row {
 	row.IsMerged = true
 	return Row{Row: row, Shared: &asked}
 }
+
+// owner is the one row of a result that can change a link.
+type owner struct {
+	line    int
+	address [sha256.Size]byte
+}
+
+func addressHash(row linkfile.Row) [sha256.Size]byte {
+	address, _ := destination.Normalize("url", row.Address) // What is no URL differs from every one.
+	return sha256.Sum256([]byte(address))
+}
+
+func (p *Plan) noteOwner(row linkfile.Row) {
+	if _, isKnown := p.owners[row.OwnURL]; row.OwnURL != "" && !row.IsMerged && !isKnown {
+		p.owners[row.OwnURL] = owner{line: row.Line, address: addressHash(row)}
+	}
+}
+
+// explainSharing tells a row that shares a link, and no longer its destination, why that has no effect.
+func (p *Plan) explainSharing(row linkfile.Row) linkfile.Row {
+	if first, isKnown := p.owners[row.OwnURL]; row.IsMerged && isKnown && first.address != addressHash(row) {
+		row.Warnings = []string{fmt.Sprintf(
+			"its URL is not used, since %s %d has the same link and decides where that leads. For a link of its own, empty the row's Hop link",
+			p.Unit, first.line)}
+	}
+	return row
+}

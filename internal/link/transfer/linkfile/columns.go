@@ -25,6 +25,10 @@ const (
 	colDomain         column = "domain"
 	colTeam           column = "team"
 	colCreatedBy      column = "createdBy"
+	colRenews         column = "renews"
+	colExpiresAt      column = "expiresAt"
+	colActiveFrom     column = "activeFrom"
+	colNeeds          column = "needs"
 
 	// These are in Hop's JSON Lines. They are statistics and states, which do not come along, so they need no warning.
 	colBots          column = "bots"
@@ -102,7 +106,7 @@ func recognize(row []string, how reading) layout {
 	isExport := slices.Contains(unused, "haspassword")
 
 	found := layout{}
-	product := productOf(unused)
+	product := productOf(unused, how.isJSON)
 	for _, heading := range product.headings {
 		found.place(heading.column, unused, strings.Fields(heading.names)...)
 	}
@@ -121,6 +125,7 @@ func recognize(row []string, how reading) layout {
 	if isExport || how.isJSON && found.hasHopsNames(row) { // Anywhere else, these are nothing that Hop could act on.
 		found.place(colTeam, unused, "team")
 		found.place(colCreatedBy, unused, "createdby")
+		found.place(colRenews, unused, "renews")
 		found.place(colBots, unused, "bots")
 		found.place(colLastClickedAt, unused, "lastclickedat")
 		found.place(colSwept, unused, "swept")

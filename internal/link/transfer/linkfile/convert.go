@@ -3,6 +3,7 @@ package linkfile
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"hoplink/internal/base/problem"
@@ -18,14 +19,16 @@ func (r *Reader) convert(row *Row, rec record) (err error) {
 	if row.Cells == nil {
 		row.Cells = []string{cmp.Or(rec.cell(colAlias), rec.cell(colCode), rec.cell(colShortURL)), rec.cell(colURL), rec.cell(colTitle)}
 	}
-	if rec.cell(colHopLink) != "" && strings.HasPrefix(rec.cell(colResult), SharedOutcome) {
+	row.OwnURL = rec.cell(colHopLink)
+	row.HasNoLink = row.OwnURL == "" && strings.HasPrefix(rec.cell(colResult), FailedOutcome)
+	if err := rec.translate(row, r.options); err != nil {
+		return err
+	}
+	row.Address = rec.cell(colURL)
+	if row.OwnURL != "" && strings.HasPrefix(rec.cell(colResult), SharedOutcome) {
 		row.IsMerged = true
-		row.SharedURL = rec.cell(colHopLink)
 		row.warn("it has the link of another row, so it is passed over")
 		return nil
-	}
-	if err := rec.translate(row); err != nil {
-		return err
 	}
 	cell := rec.cell
 	if r.options.ForEditor {
@@ -42,12 +45,21 @@ func (r *Reader) convert(row *Row, rec record) (err error) {
 	shared.CreatedBy = cell(colCreatedBy)
 	readCampaign(&shared, cell)
 	if r.options.Update {
-		row.Patch = patchOf(shared.LinkFields, rec)
+		row.readPatch(shared.LinkFields, rec)
+	}
+	given := r.names(cell, rec.product.ignoresCase)
+	if row.OwnURL != "" {
+		own, isFirst := r.ownName(row, given)
+		if given = []name{own}; !isFirst {
+			shared.Clicks = 0
+		}
 	}
 	row.ValueWarnings = len(row.Warnings)
+	shared.Past = &contract.Past{Revive: r.options.Revive, Renews: rec.cell(colRenews) != "" && isNotNo(rec.cell(colRenews))}
+	if rec.product.isInternal && !r.options.Public && !shared.Viewers.Present {
+		shared.Viewers = contract.Some([]string{link.Anyone.Name})
+	}
 	row.readStops(&shared, rec.cell, r.options)
-
-	given := r.names(cell)
 	if len(given) > maxNames {
 		return fmt.Errorf("the row has over %d short links", maxNames)
 	}
@@ -70,7 +82,7 @@ func (r *Reader) convert(row *Row, rec record) (err error) {
 
 // checkDestination lets a row that may change a link go without one.
 func (r *Reader) checkDestination(cell func(column) string) error {
-	if r.options.Update && cell(colURL) == "" && cmp.Or(cell(colCode), cell(colAlias), cell(colShortURL)) != "" {
+	if r.options.Update && cell(colURL) == "" && cmp.Or(cell(colCode), cell(colAlias), cell(colShortURL), cell(colHopLink)) != "" {
 		return nil
 	}
 	if _, err := destination.Normalize("url", cell(colURL)); err != nil || isExported(cell) {
@@ -120,6 +132,9 @@ func readCampaign(l *contract.ImportedLink, cell func(column) string) {
 	}
 }
 
+// formulaError matches what a spreadsheet shows for a formula that has failed, such as #DIV/0!, #N/A, #WERT! or Err:502.
+var formulaError = regexp.MustCompile(`^(#[\p{Lu}¡¿/0._ ]{2,20}[!?]?|Err:\d{3})$`)
+
 // readValues reads the editable fields, the time of creation and the clicks. It goes on after a fault, since any date
 // may prove the order of the others. A date's error goes before the rest, because an ambiguous one must stop the import.
 func (r *Reader) readValues(row *Row, cell func(column) string) (l contract.ImportedLink, err error) {
@@ -135,10 +150,19 @@ func (r *Reader) readValues(row *Row, cell func(column) string) (l contract.Impo
 		}
 	}
 
-	l.CreatedAt, err = parseTime(cell(colCreatedAt), fieldtext.StartOfDay)
-	note(colCreatedAt, err)
-	l.Clicks, err = fieldtext.ParseCount(cell(colClicks))
-	note(colClicks, err)
+	// Neither the date nor the total changes what a link does, so a formula that has failed there costs no link.
+	if created := cell(colCreatedAt); formulaError.MatchString(created) {
+		row.warn("its date of creation is the error %s, so it is left out", problem.Quote(created))
+	} else {
+		l.CreatedAt, err = parseTime(created, fieldtext.StartOfDay)
+		note(colCreatedAt, err)
+	}
+	if clicks := cell(colClicks); formulaError.MatchString(clicks) {
+		row.warn("its click total is the error %s, so it is left out", problem.Quote(clicks))
+	} else {
+		l.Clicks, err = fieldtext.ParseCount(clicks)
+		note(colClicks, err)
+	}
 	r.dates.assumedZone = false // An hour more or less does no harm to a date of creation.
 	for _, field := range fieldtext.All {
 		c := column(field.Column)

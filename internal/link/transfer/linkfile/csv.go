@@ -12,6 +12,7 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/sheet"
+	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 )
 
@@ -42,8 +43,7 @@ func findHeader(start []byte, updates bool) (best header) {
 			break
 		}
 		for _, delimiter := range []string{",", ";", "\t", "|"} {
-			alone := &lines{text: bufio.NewReaderSize(bytes.NewReader(text), len(text)+1)}
-			cells, _ := splitter{lines: alone, delimiter: delimiter}.row() // A line that is not CSV is not the header.
+			cells := cellsOf(text, delimiter)
 			if found := recognize(cells, reading{updates: updates}); len(found) > len(best.layout) {
 				best = header{layout: found, cells: cells, delimiter: delimiter, line: line, end: end}
 			}
@@ -52,8 +52,37 @@ func findHeader(start []byte, updates bool) (best header) {
 	return best
 }
 
+// isLoneURL reports whether the cells of a file's first row are a whole web address and nothing else, as in a list with no header.
+func isLoneURL(cells []string) bool {
+	if len(cells) == 0 || !isBlank(cells[1:]) {
+		return false
+	}
+	first := strings.TrimSpace(cells[0])
+	_, err := destination.Normalize("url", first)
+	return err == nil && link.Host(first) != "" && !strings.ContainsAny(first, " \t;|")
+}
+
+// headerOfList stands in for the header that a list of URLs lacks. It has no layout for any other file.
+func headerOfList(start []byte) header {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
+	if !isLoneURL(cellsOf(first, ",")) {
+		return header{}
+	}
+	return header{layout: layout{colURL: 0}, cells: []string{string(colURL)}, delimiter: ","}
+}
+
+// cellsOf returns none for a line that is not CSV.
+func cellsOf(line []byte, delimiter string) []string {
+	alone := &lines{text: bufio.NewReaderSize(bytes.NewReader(line), len(line)+1)}
+	cells, _ := splitter{lines: alone, delimiter: delimiter}.row()
+	return cells
+}
+
 func (r *Reader) readCSV(start []byte, yield func(Row) bool) error {
 	head := findHeader(start, r.options.Update)
+	if head.layout == nil {
+		head = headerOfList(start)
+	}
 	if head.layout == nil && findHeader(start, true).layout != nil {
 		return errOnlyNames
 	}

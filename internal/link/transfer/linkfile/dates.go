@@ -104,11 +104,13 @@ func parseUnixTime(text string) (at time.Time, ok bool) {
 	return time.Time{}, false
 }
 
+const lastSerialDate = 100_000
+
 // parseSerialDate reads a spreadsheet's own count of days, from 1982 to 2173.
 func (d *dates) parseSerialDate(text string, wholeDay bool) (at time.Time, ok bool) {
 	const secondsPerDay = 86400
 	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	isInRange := days > 30_000 && days < 100_000
+	isInRange := days > 30_000 && days < lastSerialDate
 	if err != nil || !isInRange {
 		return time.Time{}, false
 	}

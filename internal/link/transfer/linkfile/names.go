@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"hoplink/internal/base/problem"
+	"hoplink/internal/base/sheet"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/fieldtext"
@@ -23,9 +25,13 @@ type name struct {
 }
 
 // names returns the addresses that a row gives its link. It stops at one more than maxNames.
-func (r *Reader) names(cell func(column) string) (all []name) {
+func (r *Reader) names(cell func(column) string, ignoresCase bool) (all []name) {
 	main := r.mainName(cell)
+	main.isAlias = ignoresCase
 	if alias := strings.Trim(cell(colAlias), "/"); alias != "" {
+		if isSpoiled(alias, main.code) {
+			alias = main.code
+		}
 		all = append(all, name{domain: main.domain, code: alias, isAlias: true})
 	}
 	if twin := cell(colTwin); twin != "" {
@@ -50,17 +56,36 @@ func (r *Reader) names(cell func(column) string) (all []name) {
 	return all
 }
 
+// isSpoiled reports whether a spreadsheet may have made a cell of a code, as it makes 7 of 007 and leaves a short link alone.
+func isSpoiled(cell, code string) bool {
+	return cell != code && code != "" && sheet.IsConvertible(cell) && sheet.IsConvertible(code)
+}
+
+// ownName returns the name of the link that a row of a result stands for, whatever its other columns say by now.
+// It also reports whether that is the first of the row's names, which has its clicks.
+func (r *Reader) ownName(row *Row, given []name) (own name, isFirst bool) {
+	own = r.parseShortLink(row.OwnURL)
+	isOwn := func(n name) bool { return link.Fold(n.code) == link.Fold(own.code) || isSpoiled(n.code, own.code) }
+	i := slices.IndexFunc(given, isOwn)
+	if i < 0 && given[0].code != "" {
+		row.warn("it is the link %s, which cannot be renamed to %s. For a new link under that name, empty the row's %s",
+			problem.Quote(own.code), problem.Quote(given[0].code), linkHeading)
+	}
+	own.isAlias = given[max(i, 0)].isAlias
+	return own, i <= 0
+}
+
 // mainName puts the columns of the short link, the code and the domain together.
 func (r *Reader) mainName(cell func(column) string) name {
 	main := r.parseShortLink(cell(colShortURL))
 	byCode := r.parseShortLink(cell(colCode))
 
-	// A spreadsheet turns the code 007 into 7, and leaves the short link alone.
+	// A spreadsheet can also make a number of a code that looks like none here, such as 0x1F.
 	_, notANumber := strconv.ParseFloat(byCode.code, 64)
-	isSpoiled := notANumber == nil && main.code != "" && !strings.Contains(main.code, "/")
+	isChanged := isSpoiled(cell(colCode), main.code) || notANumber == nil && main.code != "" && !strings.Contains(main.code, "/")
 	// By itself, a code such as v1.2/notes looks like a domain and a code.
 	isWholePath := main.code == cell(colCode)
-	if byCode.code != "" && !isSpoiled && !isWholePath {
+	if byCode.code != "" && !isChanged && !isWholePath {
 		main = name{domain: cmp.Or(main.domain, byCode.domain), code: byCode.code}
 	}
 	if domain := hostOf(cell(colDomain)); main.domain == "" && r.isDomain(domain) {

@@ -27,6 +27,10 @@ type Options struct {
 	Site string
 	// Update has rows change the links that exist. A file then needs no destinations.
 	Update bool
+	// Public lets anyone open the links of a source that served only its own network.
+	Public bool
+	// Revive creates links again that have been deleted or erased here.
+	Revive bool
 	// ForEditor keeps to what an editor may create: codes become aliases, and what only an admin can set is left out.
 	ForEditor bool
 	// Now tells an editor's rows that have expired from those that will.

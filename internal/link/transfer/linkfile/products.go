@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 )
@@ -18,24 +18,28 @@ import (
 type product struct {
 	// marks are plain headings that together tell its files from all others.
 	marks []string
+	// jsonMarks, if there are any, are enough in JSON.
+	jsonMarks []string
 	// headings go before the usual ones.
 	headings []heading
 	// translate, if it is set, returns the cells that Hop's own export would have in place of the product's.
-	translate func(row *Row, cell func(column) string) (map[column]string, error)
+	translate func(row *Row, cell func(column) string, options Options) (map[column]string, error)
 	// secret is the column, if there is one, that holds a link's password or key.
 	secret column
-	// isTable means that a database may have written NULL or \N for an empty cell.
-	isTable bool
-	// warning is about every file of the product.
-	warning string
+	// ignoresCase means that its names work in any letter case, and so become aliases.
+	ignoresCase bool
+	// isInternal means that it served only its own network.
+	isInternal bool
 }
 
 // These columns are those of single products.
 const (
-	colComment column = "comment"
-	colApple   column = "apple"
-	colGoogle  column = "google"
-	colGeo     column = "geo"
+	colComment     column = "comment"
+	colApple       column = "apple"
+	colGoogle      column = "google"
+	colGeo         column = "geo"
+	colDescription column = "description"
+	colImage       column = "image"
 )
 
 // These are editable fields that a translation sets.
@@ -44,41 +48,48 @@ const (
 	colRules        column = "rules"
 	colForwardPath  column = "forwardPath"
 	colForwardQuery column = "forwardQuery"
+	colPathURL      column = "pathUrl"
+	colCard         column = "card"
 )
 
 var (
 	kutt = product{
 		marks:    []string{"address", "target"},
 		headings: []heading{{colCode, "address"}, {colTitle, "description"}, {colClicks, "visitcount"}},
-		isTable:  true,
 	}
 	polr = product{
 		marks:    []string{"shorturl", "longurl", "secretkey"},
 		headings: []heading{{colCreatedBy, "creator"}},
 		secret:   "secretkey",
-		isTable:  true,
 	}
 	sink = product{
-		marks: []string{"id", "slug", "url"},
+		marks:     []string{"id", "slug", "url"},
+		jsonMarks: []string{"slug", "url"},
 		headings: []heading{
 			{colComment, "comment"}, {colApple, "apple"}, {colGoogle, "google"}, {colGeo, "geo"}, {colForwardQuery, "redirectwithquery"},
+			{colDescription, "description"}, {colImage, "image"},
 		},
 		translate: translateSink,
 		secret:    "password",
 	}
 	golink = product{
-		marks:     []string{"short", "long", "owner"},
-		headings:  []heading{{colURL, "long"}, {colAlias, "short"}, {colCreatedBy, "owner"}},
-		translate: translateGolink,
-		warning:   "golink served these links to its tailnet alone. Here, anyone who can reach Hop can open them, unless you give them viewers.",
+		marks:      []string{"short", "long", "owner"},
+		headings:   []heading{{colURL, "long"}, {colAlias, "short"}, {colCreatedBy, "owner"}},
+		translate:  translateGolink,
+		isInternal: true,
 	}
+	dub = product{marks: []string{"shortlink", "destinationurl"}, ignoresCase: true}
 )
 
 // productOf returns the zero product for a header that is none of theirs.
-func productOf(plainHeadings []string) product {
+func productOf(plainHeadings []string, isJSON bool) product {
 	isMissing := func(mark string) bool { return !slices.Contains(plainHeadings, mark) }
-	for _, candidate := range []product{kutt, polr, sink, golink} {
-		if !slices.ContainsFunc(candidate.marks, isMissing) {
+	for _, candidate := range []product{kutt, polr, sink, golink, dub} {
+		marks := candidate.marks
+		if isJSON && candidate.jsonMarks != nil {
+			marks = candidate.jsonMarks
+		}
+		if !slices.ContainsFunc(marks, isMissing) {
 			return candidate
 		}
 	}
@@ -86,8 +97,24 @@ func productOf(plainHeadings []string) product {
 }
 
 // translateSink puts the addresses for phones before those for countries.
-func translateSink(_ *Row, cell func(column) string) (map[column]string, error) {
+// Sink ignores letter case unless it is set not to, and only then can a name have a capital.
+func translateSink(row *Row, cell func(column) string, _ Options) (map[column]string, error) {
 	cells := map[column]string{}
+	if slug := cell(colCode); slug == strings.ToLower(slug) && cell(colAlias) == "" {
+		cells[colAlias] = slug
+	}
+	card := contract.Card{
+		Title:       text.Shorten(text.OneLine(cell(colTitle)), contract.MaxCardTitle),
+		Description: text.Shorten(text.OneLine(cell(colDescription)), contract.MaxCardDescription),
+	}
+	if image := cell(colImage); link.Host(image) != "" {
+		card.Image = image
+	} else if image != "" {
+		row.warn("its picture %s was stored in Sink, so its card has none", problem.Quote(image))
+	}
+	if card.Description != "" || card.Image != "" {
+		cells[colCard] = plainjson.String(card)
+	}
 	if cell(colTitle) == "" && cell(colComment) != "" {
 		cells[colTitle] = cell(colComment)
 	}
@@ -105,35 +132,3 @@ func translateSink(_ *Row, cell func(column) string) (map[column]string, error) 
 	}
 	return cells, nil
 }
-
-var (
-	// golinkPath matches the actions of a template that put the rest of the path in, escaped or not.
-	golinkPath = regexp.MustCompile(`\{\{-?\s*(?:(?:Path|Query)Escape\s+)?\.(?:Path)?\s*(?:\|\s*(?:Path|Query)Escape\s*)?-?\}\}`)
-	// golinkIfPath matches a part that is there only if the visitor has given a path.
-	golinkIfPath = regexp.MustCompile(`\{\{-?\s*(?:if|with)\s+\.Path\s*-?\}\}(.*?)\{\{-?\s*end\s*-?\}\}`)
-)
-
-// translateGolink gives a name with hyphens a twin without them, since golink ignores them.
-func translateGolink(row *Row, cell func(column) string) (map[column]string, error) {
-	long := golinkPath.ReplaceAllLiteralString(cell(colURL), link.PathPlaceholder)
-	withPath := golinkIfPath.ReplaceAllString(long, "$1")
-	withoutPath := golinkIfPath.ReplaceAllLiteralString(long, "")
-	if strings.Contains(withPath, "{{") {
-		return nil, fmt.Errorf("its template %s does more than put in the path, which is all that Hop can", problem.Quote(cell(colURL)))
-	}
-	if withPath == withoutPath+"/"+link.PathPlaceholder { // That is what a link does with no placeholder.
-		withPath = withoutPath
-	}
-	if bare := strings.ReplaceAll(withPath, link.PathPlaceholder, ""); withPath != long && bare != withoutPath {
-		row.warn("with no path after its name, it now leads to %s and not to %s", problem.Quote(bare), problem.Quote(withoutPath))
-	}
-	cells := map[column]string{colURL: withPath, colForwardPath: "true", colForwardQuery: "true"}
-	if twin := strings.ReplaceAll(cell(colAlias), "-", ""); twin != cell(colAlias) && twin != "" {
-		cells[colTwin] = twin
-		row.warn("golink ignored its hyphens, so it also comes in as %s, which is a link of its own", problem.Quote(twin))
-	}
-	return cells, nil
-}
-
-// colTwin is a further alias, which only a translation gives.
-const colTwin column = "twin"

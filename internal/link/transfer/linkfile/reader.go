@@ -42,20 +42,29 @@ type Row struct {
 	// Links is empty for a row of another domain, and has two for one with both a link and a custom link.
 	Links   []contract.ImportedLink
 	Domains []string
+	// OwnURL is the short link that an earlier import has given the row, if the file is its result.
+	OwnURL string
+	// HasNoLink means that the earlier import has given it none, so whichever link has its name is someone else's.
+	HasNoLink bool
+	// HasPassword is what the row says about that, and is set only for an update.
+	HasPassword contract.Optional[bool]
 	// Patch is what the row changes in a link that exists. It is set only for an update.
 	Patch contract.LinkFields
 	// Warnings say how the row comes in. The first ValueWarnings of them hold for its Patch too.
 	Warnings      []string
 	ValueWarnings int
-	// IsMerged means that another row has this one's link. SharedURL is that short link, if the file names it.
-	IsMerged  bool
-	SharedURL string
+	// IsMerged means that another row has this one's link.
+	IsMerged bool
+	// Address is the destination as the file has it.
+	Address string
 	// Err is why the row cannot be imported, or if it has Links, why a further one cannot.
 	Err error
 }
 
 // Refused returns the row with no links, and the reason.
-func (row Row) Refused(reason error) Row { return Row{Line: row.Line, Cells: row.Cells, Err: reason} }
+func (row Row) Refused(reason error) Row {
+	return Row{Line: row.Line, Cells: row.Cells, OwnURL: row.OwnURL, Err: reason}
+}
 
 func (row *Row) warn(format string, args ...any) {
 	row.Warnings = append(row.Warnings, fmt.Sprintf(format, args...))

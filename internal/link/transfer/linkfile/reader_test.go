@@ -48,8 +48,8 @@ func TestOtherShortenersExports(t *testing.T) {
 Spring-Fair https://example.org/fair?utm_source=poster&day=sat 0 2025-03-14T09:26:53Z Spring fair, all stalls
 3KqZ9xA https://example.org/caf%C3%A9/menu 87 2025-04-02T17:01:10Z Café menu
 4b7TnP2 https://example.com/old-offer 0 2025-11-30T23:59:01Z`,
-		"dub": "launch https://example.com/blog/launch 5120 2026-01-02T03:04:05Z news+product\n" +
-			"Zx81kLq https://example.com/pricing#teams 12 2026-02-10T11:00:00Z",
+		"dub": "~launch https://example.com/blog/launch 5120 2026-01-02T03:04:05Z news+product\n" +
+			"~Zx81kLq https://example.com/pricing#teams 12 2026-02-10T11:00:00Z",
 		"rebrandly": "Webinar https://example.com/events/42 0 2024-08-19T10:15:00Z",
 		"shlink": "aB3x9 https://example.org/docs/start 431 2026-01-02T02:04:05Z docs+ja 設計ガイド\n" +
 			"jobs https://example.org/careers?team=ops 9 2026-03-09T18:30:00Z",

@@ -8,16 +8,21 @@ import (
 type columns struct {
 	layout  layout
 	product product
+	// spellsNull means that a database may have written a word for an empty cell.
+	spellsNull bool
 }
 
 // readHeader notes what the header leaves out. It returns no layout for a row that is no header.
 func (r *Reader) readHeader(headings []string, isJSON bool) columns {
 	found := columns{
 		layout:  recognize(headings, reading{isJSON: isJSON, updates: r.options.Update}),
-		product: productOf(lists.Convert(headings, plainHeading)),
+		product: productOf(lists.Convert(headings, plainHeading), isJSON),
 	}
+	found.spellsNull = !isJSON && !found.layout.has(colTeam) // JSON has a null of its own, and Hop's exports mean what they say.
 	r.ignore(found.layout.ignored(headings))
-	r.note(found.product.warning)
+	if found.product.isInternal && !r.options.Public {
+		r.note("These links were internal, so only people who are signed in to Hop can open them. To let anyone, add --public.")
+	}
 	return found
 }
 
@@ -43,26 +48,28 @@ func (rec record) cell(c column) string {
 		return ""
 	}
 	text := rec.cells[position]
-	if rec.product.isTable && (text == "NULL" || text == `\N`) {
+	isName := c == colCode || c == colAlias
+	if rec.spellsNull && (text == "NULL" || text == `\N` || text == "null" && !isName) {
 		return ""
 	}
 	return text
 }
 
 // translate turns what is particular to the row's source into Hop's own columns.
-func (rec *record) translate(row *Row) error {
+func (rec *record) translate(row *Row, options Options) error {
 	if rec.product.translate != nil {
-		cells, err := rec.product.translate(row, rec.cell)
+		cells, err := rec.product.translate(row, rec.cell, options)
 		if err != nil {
 			return err
 		}
 		rec.translated = cells
 	}
 	if hyperlink := rec.cell(colHyperlink); hyperlink != "" && rec.translated[colURL] == "" {
-		rec.set(colURL, chooseAddress(row, rec.cell(colURL), hyperlink))
-	}
-	if own := rec.cell(colHopLink); own != "" { // A row that failed has none, and keeps the short link that it came with.
-		rec.set(colShortURL, own)
+		address, err := chooseAddress(row, rec.cell(colURL), hyperlink)
+		if err != nil {
+			return err
+		}
+		rec.set(colURL, address)
 	}
 	// Such a cell holds the secret itself, which could be a word such as "no".
 	if secret := rec.cell(rec.product.secret); secret != "" && secret != "false" {

@@ -59,6 +59,9 @@ func (r *Reader) rowOfRule(l *netlify.Link) Row {
 		colForwardPath:    strconv.FormatBool(l.ForwardPath),
 		colForwardQuery:   "true",
 	}
+	if l.PathURL != "" {
+		cells[colPathURL] = l.PathURL
+	}
 	if l.Rules != nil {
 		cells[colRules] = plainjson.String(l.Rules)
 	}

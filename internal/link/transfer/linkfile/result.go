@@ -16,6 +16,9 @@ const (
 // SharedOutcome starts the outcome of a row that has another's link. That other row alone can change the link.
 const SharedOutcome = "shared: "
 
+// FailedOutcome starts the outcome of a row that did not go in.
+const FailedOutcome = "failed: "
+
 // plainHeader heads the cells of a file that is not a sheet. They are only part of a row, so no import reads these names.
 var plainHeader = []string{"Source name", "Source address", "Source title"}
 

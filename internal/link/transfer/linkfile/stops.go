@@ -31,6 +31,9 @@ var stoppedStatuses = []string{
 	"deleted", "disabled", "inactive", "blocked", "banned", "suspended", "paused", "deactivated", "off", "0", "false", "no",
 }
 
+// workingStatuses say that a link leads on.
+var workingStatuses = []string{"active", "enabled", "live", "on", "1", "true", "yes"}
+
 // readStops keeps a link that was stopped or secret where it came from, from coming in live.
 func (row *Row) readStops(l *contract.ImportedLink, cell func(column) string, options Options) {
 	for _, reason := range lists.Convert(reasonColumns, cell) {
@@ -51,23 +54,35 @@ func (row *Row) readStops(l *contract.ImportedLink, cell func(column) string, op
 	if cause := whyDisabled(l, cell); cause != "" {
 		disable(cause)
 	}
+	if anyCell(cell, slices.Concat(passwordColumns, secretColumns), isNotNo) {
+		Need(l, link.NeedsPassword)
+	}
 	if !options.ForEditor {
 		return
 	}
-	// Only an admin can create a link that is blocked, has expired or has had clicks.
-	if left, isLimited := clicksLeft(l.LinkFields, cell); isLimited && left <= 0 {
-		disable("it had reached its click limit, so it comes in disabled")
-	} else if isLimited && left < l.MaxClicks.Value {
-		row.warn("its click limit becomes %d, which is what was left of %d", left, l.MaxClicks.Value)
-		l.MaxClicks = contract.Some(left)
+	// Only an admin can create a link that is blocked, or has a total of clicks.
+	if left, isLimited := clicksLeft(l.LinkFields, cell); isLimited {
+		l.Past.UsedClicks = l.MaxClicks.Value - left
+		if left <= 0 {
+			row.warn("it had reached its click limit, so it comes in used up")
+		} else if left < l.MaxClicks.Value {
+			row.warn("its click limit becomes %d, which is what was left of %d", left, l.MaxClicks.Value)
+		}
 	}
 	if l.Blocked != "" {
 		disable("it was blocked, so it comes in disabled: " + l.Blocked)
 		l.Blocked = ""
 	}
 	if expiry, err := time.Parse(time.RFC3339, l.ExpiresAt.Value); err == nil && !expiry.After(options.Now) {
-		disable("it expired on " + expiry.Format(time.DateOnly) + ", so it comes in disabled and with no expiry")
-		l.ExpiresAt = contract.Optional[string]{}
+		row.warn("it expired on %s, so it comes in expired", expiry.Format(time.DateOnly))
+	}
+}
+
+// Need has a link come in disabled, and stay so until a protection that it has lost is set again or waived.
+func Need(l *contract.ImportedLink, protection string) {
+	l.Disabled = contract.Some(true)
+	if !slices.Contains(l.Needs.Value, protection) {
+		l.Needs = contract.Some(append(slices.Clip(l.Needs.Value), protection))
 	}
 }
 
@@ -100,7 +115,7 @@ func whyDisabled(l *contract.ImportedLink, cell func(column) string) string {
 	case anyCell(cell, passwordColumns, isNotNo):
 		return "its password does not come along, so it comes in disabled: set a password, then enable it"
 	case anyCell(cell, secretColumns, isNotNo):
-		return "it was secret, so it comes in disabled: give it a password or viewers, then enable it"
+		return "it was secret, so it comes in disabled: set a password, then enable it"
 	case isSwitchedOff(cell):
 		return "it was disabled, so it comes in disabled"
 	case l.Blocked != "":
@@ -109,7 +124,7 @@ func whyDisabled(l *contract.ImportedLink, cell func(column) string) string {
 		return "it was blocked or deleted, so it comes in disabled"
 	}
 	for _, c := range statusColumns {
-		if status := strings.ToLower(cell(c)); slices.Contains(stoppedStatuses, status) || status == "expired" && !l.ExpiresAt.Given() {
+		if status := strings.ToLower(cell(c)); slices.Contains(stoppedStatuses, status) && !l.Needs.Given() || status == "expired" && !l.ExpiresAt.Given() {
 			return "its status is " + status + ", so it comes in disabled"
 		}
 	}

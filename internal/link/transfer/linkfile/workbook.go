@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hoplink/internal/base/lists"
@@ -16,6 +18,8 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 	"hoplink/internal/link/transfer/workbook"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // hyperlinkHeading is that of the column which FromWorkbook adds for the addresses behind the cells of destinations.
@@ -41,12 +45,17 @@ func FromWorkbook(ctx context.Context, to io.Writer, file io.ReaderAt, size, max
 	out := bufio.NewWriter(to)
 	_, _ = out.WriteString(sheet.ByteOrderMark) // Flush reports a failure.
 	number := 0
+	// top holds the first rows, where a formula may find a part of every address.
+	var top [][]string
 	for cells, err := range book.Rows(found.Sheet) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		number++
-		cells = found.complete(cells, number)
+		if number <= maxLinesAboveHeader {
+			top = append(top, lists.Convert(cells, func(cell string) string { return text.Cut(cell, destination.MaxBytes) }))
+		}
+		cells = found.complete(cells, number, top)
 		for _, cell := range cells {
 			maxBytes -= int64(len(cell) + 1)
 		}
@@ -65,7 +74,9 @@ var withoutLineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 // linkSheet is a sheet with a header of links.
 type linkSheet struct {
 	*workbook.Sheet
-	layout    layout
+	// layout is nil for a sheet without links.
+	layout layout
+	// headerRow is zero for a list of URLs that has no header.
 	headerRow int
 	// hyperlinkColumn is that of the destinations if any of them has a hyperlink, and otherwise zero.
 	hyperlinkColumn int
@@ -86,12 +97,58 @@ func (s linkSheet) refuseUncalculated() error {
 	return nil
 }
 
-func (s linkSheet) complete(cells []string, number int) []string {
+// unknownAddress stands in the column of hyperlinks for the address of a formula that Hop cannot work out.
+const unknownAddress = "(a formula)"
+
+// addressAt returns the address behind the destination of a row, and whether a formula gives it.
+func (s linkSheet) addressAt(cells []string, number int, top [][]string) (address string, isFormula bool) {
+	at := workbook.Place{Column: s.hyperlinkColumn, Row: number}
+	formula, isFormula := s.Formulas[at]
+	if !isFormula {
+		return s.Hyperlinks[at], false
+	}
+	return cmp.Or(formula.Address(cells, top), unknownAddress), true
+}
+
+// moveSerialDates respells the plain numbers that stand for dates in a workbook which counts its days from 1904.
+func (s linkSheet) moveSerialDates(cells []string) {
+	const daysFrom1900 = 1462
+	for _, c := range []column{colCreatedAt, colExpiresAt, colActiveFrom} {
+		if i, has := s.layout[c]; has && i < len(cells) {
+			if days, err := strconv.ParseFloat(cells[i], 64); err == nil && days < lastSerialDate {
+				cells[i] = strconv.FormatFloat(days+daysFrom1900, 'f', -1, 64)
+			}
+		}
+	}
+}
+
+func (s linkSheet) complete(cells []string, number int, top [][]string) []string {
 	if number < s.headerRow {
 		return nil
 	}
-	cells = lists.Convert(cells, withoutLineBreaks.Replace)
-	added := s.Hyperlinks[workbook.Place{Column: s.hyperlinkColumn, Row: number}]
+	added, isFormula := s.addressAt(cells, number, top)
+	// A spreadsheet that opens one of Hop's files keeps the apostrophes that guard its formulas.
+	cells = lists.Convert(cells, func(cell string) string { return sheet.Unguard(withoutLineBreaks.Replace(cell)) })
+	if s.CountsFrom1904 {
+		s.moveSerialDates(cells)
+	}
+	put := func(position int, address string) []string {
+		cells = append(cells, make([]string, max(position+1-len(cells), 0))...)
+		cells[position] = text.OneLine(address)
+		return cells
+	}
+	switch earlier, isResult := s.layout[colHyperlink]; {
+	case number == s.headerRow && isResult:
+		return put(max(len(cells), s.Width), "")
+	case number == s.headerRow:
+	case isFormula && added != unknownAddress: // Its label is no more than a label.
+		if isResult {
+			put(earlier, "")
+		}
+		return put(s.hyperlinkColumn-1, added)
+	case isResult && added != "": // The column has what was behind the cell at the last import.
+		return put(earlier, added)
+	}
 	if number == s.headerRow && s.hyperlinkColumn > 0 {
 		added = hyperlinkHeading
 	}
@@ -124,7 +181,7 @@ func chooseSheet(book *workbook.Book, options Options) (linkSheet, error) {
 		if err != nil {
 			return chosen, err
 		}
-		if found.headerRow > 0 {
+		if found.layout != nil {
 			chosen = found
 			withLinks = append(withLinks, name)
 		}
@@ -139,12 +196,12 @@ func chooseSheet(book *workbook.Book, options Options) (linkSheet, error) {
 		"The sheets %s each have a column of URLs. Choose one, as in --sheet %s.", quoted(withLinks), problem.Quote(withLinks[0]))
 }
 
-// findLinks gives no headerRow for a sheet without links.
 func findLinks(book *workbook.Book, name string, updates bool) (found linkSheet, err error) {
 	if found.Sheet, err = book.Sheet(name); found.Sheet == nil || err != nil {
 		return found, err
 	}
 	number := 0
+	var first []string
 	for cells, err := range book.Rows(found.Sheet) {
 		if err != nil {
 			return found, err
@@ -153,28 +210,45 @@ func findLinks(book *workbook.Book, name string, updates bool) (found linkSheet,
 		if number > maxLinesAboveHeader || found.layout != nil && strings.Contains(strings.Join(cells, " "), "://") {
 			break
 		}
+		if isBlank(first) {
+			first = cells
+		}
 		if columns := recognize(cells, reading{updates: updates}); len(columns) > len(found.layout) {
 			found.layout = columns
 			found.headerRow = number
 		}
 	}
-	position, hasURL := found.layout[colURL]
-	for place := range found.Hyperlinks {
-		if hasURL && place.Column == position+1 {
-			found.hyperlinkColumn = place.Column
-		}
+	if isOnlySheet := len(book.SheetNames()) == 1; found.layout == nil && isLoneURL(first) && isOnlySheet {
+		found.layout = layout{colURL: 0}
+		return found, nil
+	}
+	if position, hasURL := found.layout[colURL]; hasURL && found.HasAddressesIn(position+1) {
+		found.hyperlinkColumn = position + 1
 	}
 	return found, nil
 }
 
+// isWrittenOut reports whether a cell's text is meant as an address. A label such as Prices.pdf would pass for a host too.
+func isWrittenOut(shown string) bool {
+	address, err := destination.Normalize("url", shown)
+	if err != nil || strings.ContainsAny(shown, " …") || strings.HasSuffix(shown, "...") {
+		return false
+	}
+	_, isPublic := publicsuffix.PublicSuffix(link.Host(address))
+	return link.Host(shown) != "" || isPublic && (strings.HasPrefix(shown, "www.") || strings.Contains(shown, "/"))
+}
+
 // chooseAddress settles between a cell's text and its hyperlink. The text wins if it is an address,
 // since a spreadsheet keeps the old hyperlink when the text is edited.
-func chooseAddress(row *Row, shown, hyperlink string) string {
-	if hyperlink == "" {
-		return shown
-	}
-	if _, err := destination.Normalize("url", shown); err != nil || strings.ContainsAny(shown, " …") || strings.HasSuffix(shown, "...") {
-		return hyperlink
+func chooseAddress(row *Row, shown, hyperlink string) (string, error) {
+	switch {
+	case hyperlink == unknownAddress && link.Host(shown) == "":
+		return "", fmt.Errorf("%s is the label of a formula whose address Hop cannot work out: put the address into a column of its own",
+			problem.Quote(shown))
+	case hyperlink == unknownAddress:
+		return shown, nil
+	case !isWrittenOut(shown):
+		return hyperlink, nil
 	}
 	plain := func(address string) string {
 		address, _ = destination.Normalize("url", address) // A hyperlink that is no address differs from the text.
@@ -183,5 +257,5 @@ func chooseAddress(row *Row, shown, hyperlink string) string {
 	if plain(shown) != plain(hyperlink) {
 		row.warn("its cell's hyperlink leads to %s, and the link gets the address that the cell shows", problem.Quote(hyperlink))
 	}
-	return shown
+	return shown, nil
 }

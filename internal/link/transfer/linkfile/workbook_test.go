@@ -1,11 +1,12 @@
 package linkfile
 
 import (
-	"archive/zip"
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
+	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/testkit/storetest"
+	"hoplink/internal/testkit/workbooktest"
 )
 
 var must = storetest.Must
@@ -46,27 +48,7 @@ func readBook(t *testing.T, data []byte, options Options) string {
 
 // withSheet returns a workbook whose first sheet's XML has been changed.
 func withSheet(t *testing.T, data []byte, change func(string) string) []byte {
-	return withPart(t, data, "xl/worksheets/sheet1.xml", change)
-}
-
-func withPart(t *testing.T, data []byte, name string, change func(string) string) []byte {
-	parts, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	must(t, err)
-	var changed bytes.Buffer
-	archive := zip.NewWriter(&changed)
-	for _, part := range parts.File {
-		contents, err := fs.ReadFile(parts, part.Name)
-		must(t, err)
-		if part.Name == name {
-			contents = []byte(change(string(contents)))
-		}
-		file, err := archive.Create(part.Name)
-		must(t, err)
-		_, err = file.Write(contents)
-		must(t, err)
-	}
-	must(t, archive.Close())
-	return changed.Bytes()
+	return workbooktest.WithPart(t, data, "xl/worksheets/sheet1.xml", change)
 }
 
 func TestAWorkbookGivesWhatItsCellsMean(t *testing.T) {
@@ -112,13 +94,13 @@ func TestAWorkbookThatIsAmbiguousDamagedOrTooLargeIsRefused(t *testing.T) {
 		"damaged or cut off: zip":            plain[:len(plain)/2],
 		"damaged or cut off: XML":            withSheet(t, plain, func(whole string) string { return whole[:strings.LastIndex(whole, "<row")] }),
 		"unpacks to over 8 MB":               inSheet(strings.Repeat("<row/>", 2<<20)),
-		"a row of over 4 MB":                 inSheet("<row>" + strings.Repeat("<c/>", 5<<18) + "</row>"),
+		"a row of over 1 MB":                 inSheet("<row>" + strings.Repeat("<c/>", 5<<18) + "</row>"),
 		"past column ZZ":                     inSheet(`<row><c r="XFD4"><v>1</v></c></row>`),
 		"In row 4, the formula for url":      inSheet(`<row r="4"><c r="A4"><f>A2</f><v></v></c></row>`),
-		"a sheet is in it twice": withPart(t, plain, "xl/workbook.xml", func(whole string) string {
+		"a sheet is in it twice": workbooktest.WithPart(t, plain, "xl/workbook.xml", func(whole string) string {
 			return strings.Replace(whole, "</sheets>", `<sheet name="Again" sheetId="2" r:id="rId1"/></sheets>`, 1)
 		}),
-		"In row 5, the formula for url": withPart(t, inSheet(`<row r="5"><c r="A5"><f>A2</f><v>0</v></c></row>`), "xl/workbook.xml",
+		"In row 5, the formula for url": workbooktest.WithPart(t, inSheet(`<row r="5"><c r="A5"><f>A2</f><v>0</v></c></row>`), "xl/workbook.xml",
 			func(whole string) string { return strings.Replace(whole, "<calcPr ", `<calcPr fullCalcOnLoad="1" `, 1) }),
 		"the formula for title": book(t, func(f *excelize.File) error {
 			return f.SetCellFormula("Sheet1", "B2", `HYPERLINK("a.org","Menu")`)
@@ -151,6 +133,69 @@ func TestAWorkbooksDatesAreSpelledOut(t *testing.T) {
 		must(t, FromWorkbook(t.Context(), &text, bytes.NewReader(data), int64(len(data)), 8<<20, Options{}))
 		if !strings.HasSuffix(text.String(), "a.org,2027-04-03,2027-04-03 18:00:00,12,46480\r\n") {
 			t.Errorf("from 1904: %t: %s", from1904, &text)
+		}
+	}
+}
+
+func TestALabelIsNeverTheDestinationOfACellThatHasAnAddress(t *testing.T) {
+	const header = `<row r="1"><c t="str"><v>code</v></c><c t="str"><v>url</v></c><c t="str"><v>https://base.example/</v></c></row>`
+	for cells, want := range map[string]string{
+		`<f>HYPERLINK("https://example.org/"&amp;A2,"Prices.pdf")</f>`:                         "a https://example.org/a 0\nb https://example.org/b 0",
+		`<f t="shared" ref="B2:B3" si="0">HYPERLINK($C$1&amp;$A2&amp;".pdf","Prices.pdf")</f>`: "a https://base.example/a.pdf 0\nb https://base.example/b.pdf 0",
+		`<f>HYPERLINK(VLOOKUP(A2,D:E,2),"Prices.pdf")</f>`:                                     `line 2: "Prices.pdf" is the label of a formula`,
+		`<f>IF(A2="","",HYPERLINK("https://example.org/","Prices.pdf"))</f>`:                   `line 2: "Prices.pdf" is the label of a formula`,
+	} {
+		below := strings.ReplaceAll(cells, "A2", "A3")
+		if strings.Contains(cells, "shared") {
+			below = `<f t="shared" si="0"/>`
+		}
+		rows := header + `<row r="2"><c t="str"><v>a</v></c><c t="str">` + cells + `<v>Prices.pdf</v></c></row>` +
+			`<row r="3"><c t="str"><v>b</v></c><c t="str">` + below + `<v>Prices.pdf</v></c></row>`
+		data := withSheet(t, book(t, nil), func(string) string { return "<worksheet><sheetData>" + rows + "</sheetData></worksheet>" })
+		if got := readBook(t, data, Options{}); !strings.HasPrefix(got, want) {
+			t.Errorf("%s:\n%s\nwant %s", cells, got, want)
+		}
+	}
+
+	behind := func(f *excelize.File) error {
+		return f.SetCellHyperLink("Sheet1", "B2", "https://example.org/new", "External")
+	}
+	for _, rows := range [][][]any{
+		{{"code", "url"}, {"a", "Prices.pdf"}},
+		{{"code", "url", "Hyperlink", "Hop link"}, {"a", "Prices", "https://example.org/old", "https://hop.example/a"}},
+	} {
+		if got := readBook(t, book(t, behind, rows...), Options{}); got != "a https://example.org/new 0" {
+			t.Errorf("%v: %s", rows, got)
+		}
+	}
+}
+
+func TestAWorkbookNeedsNoHeaderAndMayCountFrom1904(t *testing.T) {
+	list := book(t, nil, []any{"https://example.org/1"}, []any{"https://example.org/2"})
+	if got := readBook(t, list, Options{}); got != "~ https://example.org/1 0\n~ https://example.org/2 0" {
+		t.Error(got)
+	}
+	from1904 := func(f *excelize.File) error {
+		return f.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)})
+	}
+	dated := book(t, from1904, []any{"code", "url", "createdAt"}, []any{"a", "example.org", 44268})
+	if got := readBook(t, dated, Options{}); got != "a example.org 0 2025-03-14T00:00:00Z" {
+		t.Error(got)
+	}
+}
+
+func TestASmallWorkbookCannotTakeMuchMemory(t *testing.T) {
+	plain := book(t, nil, []any{"url"}, []any{"example.org"})
+	for name, data := range workbooktest.Bombs(t, plain) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := FromWorkbook(t.Context(), io.Discard, bytes.NewReader(data), int64(len(data)), 64<<20, Options{})
+		runtime.ReadMemStats(&after)
+		if problem.Status(err) != http.StatusRequestEntityTooLarge {
+			t.Errorf("%s: %v", name, err)
+		}
+		if grown := (after.HeapSys - before.HeapSys) >> 20; after.HeapSys > before.HeapSys && grown > 40 {
+			t.Errorf("%s: the heap has grown by %d MB", name, grown)
 		}
 	}
 }

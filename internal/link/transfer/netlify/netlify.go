@@ -27,6 +27,8 @@ type Link struct {
 	URL         string
 	Status      int
 	ForwardPath bool
+	// PathURL is where longer paths lead, unless ForwardPath takes them there.
+	PathURL string
 	// Rules come from earlier lines with the same path and a country or a language.
 	Rules   []contract.Rule
 	Warning string
@@ -134,6 +136,9 @@ func (f *rulesSoFar) foldConditional(next *rule) {
 		}
 		earlier.Err = nil
 		earlier.IsFolded = true
+		if next.PathURL != "" {
+			next.Warning = "its rules for countries and languages hold for the name itself, and longer paths all lead to " + next.PathURL
+		}
 		earlier.Warning = fmt.Sprintf("it becomes a rule of line %d's link", next.Line)
 	}
 }
@@ -141,13 +146,14 @@ func (f *rulesSoFar) foldConditional(next *rule) {
 // foldInto joins /docs/* to an earlier /docs, since both are the link docs.
 func (r *rule) foldInto(plain *rule) error {
 	base := strings.TrimSuffix(strings.ReplaceAll(r.URL, link.PathPlaceholder, ""), "/")
-	if strings.TrimSuffix(plain.URL, "/") != base || plain.Rules != nil || r.Rules != nil {
-		return fmt.Errorf("line %d sends %s elsewhere, and the two would be one link", plain.Line, problem.Quote(plain.From))
+	switch {
+	case r.Rules != nil:
+		return fmt.Errorf("it has rules for countries or languages, and line %d has the link %s", plain.Line, problem.Quote(plain.From))
+	case r.URL == base+"/"+link.PathPlaceholder && strings.TrimSuffix(plain.URL, "/") == base && plain.Rules == nil:
+		plain.ForwardPath = true
+	default:
+		plain.PathURL = r.URL
 	}
-	if r.ForwardPath && r.URL != base+"/"+link.PathPlaceholder { // Otherwise the plain address does the same.
-		plain.URL = r.URL
-	}
-	plain.ForwardPath = r.ForwardPath
 	r.IsFolded = true
 	r.Warning = cmp.Or(r.Warning, fmt.Sprintf("it becomes part of line %d's link", plain.Line))
 	return nil

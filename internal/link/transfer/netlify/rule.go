@@ -169,7 +169,7 @@ func (r *rule) complete(site string) error {
 	if r.ForwardPath {
 		r.URL = strings.ReplaceAll(r.URL, ":splat", link.PathPlaceholder)
 	} else if hasSplat {
-		r.Warning = fmt.Sprintf("only %s itself redirects, since Hop cannot drop the rest of a path", problem.Quote(path))
+		r.PathURL = r.URL
 	}
 	return nil
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,13 +22,13 @@ import (
 // This file makes up for those three.
 
 const (
-	maxRowBytes = 4 << 20
-	maxDepth    = 50
-	maxSheets   = 200
+	maxRowBytes = 1 << 20
+	// maxPieceElements is for a row or a shared text. Excel has 16,384 columns, and may write a style for each.
+	maxPieceElements = 20_000
+	maxDepth         = 50
+	maxSheets        = 200
 	// maxColumns is column ZZ.
 	maxColumns = 702
-	// maxHyperlinks is above what Excel allows in one sheet.
-	maxHyperlinks = 200_000
 )
 
 // Sheet is a worksheet that has been found whole and within the limits.
@@ -38,11 +38,27 @@ type Sheet struct {
 	Width int
 	// Hyperlinks holds the address behind each cell that has one.
 	Hyperlinks map[Place]string
+	// Formulas holds those that give a hyperlink.
+	Formulas map[Place]Formula
+	// CountsFrom1904 means that a number which stands for a date counts the days from then.
+	CountsFrom1904 bool
 	// Uncalculated holds, for each column, the last row whose formula was saved without its result.
 	// UncalculatedLabels does the same for formulas that give a hyperlink, whose address is known all the same.
 	Uncalculated, UncalculatedLabels map[int]int
 	// dateRows holds, for each column, the rows whose numbers are shown as dates.
 	dateRows map[int][]int
+}
+
+// HasAddressesIn reports whether any cell of a column has an address behind it.
+func (s *Sheet) HasAddressesIn(column int) bool {
+	for _, places := range []iter.Seq[Place]{maps.Keys(s.Hyperlinks), maps.Keys(s.Formulas)} {
+		for place := range places {
+			if place.Column == column {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Place counts from 1.
@@ -69,11 +85,14 @@ func (b *Book) Sheet(name string) (*Sheet, error) {
 	sheet := &Sheet{
 		Name:               name,
 		Hyperlinks:         map[Place]string{},
+		Formulas:           map[Place]Formula{},
+		CountsFrom1904:     b.countsFrom1904,
 		Uncalculated:       map[int]int{},
 		UncalculatedLabels: map[int]int{},
 		dateRows:           map[int][]int{},
 	}
-	scan := sheetScan{sheet: sheet, targets: targets, isDateStyle: b.dateStyles(), doubtsZero: b.asksToCalculate}
+	scan := sheetScan{book: b, sheet: sheet, targets: targets, isDateStyle: b.dateStyles(), doubtsZero: b.asksToCalculate}
+	scan.sharedFormulas = map[string]Formula{}
 	return sheet, b.walk(part, scan.take)
 }
 
@@ -118,13 +137,13 @@ func (b *Book) relations(part string) (map[string]string, error) {
 		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "Relationship" {
 			targets[attribute(element, "Id")] = attribute(element, "Target")
 		}
-		return refuseManyHyperlinks(len(targets))
+		return b.refuseManyHyperlinks(len(targets))
 	})
 }
 
-func refuseManyHyperlinks(count int) error {
-	if count > maxHyperlinks {
-		return TooLarge("has over %d hyperlinks", maxHyperlinks)
+func (b *Book) refuseManyHyperlinks(count int) error {
+	if int64(count)*hyperlinkBytes > b.memoryLeft {
+		return errTooMany
 	}
 	return nil
 }
@@ -148,14 +167,14 @@ func (b *Book) walk(part string, visit func(xml.Token) error) error {
 	limited := budget.NewReader(file, maxRowBytes)
 	decoder := xml.NewDecoder(limited)
 	// pieceDepth is that of the row or shared text that is being read, which the library holds whole.
-	var depth, pieceDepth int
+	var depth, pieceDepth, pieceElements int
 	for {
 		token, err := decoder.Token()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case errors.Is(err, budget.ErrSpent) || depth > maxDepth:
-			return TooLarge("has a row of over %d MB, or one that is nested too deeply", maxRowBytes>>20)
+		case errors.Is(err, budget.ErrSpent) || depth > maxDepth || pieceElements > maxPieceElements:
+			return TooLarge("has a row of over %d MB, or one that has too many parts or is nested too deeply", maxRowBytes>>20)
 		case err != nil:
 			return damaged(err)
 		}
@@ -165,6 +184,7 @@ func (b *Book) walk(part string, visit func(xml.Token) error) error {
 			if pieceDepth == 0 && (element.Name.Local == "row" || element.Name.Local == "si") {
 				pieceDepth = depth
 			}
+			pieceElements += 1 + len(element.Attr)/8
 		case xml.EndElement:
 			if depth == pieceDepth {
 				pieceDepth = 0
@@ -173,6 +193,7 @@ func (b *Book) walk(part string, visit func(xml.Token) error) error {
 		}
 		if pieceDepth == 0 {
 			limited.Renew()
+			pieceElements = 0
 		}
 		if err := cmp.Or(b.interruption(), visit(token)); err != nil {
 			return damaged(err)
@@ -180,15 +201,17 @@ func (b *Book) walk(part string, visit func(xml.Token) error) error {
 	}
 }
 
-// hyperlinkFormula matches a formula whose whole address is written out.
-var hyperlinkFormula = regexp.MustCompile(`(?i)^\s*HYPERLINK\(\s*"([^"]+)"\s*[,)]`)
-
 type sheetScan struct {
-	sheet       *Sheet
-	targets     map[string]string
-	isDateStyle []bool
-	doubtsZero  bool
-	at          Place
+	// sharedFormulas holds the hyperlinks' formulas that were dragged down, and that later cells only name.
+	sharedFormulas map[string]Formula
+	// formulaParts counts those of all formulas, which bounds their memory.
+	formulaParts int
+	book         *Book
+	sheet        *Sheet
+	targets      map[string]string
+	isDateStyle  []bool
+	doubtsZero   bool
+	at           Place
 	// within is the element that has just begun.
 	within string
 	cell   cellScan
@@ -196,6 +219,8 @@ type sheetScan struct {
 
 type cellScan struct {
 	isText, isDate, hasFormula, hasResult bool
+	// sharedAs is the name under which the cell shares its formula.
+	sharedAs string
 }
 
 func (s *sheetScan) take(token xml.Token) error {
@@ -216,11 +241,11 @@ func (s *sheetScan) take(token xml.Token) error {
 	if s.sheet.Width > maxColumns {
 		return TooLarge("has values past column ZZ")
 	}
-	return refuseManyHyperlinks(len(s.sheet.Hyperlinks))
+	return s.book.refuseManyHyperlinks(max(len(s.targets), len(s.sheet.Hyperlinks)) + max(len(s.sheet.Formulas), s.formulaParts/2))
 }
 
 func (s *sheetScan) noteUncalculated() {
-	if _, isHyperlink := s.sheet.Hyperlinks[s.at]; isHyperlink {
+	if s.sheet.Formulas[s.at] != nil {
 		s.sheet.UncalculatedLabels[s.at.Column] = s.at.Row
 	} else {
 		s.sheet.Uncalculated[s.at.Column] = s.at.Row
@@ -235,8 +260,12 @@ func (s *sheetScan) takeText(text []byte) {
 		}
 		s.cell.hasResult = !s.doubtsZero || string(text) != "0"
 	case "f":
-		if match := hyperlinkFormula.FindSubmatch(text); match != nil {
-			s.sheet.Hyperlinks[s.at] = string(match[1])
+		if formula, isHyperlink := parseFormula(string(text), s.at.Row); isHyperlink {
+			s.sheet.Formulas[s.at] = formula
+			s.formulaParts += len(formula) + len(text)/256
+			if s.cell.sharedAs != "" {
+				s.sharedFormulas[s.cell.sharedAs] = formula
+			}
 		}
 	}
 }
@@ -261,6 +290,10 @@ func (s *sheetScan) enter(element xml.StartElement) (err error) {
 		s.sheet.Width = max(s.sheet.Width, s.at.Column)
 		if element.Name.Local == "f" {
 			s.cell.hasFormula = true
+			s.cell.sharedAs = attribute(element, "si")
+			if formula, isShared := s.sharedFormulas[s.cell.sharedAs]; isShared {
+				s.sheet.Formulas[s.at] = formula
+			}
 		} else if s.cell.isText || element.Name.Local == "is" { // A text can be the result though it is empty.
 			s.cell.hasResult = true
 		}

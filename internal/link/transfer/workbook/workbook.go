@@ -27,8 +27,14 @@ const (
 	MaxFileBytes = 100 << 20
 	// maxSmallPart is for the parts that are decoded whole, such as the styles.
 	maxSmallPart = 8 << 20
+	// These are the bytes of memory that an element of those parts, a shared text and a hyperlink take, however short they are in the file.
+	elementBytes, textBytes, hyperlinkBytes = 300, 64, 160
+	// leastMemory is what all of them may take together, or half of what the workbook may unpack to if that is more.
+	leastMemory = 32 << 20
+	// maxParts is for the parts that the library gets.
+	maxParts = 2 * maxSheets
 	// streamedFrom is the size from which a part is read from a temporary file, and not from memory.
-	streamedFrom = 1 << 20
+	streamedFrom = 32 << 10
 	bookPath     = "xl/workbook.xml"
 )
 
@@ -61,6 +67,8 @@ type Book struct {
 	countsFrom1904 bool
 	// asksToCalculate marks a workbook that a library has written. Some of those give every formula the result 0.
 	asksToCalculate bool
+	// memoryLeft is what a sheet's hyperlinks may take.
+	memoryLeft int64
 	// interruption returns an error once nobody waits for the book any more.
 	interruption func() error
 }
@@ -77,7 +85,8 @@ func Open(ctx context.Context, file io.ReaderAt, size, maxBytes int64) (*Book, e
 	if _, err := fs.Stat(parts, bookPath); err != nil {
 		return nil, ErrOtherFormat
 	}
-	reduced, err := reduce(parts, maxBytes)
+	b := &Book{parts: parts, interruption: ctx.Err, memoryLeft: max(leastMemory, maxBytes/2)}
+	reduced, err := b.reduce(maxBytes)
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -88,7 +97,7 @@ func Open(ctx context.Context, file io.ReaderAt, size, maxBytes int64) (*Book, e
 		}
 		return nil, damaged(err)
 	}
-	b := &Book{parts: parts, cells: cells, interruption: ctx.Err}
+	b.cells = cells
 	if err := b.check(); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
@@ -97,11 +106,14 @@ func Open(ctx context.Context, file io.ReaderAt, size, maxBytes int64) (*Book, e
 
 // reduce returns an archive of only the parts that cells need, since the library holds all others in memory, pictures too.
 // The sizes that an archive states can be trusted: reading a part fails once it passes its own.
-func reduce(parts *zip.Reader, maxBytes int64) (*bytes.Buffer, error) {
+// It counts the elements of all but the sheets, since those decide how much memory the library takes.
+func (b *Book) reduce(maxBytes int64) (*bytes.Buffer, error) {
 	var reduced bytes.Buffer
 	archive := zip.NewWriter(&reduced)
 	left := uint64(maxBytes)
-	for _, part := range parts.File {
+
+	var taken []string
+	for _, part := range b.parts.File {
 		name := strings.ToLower(part.Name)
 		isStreamed := strings.HasPrefix(name, "xl/worksheets/") || name == "xl/sharedstrings.xml"
 		isSmall := slices.Contains([]string{"[content_types].xml", "_rels/.rels", bookPath, relationsOf(bookPath), "xl/styles.xml"}, name)
@@ -117,11 +129,38 @@ func reduce(parts *zip.Reader, maxBytes int64) (*bytes.Buffer, error) {
 		if strings.HasSuffix(name, ".xml.rels") && isStreamed { // Only scan reads a sheet's relations.
 			continue
 		}
+		if slices.Contains(taken, name) || len(taken) == maxParts {
+			return nil, fmt.Errorf("it has over %d parts, or one of them twice", maxParts)
+		}
+		taken = append(taken, name)
+		var err error
+		if isSmall {
+			err = b.charge(part.Name, "", elementBytes)
+		} else if name == "xl/sharedstrings.xml" {
+			err = b.charge(part.Name, "si", textBytes)
+		}
+		if err != nil {
+			return nil, err
+		}
 		if err := archive.Copy(part); err != nil {
 			return nil, err
 		}
 	}
 	return &reduced, archive.Close()
+}
+
+var errTooMany = TooLarge("has too many styles, names, different texts and hyperlinks together")
+
+// charge takes some bytes from the memory that is left, for each of a part's elements with a name, or for all of them.
+func (b *Book) charge(part, name string, each int64) error {
+	return b.walk(part, func(token xml.Token) error {
+		if element, isStart := token.(xml.StartElement); isStart && (name == "" || element.Name.Local == name) {
+			if b.memoryLeft -= each * int64(1+len(element.Attr)/16); b.memoryLeft < 0 {
+				return errTooMany
+			}
+		}
+		return nil
+	})
 }
 
 func relationsOf(part string) string { return path.Dir(part) + "/_rels/" + path.Base(part) + ".rels" }
@@ -135,11 +174,6 @@ func (b *Book) check() error {
 		return damaged(err)
 	}
 	b.countsFrom1904 = properties.Date1904 != nil && *properties.Date1904
-	for _, part := range b.parts.File {
-		if strings.EqualFold(part.Name, "xl/sharedStrings.xml") {
-			return b.walk(part.Name, func(xml.Token) error { return nil })
-		}
-	}
 	return nil
 }
 

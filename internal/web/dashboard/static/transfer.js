@@ -7,7 +7,7 @@
  * @typedef {Names & {expiresAt?: string, createdAt?: string, clicks?: number}} Sample
  * @typedef {{line: number, shortUrl: string, changes: {field: string, from?: string, to?: string}[]}} RowChange
  * @typedef {{line: number, text: string}} ResultRow
- * @typedef {{imported: number, updated: number, present: number, failed: number, skipped: number, merged: number}} Summary
+ * @typedef {{imported: number, updated: number, present: number, failed: number, skipped: number, merged: number, deleted: number}} Summary
  * @typedef {{rows: number, done: number, unit: string, header: string}} Progress
  * @typedef {{notes: Note[], sample: Sample[], teams: string[], changes: RowChange[], results: ResultRow[]}} Findings
  * @typedef {Summary & Progress & Partial<Findings> & {warnings: ?string[], previewedAt?: string}} Result
@@ -63,8 +63,9 @@ async function busy(form, work) {
 }
 
 /** @param {string} verb @param {Summary} summary @returns {string} */
-const describe = (verb, { imported, updated, present, failed, skipped, merged }) => [
+const describe = (verb, { imported, updated, present, failed, skipped, merged, deleted }) => [
   `${verb} ${counted(imported, "link")}`,
+  deleted && `${deleted} deleted here and passed over`,
   updated && `${updated} ${verb === "Imported" ? "changed" : "to change"}`,
   merged && `${merged} sharing another row's link`,
   present && `${present} already there`,
@@ -74,6 +75,8 @@ const describe = (verb, { imported, updated, present, failed, skipped, merged })
 
 /** Hop's messages name the flags of hop import. @param {string} text @returns {string} */
 const withoutFlags = (text) => text.replace(/--domain keeps/, "an option keeps").replace(/--to-domain puts/, "The option “Onto the domain” puts")
+  .replace("add --revive", "tick “Bring back deleted links” under Options")
+  .replace("add --public", "tick “Make golink’s links public” under Options")
   .replace("with --update", "with “Also change the links that exist”")
   .replace(/,? (with|as in) --.*/, " under Options.");
 
@@ -85,12 +88,12 @@ function download(parts, name) {
 /** @param {boolean} isPreview @param {number} rows @returns {Run} */
 const newRun = (isPreview, rows) => ({
   isPreview, rows, done: 0, unit: "line", header: "", notes: [], sample: [], teams: [], changes: [], results: [],
-  total: { imported: 0, updated: 0, present: 0, failed: 0, skipped: 0, merged: 0 },
+  total: { imported: 0, updated: 0, present: 0, failed: 0, skipped: 0, merged: 0, deleted: 0 },
 });
 
 /** @param {Note} note @param {string} unit @returns {string} */
 const spell = ({ line, text, isError }, unit) =>
-  `${unit === "line" ? "Line" : "Entry"} ${line}: ${isError ? "" : "warning: "}${text.endsWith(" --update.") ? withoutFlags(text) : text}`;
+  `${unit === "line" ? "Line" : "Entry"} ${line}: ${isError ? "" : "warning: "}${/ --(update|revive)\.$/.test(text) ? withoutFlags(text) : text}`;
 
 /** @param {string} tag @param {string} text @returns {HTMLElement} */
 const element = (tag, text) => Object.assign(document.createElement(tag), { textContent: text, dir: "auto" });
