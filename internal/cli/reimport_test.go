@@ -84,7 +84,7 @@ func TestALinkThatLostItsProtectionStaysOffUntilThatIsSettled(t *testing.T) {
 		s.imports(0, file)
 		stdout, stderr := s.hop(1, "bulk --state disabled --enable --yes")
 		hoptest.Text(s.t, stdout.Body+stderr.Body).WantText("without its password", "without its viewers")
-		s.anyStatus("import", "-", "--update", "--yes")
+		s.anyStatus("import", s.sheet(file), "--update", "--yes")
 		s.wantLeads(map[string]string{"/slides": "", "/free": "", "/plan": ""})
 		s.ok("show slides").WantText("without its password")
 
