@@ -23,7 +23,8 @@ run: bin/hop
 	@exec bin/hop serve $(if $(ADDR),--addr '$(ADDR)') $(if $(DATA),--data '$(DATA)')
 
 # The unit and acceptance tests, on SQLite. They need only Go, so the suites that need more are switched off.
-SHORT_TESTS = $(OFFLINE) env -u CI -u HOP_CHROMIUM -u HOP_MOTO_URL -u HOP_CORPORA go test -short -vet=off
+SHORT_TESTS = $(OFFLINE) env -u CI -u HOP_CHROMIUM -u HOP_MOTO_URL -u HOP_CORPORA -u HOP_LIBREOFFICE -u HOP_ZBARIMG \
+	go test -short -vet=off
 # The acceptance tests take longest, so they start first.
 QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|production|simulation|smoke)')
 quick:
@@ -47,6 +48,8 @@ test:
 # What CI runs. HOP_PYTHON is a Python with moto and cfn-lint; HOP_CHROMIUM is the browser; HOP_SERVER_TOOLS has caddy and promtool.
 check: export HOP_PYTHON ?= python3
 check: export HOP_CHROMIUM ?= $(shell command -v chromium chromium-browser google-chrome | head -n 1)
+check: export HOP_LIBREOFFICE ?= $(shell command -v soffice)
+check: export HOP_ZBARIMG ?= $(shell command -v zbarimg)
 check: node_modules
 	@test -n "$$HOP_CHROMIUM" || { echo "make check needs Chromium: install it, or set HOP_CHROMIUM" >&2; exit 1; }
 	go build ./...
@@ -76,7 +79,7 @@ build: bin/hop
 dist:
 	@rm -rf dist/hop && mkdir -p dist/hop
 	go build -ldflags='-s -w' -o dist/hop/ ./cmd/hop
-	@cp -R README.md LICENSE docs deploy dist/hop/
+	@cp -R README.md CHANGELOG.md LICENSE docs deploy dist/hop/
 	tar -C dist/hop -czf dist/hop-$(VERSION)-$$(go env GOOS)-$$(go env GOARCH).tar.gz .
 
 synth:

@@ -14,7 +14,7 @@ import (
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
 		checker := reputation.New(env.Settings, env.ReputationKey(), time.Now)
-		core := wiring.New(env.Links(), env.Settings, time.Now)
+		core := wiring.New(env.LinksForNewCodes(), env.Settings, time.Now)
 		links := core.NewShortener(env.Statistics(), checker)
 		return env.Start(env.HTTP(visitor.MainOnly(core.Sites.Domains, api.Create(core.Auth, links, env.Settings.CORSOrigins))))
 	})

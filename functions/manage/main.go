@@ -13,7 +13,7 @@ import (
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
 		checker := reputation.New(env.Settings, env.ReputationKey(), time.Now)
-		core := wiring.New(env.Links(), env.Settings, time.Now)
+		core := wiring.New(env.LinksForNewCodes(), env.Settings, time.Now)
 		statistics := env.Statistics()
 		services := core.ManageServices(statistics, core.NewShortener(statistics, checker), env.ClientSecret())
 		return env.Start(env.HTTP(manage.New(services)))

@@ -1,17 +1,59 @@
-// The sweep function retires links whose time is over.
+// The sweep function retires links whose time is over. During a deploy it also checks the domains.
 package main
 
 import (
-	"time"
-
+	"context"
+	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/awsenv"
+	"hoplink/internal/base/settings"
+	"hoplink/internal/link"
+	"hoplink/internal/link/site"
 	"hoplink/internal/link/sweep"
+	"hoplink/internal/store/stream"
+	"hoplink/internal/store/table"
+	"time"
+
+	"github.com/aws/aws-lambda-go/cfn"
 )
+
+// event is a schedule's, or with a RequestType that of the stack's custom resource.
+type event struct {
+	cfn.Event
+	Domains struct {
+		Main    string
+		Further []string
+	} `json:"ResourceProperties"`
+}
 
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
-		statistics := stats.New(env.Statistics(), env.Settings.ClickLogDays, time.Now)
-		return env.Start(sweep.New(env.Links(), statistics, env.Settings, time.Now).Run)
+		links, statistics := env.Links(), env.Statistics()
+		sweeper := sweep.New(links, stats.New(statistics, env.Settings.ClickLogDays, time.Now), env.Settings, time.Now)
+		if env.Settings.IdleDays > 0 {
+			sweeper.FirstArrival = env.Backlog(func(ctx context.Context, shard string) (stream.Sequence, error) {
+				return intake.ReadThrough(ctx, statistics, shard)
+			}).FirstArrival
+		}
+		return env.Start(func(ctx context.Context, in event) error {
+			if in.RequestType == "" {
+				return sweeper.Run(ctx)
+			}
+			_, err := cfn.LambdaWrap(func(ctx context.Context, _ cfn.Event) (string, map[string]any, error) {
+				return "domains", nil, checkDomains(ctx, links, settings.Settings{BaseURL: "https://" + in.Domains.Main, Domains: in.Domains.Further})
+			})(ctx, in.Event)
+			return err
+		})
 	})
+}
+
+func checkDomains(ctx context.Context, links table.Table, wanted settings.Settings) error {
+	const scanTime = 4 * time.Minute // The function must still have time to answer.
+	scanning, cancel := context.WithTimeout(ctx, scanTime)
+	defer cancel()
+	history, err := site.Review(scanning, links, link.DomainsOf(wanted))
+	if err != nil {
+		return err
+	}
+	return history.Save(ctx, links)
 }

@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +35,11 @@ type behaviour struct {
 }
 
 type forwarding struct {
-	HeadersConfig      struct{ Headers []string }
+	HeadersConfig struct {
+		HeaderBehavior string
+		Headers        []string
+	}
+	CookiesConfig      struct{ Cookies []string }
 	QueryStringsConfig struct{ QueryStringBehavior string }
 }
 
@@ -125,12 +130,28 @@ func (b *behaviour) forward(r *http.Request, body []byte) message {
 	everything := b.OriginRequestPolicyID == allViewerExceptHost
 	for name, values := range known {
 		isListed := slices.ContainsFunc(b.forwarding.HeadersConfig.Headers, func(listed string) bool { return strings.EqualFold(listed, name) })
-		if everything || isListed || name == "Content-Type" {
+		if everything || isListed != (b.forwarding.HeadersConfig.HeaderBehavior == "allExcept") || name == "Content-Type" {
 			forwarded.header[name] = values
 		}
+	}
+	if !everything {
+		b.keepListedCookies(r, forwarded.header)
 	}
 	if everything || b.forwarding.QueryStringsConfig.QueryStringBehavior == "all" {
 		forwarded.query = r.URL.RawQuery
 	}
 	return forwarded
+}
+
+func (b *behaviour) keepListedCookies(r *http.Request, forwarded http.Header) {
+	forwarded.Del("Cookie")
+	kept := http.Request{Header: forwarded}
+	for _, cookie := range r.Cookies() {
+		if slices.ContainsFunc(b.forwarding.CookiesConfig.Cookies, func(pattern string) bool {
+			isMatch, _ := path.Match(pattern, cookie.Name) // A pattern that cannot be read matches nothing.
+			return isMatch
+		}) {
+			kept.AddCookie(cookie)
+		}
+	}
 }

@@ -17,7 +17,7 @@ import (
 
 func TestClicksReachAWebhookAndTheSummaries(t *testing.T) {
 	t.Parallel()
-	r := start(t, rehearsal.Options{Assembly: synthesized(t, "webhookNetworks=127.0.0.1/32", "edgeCacheSeconds=60", "shards=2")})
+	r := start(t, rehearsal.Options{WebhookNetworks: "127.0.0.1/32", Assembly: synthesized(t, "edgeCacheSeconds=60", "shards=2")})
 	receiver := r.NewReceiver()
 	r.Do("POST /api/webhooks/"+receiver.ID+"/test", "").Want(200).WantText(`"status":204`)
 	cached := r.Create(plain).Code
@@ -48,7 +48,7 @@ func TestClicksReachAWebhookAndTheSummaries(t *testing.T) {
 // Each step runs under its function's own policy.
 func TestChangesReachAWebhookAndAnErasureIsFinished(t *testing.T) {
 	t.Parallel()
-	r := start(t, rehearsal.Options{Assembly: synthesized(t, "webhookNetworks=127.0.0.1/32", "edgeCacheSeconds=60", "shards=2")})
+	r := start(t, rehearsal.Options{WebhookNetworks: "127.0.0.1/32", Assembly: synthesized(t, "edgeCacheSeconds=60", "shards=2")})
 	receiver := r.NewReceiver("link.created", "link.deleted")
 	code := r.Create(`{"url":"erased.example","maxClicks":50}`).Code
 	r.Press("/open/" + code).Want(303)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"hoplink/infra/assembly"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/testkit/emulator"
 )
 
@@ -70,6 +71,9 @@ func (r *Rehearsal) newFunction(resource *assembly.Resource) (*function, error) 
 	for name, value := range f.variables {
 		f.variables[name] = r.localize(value)
 		f.environment = append(f.environment, name+"="+f.variables[name])
+	}
+	if networks := r.options.WebhookNetworks; networks != "" {
+		f.environment = append(f.environment, settings.Variable("webhook-networks")+"="+networks)
 	}
 	for range maxInstances {
 		f.slots <- nil

@@ -51,6 +51,8 @@ type Options struct {
 	ReputationKey string
 	// ClientSecret is put into the secret that the setting oidcSecret names.
 	ClientSecret string
+	// WebhookNetworks is given to the functions, although a deployment refuses it. It lets a receiver on this machine be reached.
+	WebhookNetworks string
 	// Idle leaves the stream's mapping and the schedules off.
 	Idle bool
 	// ShareCache gives all distributions one cache, as a single distribution with several names would have.

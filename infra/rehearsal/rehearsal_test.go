@@ -117,7 +117,7 @@ func TestDomainsThatShareACacheTurnTheSuiteRed(t *testing.T) {
 func TestAVisitorCannotNameAnotherDomainToTheFunctions(t *testing.T) {
 	t.Parallel()
 	r := start(t, rehearsal.Options{Assembly: synthesized(t, cachedDomains...), Idle: true})
-	r.Create(`{"url":"example.org/brand","domain":"a.example","alias":"sale","maxClicks":9}`)
+	r.Create(`{"url":"example.org/brand","domain":"a.example","alias":"sale","maxClicks":99}`)
 	r.Visit("/open/sale", visitor.DomainHeader, "a.example").Want(404)
 	r.At("a.example").Visit("/open/sale", visitor.DomainHeader, visitor.MainDomain).WantRedirect(303, "https://example.org/brand")
 }

@@ -73,14 +73,24 @@ func newAPIHeaders(s site) cf.ResponseHeadersPolicy {
 
 }
 
+// newAPIRequests leaves out the cookies of the parent domain, which can fill the 10 KB that the gateway takes for headers.
+func newAPIRequests(s site) cf.OriginRequestPolicy {
+	return cf.NewOriginRequestPolicy(s.stack, new("ApiRequests"), &cf.OriginRequestPolicyProps{
+		OriginRequestPolicyName: s.globalName("api"),
+		QueryStringBehavior:     cf.OriginRequestQueryStringBehavior_All(),
+		HeaderBehavior:          cf.OriginRequestHeaderBehavior_DenyList(new("host")),
+		CookieBehavior:          cf.OriginRequestCookieBehavior_AllowList(*jsii.Strings(routes.Cookies...)...),
+	})
+}
+
 // addAPIBehaviours names each prefix twice, because /links* would also take the alias /linkedin.
-func addAPIBehaviours(distribution cf.Distribution, origin cf.IOrigin, headers cf.ResponseHeadersPolicy, prefixes []routes.Prefix) {
+func (e edges) addAPIBehaviours(distribution cf.Distribution, origin cf.IOrigin, prefixes []routes.Prefix) {
 	for _, prefix := range prefixes {
 		options := &cf.AddBehaviorOptions{
 			AllowedMethods:        cf.AllowedMethods_ALLOW_ALL(),
 			CachePolicy:           cf.CachePolicy_CACHING_DISABLED(),
-			ResponseHeadersPolicy: headers,
-			OriginRequestPolicy:   cf.OriginRequestPolicy_ALL_VIEWER_EXCEPT_HOST_HEADER(),
+			ResponseHeadersPolicy: e.apiHeaders,
+			OriginRequestPolicy:   e.apiRequests,
 			// A program that sends its key in the clear should fail, not be helped along.
 			ViewerProtocolPolicy: cf.ViewerProtocolPolicy_HTTPS_ONLY,
 		}

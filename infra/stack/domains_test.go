@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hoplink/infra/assembly"
+	"hoplink/internal/app/deployment"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -43,7 +44,7 @@ func TestAddingOrRemovingADomainChangesNoResourceOfAnother(t *testing.T) {
 	all := entriesOf(t, synthesized(t, "everything"))
 	fewer := entriesOf(t, synthesizedWith(t, "without-first", strings.Replace(configurations["everything"], brandA+",", "", 1)))
 
-	kindOf := regexp.MustCompile(`"Type":"AWS::\w+::(\w+)"`)
+	kindOf := regexp.MustCompile(`"Type":"(?:AWS::\w+|Custom)::(\w+)"`)
 	var added []string
 	changed := map[string]bool{}
 	for id, entry := range all {
@@ -64,7 +65,7 @@ func TestAddingOrRemovingADomainChangesNoResourceOfAnother(t *testing.T) {
 	if diff := cmp.Diff([]string{"Certificate", "Distribution", "Output", "RecordSet", "RecordSet", "Version"}, added); diff != "" {
 		t.Errorf("the domain adds (-want +got): %s", diff)
 	}
-	if diff := cmp.Diff(map[string]bool{"Function": true, "Alias": true}, changed); diff != "" {
+	if diff := cmp.Diff(map[string]bool{"Function": true, "Alias": true, "DomainCheck": true}, changed); diff != "" {
 		t.Errorf("the domain changes (-want +got): %s", diff)
 	}
 }
@@ -77,7 +78,7 @@ func TestTheFirstFurtherDomainLeavesTheMainDistributionAlone(t *testing.T) {
 	}
 	policies := ofType(t, twenty, "CloudFront::ResponseHeadersPolicy") + ofType(t, twenty, "CloudFront::OriginRequestPolicy")
 	distributions := ofType(t, twenty, "CloudFront::Distribution")
-	if strings.Count(distributions, "\n") != 21 || strings.Count(policies, "\n") != 3 {
+	if strings.Count(distributions, "\n") != 21 || strings.Count(policies, "\n") != 4 {
 		t.Errorf("%d distributions have %d policies", strings.Count(distributions, "\n"), strings.Count(policies, "\n"))
 	}
 }
@@ -111,5 +112,47 @@ func TestEachDomainHasTheEdgeTheFirewallAndTheStandby(t *testing.T) {
 	wantIn(t, "the given certificate", ofType(t, a, "CloudFront::Distribution"), "certificate/b")
 	for _, s := range a.Stacks {
 		wantIn(t, s.Name, compact(t, s.Function("redirect").Properties), `"HOP_DOMAINS":"a-b.example,ab.example,c.example"`)
+	}
+}
+
+func TestNoFunctionLearnsOfAMainDomainBeforeItIsChecked(t *testing.T) {
+	entries := entriesOf(t, synthesized(t, "everything"))
+	wantIn(t, "the check", entries["DomainCheck"], `"sweep`, `"DeletionPolicy":"Retain"`, `"Main":`)
+	for id, entry := range entries {
+		if strings.Contains(entry, `"AWS::Lambda::Function"`) && regexp.MustCompile(`^(create|manage|deliver)[0-9A-F]{8}$`).MatchString(id) {
+			wantIn(t, id, entry, `"DomainCheck"`)
+		}
+	}
+}
+
+func TestTooManyReferencesToSecretsAreRefusedAtSynth(t *testing.T) {
+	for _, c := range []struct {
+		domains  int
+		settings map[string]string
+		count    int
+	}{
+		{16, map[string]string{"standbyRegion": "us-west-2"}, 60},
+		{2, map[string]string{"originSecrets": "1,2"}, 14},
+	} {
+		c.settings["domains"] = numberedDomains(c.domains)
+		config, err := deployment.Configure(c.settings)
+		storetest.Must(t, err)
+		var context []string
+		for name, value := range c.settings {
+			context = append(context, name+"="+value)
+		}
+		template, err := os.ReadFile(synthesizedWith(t, fmt.Sprint("references-", c.count), strings.Join(context, " ")).Home.File)
+		storetest.Must(t, err)
+		if found := strings.Count(string(template), "{{resolve:"); found != c.count || config.SecretReferences() != c.count {
+			t.Errorf("the template has %d references, and synth counts %d, want %d", found, config.SecretReferences(), c.count)
+		}
+	}
+	for want, context := range map[string]map[string]string{
+		"63 references": {"standbyRegion": "us-west-2", "domains": numberedDomains(17)},
+		"in a VPC":      {"webhookNetworks": "10.0.0.0/8"},
+	} {
+		if _, err := deployment.Configure(context); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v gives %v", context, err)
+		}
 	}
 }

@@ -26,20 +26,22 @@ type edges struct {
 	second *standby
 	keys   secrets
 
-	visits     cf.BehaviorOptions
-	apiHeaders cf.ResponseHeadersPolicy
-	webACL     *string
+	visits      cf.BehaviorOptions
+	apiHeaders  cf.ResponseHeadersPolicy
+	apiRequests cf.OriginRequestPolicy
+	webACL      *string
 }
 
 func newEdges(s site, home gateway, second *standby, keys secrets, clicks awskinesis.Stream) edges {
 	return edges{
-		site:       s,
-		home:       home,
-		second:     second,
-		keys:       keys,
-		visits:     *redirectBehaviour(s, clicks),
-		apiHeaders: newAPIHeaders(s),
-		webACL:     webACL(s),
+		site:        s,
+		home:        home,
+		second:      second,
+		keys:        keys,
+		visits:      *redirectBehaviour(s, clicks),
+		apiHeaders:  newAPIHeaders(s),
+		apiRequests: newAPIRequests(s),
+		webACL:      webACL(s),
 	}
 }
 
@@ -95,7 +97,7 @@ func (e edges) newDistribution(
 			ViewerProtocolPolicy: cf.ViewerProtocolPolicy_REDIRECT_TO_HTTPS,
 		})
 	}
-	addAPIBehaviours(distribution, homeOrigin, e.apiHeaders, prefixes)
+	e.addAPIBehaviours(distribution, homeOrigin, prefixes)
 	pointAt(domain, scope, distribution)
 
 	accept(distribution, "CFR1", "Short links are meant to work in every country.")

@@ -33,7 +33,7 @@ func (s site) newRedirect(clicks awskinesis.Stream) *function {
 // newHomeFunctions makes all eight functions, each with only the variables and the permissions that it needs.
 func newHomeFunctions(s site, store storage, clicks awskinesis.Stream, keys secrets, baseURL string) functions {
 	const httpTimeout, scheduledTimeout = 29, 270
-	const deliverTimeout = 70 // A run begins its last attempt just before the next run starts.
+	const deliverTimeout = 80 // A run begins its last attempt just before the next run starts.
 	all := functions{
 		"redirect":  s.newRedirect(clicks),
 		"aggregate": s.newAggregator(clicks),
@@ -46,6 +46,16 @@ func newHomeFunctions(s site, store storage, clicks awskinesis.Stream, keys secr
 	}
 	grantTables(all, store)
 	all["gate"].publishTo(clicks)
+	if s.IdleDays > 0 { // A link must not seem idle because its clicks wait to be counted.
+		all["sweep"].setVariable(awsenv.ClickStream, *clicks.StreamName())
+		all["sweep"].allow("kinesis", *clicks.StreamArn(), "ListShards", "GetShardIterator", "GetRecords")
+	}
+	if s.LinksTable != "" {
+		for _, name := range []string{"create", "manage"} {
+			all[name].setVariable(awsenv.AdoptedTable, "true")
+			all[name].allow("dynamodb", *store.links.TableArn(), "DescribeTimeToLive")
+		}
+	}
 
 	for _, name := range []string{"redirect", "gate", "create", "manage"} {
 		all[name].setVariable(awsenv.OriginSecrets, strings.Join(keys.origin, ","))

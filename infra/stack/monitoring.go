@@ -24,6 +24,8 @@ type watch struct {
 	threshold, periods int
 	// whenAbsent turns the alarm round: it goes off when the metric stays below the threshold.
 	whenAbsent bool
+	// after is the function whose schedule must exist before such an alarm does.
+	after string
 }
 
 // newMonitoring makes a site's alarms. The home site, which has the storage, also gets the dashboard.
@@ -41,7 +43,11 @@ func newMonitoring(s site, g gateway, all functions, clicks awskinesis.Stream, s
 
 	notify := awscloudwatchactions.NewSnsAction(newTopic(s))
 	for _, w := range watches {
-		newAlarm(s, w).AddAlarmAction(notify)
+		alarm := newAlarm(s, w)
+		alarm.AddAlarmAction(notify)
+		if w.after != "" {
+			updateAfter(alarm, s.stack.Node().FindChild(new(w.after+"Schedule")))
+		}
 	}
 }
 
@@ -101,6 +107,21 @@ func homeWatches(s site) []watch {
 		threshold:  1,
 		periods:    12,
 		whenAbsent: true,
+		after:      "sweep",
+	}, {
+		name:       "DeliverNotRunning",
+		meaning:    "Nothing has looked after the webhooks for an hour.",
+		metric:     s.ownMetric(metric.Deliveries),
+		threshold:  1,
+		periods:    12,
+		whenAbsent: true,
+		after:      "deliver",
+	}, {
+		name:      "DamagedItems",
+		meaning:   "A stored item cannot be read.",
+		metric:    s.ownMetric(metric.DamagedItems),
+		threshold: 1,
+		periods:   1,
 	}, {
 		name:      "WebhooksBehind",
 		meaning:   "Clicks have waited over 15 minutes for a webhook.",
@@ -121,6 +142,14 @@ func homeWatches(s site) []watch {
 			metric:    s.ownMetric(metric.RescanBehind),
 			threshold: 1,
 			periods:   3,
+		}, watch{
+			name:       "RescanNotRunning",
+			meaning:    "No rescan has ended for an hour.",
+			metric:     s.ownMetric(metric.Rescans),
+			threshold:  1,
+			periods:    12,
+			whenAbsent: true,
+			after:      "rescan",
 		})
 	}
 	return watches

@@ -1,6 +1,12 @@
 package stack
 
-import "github.com/aws/constructs-go/constructs/v10"
+import (
+	"hoplink/internal/app/deployment"
+	"hoplink/internal/base/lists"
+
+	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/constructs-go/constructs/v10"
+)
 
 // A deploy runs old and new functions side by side, and an old one cannot read what a new one writes. Whatever reads
 // a format is therefore updated before whatever can cause it to be written.
@@ -35,4 +41,22 @@ func orderFurtherDomain(all functions, edge constructs.IConstruct) {
 // updateAfter orders only the constructs' own resources, and not the permissions and mappings under them.
 func updateAfter(later, earlier constructs.IConstruct) {
 	later.Node().DefaultChild().Node().AddDependency(earlier.Node().DefaultChild())
+}
+
+// checkDomainsFirst has the sweep function look at the stored links before any function learns of a new main domain.
+// It fails the deploy if that domain has links as a further one.
+func checkDomainsFirst(s site, all functions) {
+	check := cdk.NewCustomResource(s.stack, new("DomainCheck"), &cdk.CustomResourceProps{
+		ServiceToken:  all["sweep"].FunctionArn(),
+		ResourceType:  new("Custom::DomainCheck"),
+		RemovalPolicy: cdk.RemovalPolicy_RETAIN, // An earlier release's function would leave a deletion unanswered.
+		Properties: &map[string]any{
+			"Main":    s.Main.Name,
+			"Further": lists.Convert(s.Further, func(domain deployment.Domain) string { return domain.Name }),
+			"Table":   s.LinksTable,
+		},
+	})
+	for _, name := range []string{"create", "manage", "deliver"} { // The others wait for these.
+		updateAfter(all[name], check)
+	}
 }

@@ -66,6 +66,9 @@ func newHome(s site, second *standby) {
 	edge, baseURL := edges.addMain()
 	functions := newHomeFunctions(s, store, clicks, keys, baseURL)
 	orderHomeUpdate(s, functions, edge)
+	if s.Main.Name != "" {
+		checkDomainsFirst(s, functions)
+	}
 	for _, domain := range s.Further {
 		orderFurtherDomain(functions, edges.addFurther(domain))
 	}

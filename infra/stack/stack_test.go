@@ -178,7 +178,7 @@ func TestEveryAlarmAndSettingIsInTheManual(t *testing.T) {
 		alarms["`"+name+"`"] = true
 		wantIn(t, r.ID, compact(t, r.Properties), "AlarmActions")
 	}
-	if len(alarms) != 11 {
+	if len(alarms) != 14 {
 		t.Errorf("alarms: %v", alarms)
 	}
 	wantIn(t, "operations.md", read("operations.md"), slices.Collect(maps.Keys(alarms))...)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hoplink/internal/account/audit"
+	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
@@ -37,6 +38,9 @@ func (d *Directory) Audit(ctx context.Context, caller Caller, query contract.Aud
 	return page.AuditPage, d.TakeReads(ctx, caller, page.Examined/eventsPerRead)
 }
 
+// maxDownloadedBytes keeps a download, with one more page, within what Lambda can answer.
+const maxDownloadedBytes = 5 << 20
+
 // AuditCSV returns every event that a query selects, or refuses if they are too many.
 func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.AuditQuery) ([]byte, error) {
 	teamID, err := d.auditedTeam(ctx, caller, query.Team)
@@ -44,9 +48,9 @@ func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.
 		return nil, err
 	}
 	var events []contract.AuditEvent
-	examined := 0
+	examined, bytes := 0, 0
 	for hasMore := true; hasMore; hasMore = query.Cursor != "" {
-		if len(events) >= maxDownloaded || examined >= maxSearched {
+		if len(events) >= maxDownloaded || examined >= maxSearched || bytes > maxDownloadedBytes {
 			return nil, problem.Invalid("from", "too_many_events",
 				"These dates have too many events for one download. Choose fewer days, or use hop audit --csv, which has no limit.")
 		}
@@ -56,6 +60,9 @@ func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.
 		}
 		events = append(events, page.Events...)
 		examined += page.Examined
+		for _, event := range page.Events {
+			bytes += len(plainjson.Bytes(event))
+		}
 		query.Cursor = page.Next
 	}
 	if err := d.TakeReads(ctx, caller, examined/eventsPerRead); err != nil {

@@ -38,14 +38,16 @@ type Identity struct {
 }
 
 // identityKind leads from the hash of an issuer and a subject to a user. It counts only while the user's record has that hash.
-var identityKind = table.RecordKind[link.Ref]{Name: "identity", Newest: 1}
+var identityKind = table.RecordKind[link.Ref]{Name: "identity", Newest: 1, IsDisposable: true}
 
 func identityKey(hash string) table.Key { return table.Alone("identity#" + hash) }
 
 func (i Identity) hash() string { return table.Hash(i.Issuer, i.Subject) }
 
+const attemptPartition = SessionPartition + "attempt#"
+
 func attemptKey(attempt string) table.Key {
-	return table.Alone(SessionPartition + "attempt#" + table.Hash(attempt))
+	return table.Alone(attemptPartition + table.Hash(attempt))
 }
 
 var errAttemptUsed = problem.New(http.StatusForbidden, "sign_in_used", "This sign-in has been used already. Start again.")
@@ -95,7 +97,7 @@ func (d *Directory) BeginProviderSession(ctx context.Context, person Identity) (
 		signedIn := audit.Event{Action: audit.UserSignedIn, Subject: user.Name, Detail: "at the provider"}
 		writes = append(slices.Concat(writes, joining),
 			table.Put(spent, table.Absent),
-			d.putSession(token, credential{User: user.ref(), Identity: user.Identity}, ProviderSessionLife),
+			d.putSession(token, credential{User: user.ref(), Identity: user.Identity}, user.Suspensions, ProviderSessionLife),
 			d.Record(Caller{User: user.ref()}, signedIn))
 		return d.replaceUser(ctx, byProvider, change, writes...)
 	})
@@ -170,7 +172,7 @@ func (d *Directory) findByAddress(ctx context.Context, person Identity) (change 
 		change.after = d.newUser(address)
 	case change.version == table.Absent:
 		return change, refuseSignIn("address_not_allowed", "%s has no access to this Hop. Ask an admin to add you.", quoted)
-	case change.before.Identity != "" || lowerASCII(change.before.Name) != address:
+	case change.before.Identity != "" && change.before.Identity != person.hash() || lowerASCII(change.before.Name) != address:
 		return change, refuseSignIn("address_taken",
 			"The user %s belongs to another account at the provider. If both are yours, ask an admin to unlink the old one.", quoted)
 	}

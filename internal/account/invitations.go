@@ -28,10 +28,10 @@ type invitation struct {
 	KeyExpires time.Time `json:"keyExpires,omitzero"`
 }
 
-var invitationKind = table.RecordKind[invitation]{Name: "invitation", Newest: 1}
+var invitationKind = table.RecordKind[invitation]{Name: "invitation", Newest: 1, IsDisposable: true}
 
 var errInvitationOver = problem.New(http.StatusGone, "invitation_over",
-	"This invitation has been used, has expired, or has been replaced by a newer one. Ask an admin for another.")
+	"This invitation has been used, has expired, or has been cancelled or replaced by a newer one. Ask an admin for another.")
 
 func invitationKey(hash string) table.Key { return table.Alone("invitation#" + hash) }
 
@@ -64,13 +64,53 @@ func (d *Directory) Invite(ctx context.Context, caller Caller, name string) (con
 		invited := d.Record(caller, audit.Event{Action: audit.UserInvited, Subject: user.Name})
 		return problem.Wrap(d.write(ctx, table.Put(item, table.Absent), user.put(version), invited), "invite user %s", user.Name)
 	})
-	return contract.Invitation{URL: d.settings.BaseURL + InvitationPath + secret, ExpiresAt: issued.Expires}, err
+	address := d.settings.BaseURL + InvitationPath + secret
+	return contract.Invitation{URL: address, ExpiresAt: issued.Expires, KeyExpiresAt: issued.KeyExpires}, err
 }
 
-// Invited returns the name of the user whom an invitation is for, and does not use it up.
-func (d *Directory) Invited(ctx context.Context, secret string) (string, error) {
-	_, user, _, err := d.openInvitation(ctx, secret)
-	return user.Name, err
+// CancelInvitation ends a user's open invitation.
+func (d *Directory) CancelInvitation(ctx context.Context, caller Caller, name string) error {
+	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
+		return err
+	}
+	return table.Retry(func() error {
+		user, version, err := d.user(ctx, name)
+		if err != nil || user.Invitation == "" {
+			return err
+		}
+		ended := table.Delete(invitationKey(user.Invitation), table.AnyVersion)
+		user.Invitation = ""
+		event := d.Record(caller, audit.Event{Action: audit.UserEdited, Subject: user.Name, Detail: "invitation cancelled"})
+		return problem.Wrap(d.write(ctx, ended, user.put(version), event), "cancel the invitation of %s", user.Name)
+	})
+}
+
+// withInvitations describes some users, each with their open invitation.
+func (d *Directory) withInvitations(ctx context.Context, users ...userRecord) ([]contract.User, error) {
+	documents := make([]contract.User, len(users))
+	var keys []table.Key
+	for i, user := range users {
+		documents[i] = user.document()
+		if user.Invitation != "" && !user.Suspended {
+			keys = append(keys, invitationKey(user.Invitation))
+		}
+	}
+	items, err := d.table.BatchGet(ctx, keys...)
+	for i, user := range users {
+		if item, isInvited := items[invitationKey(user.Invitation)]; isInvited {
+			issued, _ := invitationKind.Decode(item) // One that cannot be read opens nothing.
+			if d.now().Before(issued.Expires) {
+				documents[i].InvitedUntil = issued.Expires
+			}
+		}
+	}
+	return documents, problem.Wrap(err, "read the open invitations")
+}
+
+// Invited returns the name of the user whom an invitation is for, and when their key will expire if it will. It does not use it up.
+func (d *Directory) Invited(ctx context.Context, secret string) (name string, keyExpires time.Time, err error) {
+	issued, user, _, err := d.openInvitation(ctx, secret)
+	return user.Name, issued.KeyExpires, err
 }
 
 func (d *Directory) openInvitation(ctx context.Context, secret string) (issued invitation, user userRecord, version string, err error) {

@@ -13,7 +13,7 @@ import (
 // Every change that takes an admin's way in away rewrites this empty item, so two admins cannot remove each other at once.
 var (
 	adminGuardKey  = table.Alone("admins")
-	adminGuardKind = table.RecordKind[struct{}]{Name: "admin guard", Newest: 1}
+	adminGuardKind = table.RecordKind[struct{}]{Name: "admin guard", Newest: 1, IsDisposable: true}
 )
 
 // adminKey is a key with the full scope, of an admin who is not suspended.

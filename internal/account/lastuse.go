@@ -18,7 +18,7 @@ type lastUse struct {
 	Day time.Time `json:"day"`
 }
 
-var lastUseKind = table.RecordKind[lastUse]{Name: "last use of a key", Newest: 1}
+var lastUseKind = table.RecordKind[lastUse]{Name: "last use of a key", Newest: 1, IsDisposable: true}
 
 func lastUseKey(keyHash string) table.Key { return table.Alone(LastUsePartition + keyHash) }
 
@@ -46,7 +46,7 @@ func (d *Directory) lastUses(ctx context.Context, keys []keyRecord) (map[string]
 	for _, key := range keys {
 		if item, isUsed := items[lastUseKey(key.Hash)]; isUsed {
 			use, err := lastUseKind.Decode(item)
-			if err != nil {
+			if err != nil && !table.Skip(ctx, err) {
 				return nil, err
 			}
 			days[key.ID] = use.Day

@@ -33,7 +33,7 @@ type keyBlock struct {
 	Until time.Time `json:"until"`
 }
 
-var keyBlockKind = table.RecordKind[keyBlock]{Name: "key block", Newest: 1}
+var keyBlockKind = table.RecordKind[keyBlock]{Name: "key block", Newest: 1, IsDisposable: true}
 
 func blockKey(shown credential) table.Key {
 	return table.Alone(ratelimit.Partition + "blocked#" + shown.id())

@@ -20,18 +20,17 @@ type Listener struct {
 }
 
 // SetListener lists a webhook, or if it has no events takes it off the list, together with other writes.
+// It is table.ErrConflict if the team has changed meanwhile.
 func (d *Directory) SetListener(ctx context.Context, of link.Ref, listener Listener, with ...table.Write) error {
-	return table.Retry(func() error {
-		team, version, err := d.teamAt(ctx, of)
-		if err != nil {
-			return err
-		}
-		team.Listeners = slices.DeleteFunc(team.Listeners, func(listed Listener) bool { return listed.HookID == listener.HookID })
-		if len(listener.Events) > 0 {
-			team.Listeners = append(team.Listeners, listener)
-		}
-		return d.write(ctx, append(with, team.put(version))...)
-	})
+	team, version, err := d.teamAt(ctx, of)
+	if err != nil {
+		return err
+	}
+	team.Listeners = slices.DeleteFunc(team.Listeners, func(listed Listener) bool { return listed.HookID == listener.HookID })
+	if len(listener.Events) > 0 {
+		team.Listeners = append(team.Listeners, listener)
+	}
+	return d.write(ctx, append(with, team.put(version))...)
 }
 
 // Listeners finds the listeners of teams.
@@ -61,6 +60,7 @@ func (l *Listeners) Of(ctx context.Context, caller Caller, team link.Ref) ([]Lis
 	}
 	known := knownListeners{loaded: l.now()}
 	stored, _, err := teamKind.Load(ctx, l.table, teamKey(team.Name))
+	err = table.UnlessDamaged(ctx, err)
 	if err != nil {
 		return nil, err
 	}

@@ -73,6 +73,16 @@ func (d *Directory) changeMember(
 		if err != nil {
 			return err
 		}
+		// The caller may have been removed since they were cached. From here on, that would conflict by the team's version.
+		if !caller.IsAnonymous() {
+			now, err := d.load(ctx, caller.credential)
+			if err == nil {
+				_, err = d.TeamFor(ctx, now.caller, ManageTeam, team.Name)
+			}
+			if err != nil {
+				return err
+			}
+		}
 		before, version, err := d.user(ctx, userName)
 		if err != nil {
 			return err

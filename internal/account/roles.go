@@ -131,7 +131,7 @@ func (u *userRecord) moveTo(team link.Ref) {
 }
 
 // grant gives a role at once, whatever the groups have given. The next sign-in applies those again.
-// The role that the user has already changes nothing, so that sending it back does not make a group's role last.
+// Neither the role that the user has nor a lower one makes a group's role last beyond the group.
 func (u *userRecord) grant(by Caller, team link.Ref, granted role) error {
 	member := u.membershipIn(team)
 	switch {
@@ -140,7 +140,10 @@ func (u *userRecord) grant(by Caller, team link.Ref, granted role) error {
 	case member.FromGroups != "" && by.User.ID == u.ID:
 		return problem.Forbidden("Your groups at the provider give you your role in this team, so you cannot change it yourself.")
 	case !granted.includes(member.FromGroups):
-		member.FromGroups = ""
+		member.FromGroups = granted
+		if !member.Granted.includes(granted) {
+			granted = member.Granted
+		}
 	}
 	member.Granted = granted
 	u.setMembership(member)

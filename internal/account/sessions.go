@@ -20,10 +20,12 @@ const SessionPartition = "session#"
 // sessionRecord leads to a credential, so a session can do what that can, and ends with it.
 type sessionRecord struct {
 	credential
-	Expires time.Time `json:"expires"`
+	// Suspensions is that of the user when the session began, so a suspension ends it for good.
+	Suspensions int       `json:"suspensions,omitzero"`
+	Expires     time.Time `json:"expires"`
 }
 
-var sessionKind = table.RecordKind[sessionRecord]{Name: "session", Newest: 1}
+var sessionKind = table.RecordKind[sessionRecord]{Name: "session", Newest: 1, IsDisposable: true}
 
 func sessionKey(token string) table.Key { return table.Alone(SessionPartition + table.Hash(token)) }
 
@@ -38,14 +40,15 @@ func (d *Directory) BeginSession(ctx context.Context, secret, network string) (C
 	}
 	caller.sessionToken = rand.Text()
 	signedIn := d.Record(caller, audit.Event{Action: audit.UserSignedIn, Subject: caller.User.Name, Detail: "with the key " + caller.KeyID})
-	if err := d.table.Write(ctx, d.putSession(caller.sessionToken, caller.credential, SessionLife), signedIn); err != nil {
+	session := d.putSession(caller.sessionToken, caller.credential, caller.account.Suspensions, SessionLife)
+	if err := d.table.Write(ctx, session, signedIn); err != nil {
 		return Caller{}, fmt.Errorf("begin a session of %s: %w", caller.User.Name, err)
 	}
 	return caller, nil
 }
 
-func (d *Directory) putSession(token string, shown credential, life time.Duration) table.Write {
-	session := sessionRecord{credential: shown, Expires: d.now().Add(life)}
+func (d *Directory) putSession(token string, shown credential, suspensions int, life time.Duration) table.Write {
+	session := sessionRecord{credential: shown, Suspensions: suspensions, Expires: d.now().Add(life)}
 	item := sessionKind.Encode(sessionKey(token), session)
 	item.Expires = session.Expires
 	return table.Put(item, table.Absent)
@@ -74,5 +77,9 @@ func (d *Directory) bySessionAt(ctx context.Context, key table.Key, network stri
 	if !d.now().Before(session.Expires) {
 		return Caller{}, ErrNoKey
 	}
-	return d.admit(ctx, session.credential, network)
+	caller, err := d.admit(ctx, session.credential, network)
+	if err == nil && caller.account.Suspensions > session.Suspensions {
+		return Caller{}, ErrNoKey
+	}
+	return caller, err
 }

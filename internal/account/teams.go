@@ -152,6 +152,9 @@ func (d *Directory) loadTeams(ctx context.Context, teams []link.Ref) (map[string
 	found := make(map[string]teamRecord, len(items))
 	for _, item := range items {
 		stored, err := teamKind.Decode(item)
+		if table.Skip(ctx, err) { // It grants nothing.
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ type offspring struct {
 	Expires   time.Time `json:"expires"`
 }
 
-var offspringKind = table.RecordKind[offspring]{Name: "ticket or gate session", Newest: 1}
+var offspringKind = table.RecordKind[offspring]{Name: "ticket or gate session", Newest: 1, IsDisposable: true}
 
 func ticketKey(ticket string) table.Key {
 	return table.Alone(SessionPartition + "ticket#" + table.Hash(ticket))

@@ -143,6 +143,11 @@ func (u *userRecord) apply(fields contract.UserFields) error {
 		u.Admin = fields.Admin.Value
 		u.AdminByGroups = false
 	}
+	// Resuming counts too, for a user whom an earlier release has suspended.
+	if fields.Suspended.Present && fields.Suspended.Value != u.Suspended {
+		u.Suspensions++
+		u.Invitation = ""
+	}
 	fields.Suspended.Assign(&u.Suspended)
 	fields.LinksPerMinute.Assign(&u.LinksPerMinute)
 	fields.MaxLinks.Assign(&u.MaxLinks)
@@ -175,7 +180,9 @@ func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) 
 	}
 	return table.Retry(func() error {
 		user, version, err := d.user(ctx, name)
-		if err != nil {
+		if table.DamageIn(err) != nil { // Its keys name an id that no later user will have.
+			user.Name = name
+		} else if err != nil {
 			return err
 		}
 		writes := []table.Write{

@@ -3,9 +3,11 @@ package account
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -15,12 +17,14 @@ import (
 const usersPartition = "users"
 
 type userRecord struct {
-	ID             string    `json:"id"`
-	Name           string    `json:"name"`
-	TeamID         string    `json:"teamId"`
-	Team           string    `json:"team"`
-	Admin          bool      `json:"admin,omitzero"`
-	Suspended      bool      `json:"suspended,omitzero"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	TeamID    string `json:"teamId"`
+	Team      string `json:"team"`
+	Admin     bool   `json:"admin,omitzero"`
+	Suspended bool   `json:"suspended,omitzero"`
+	// Suspensions counts how often the user has been suspended.
+	Suspensions    int       `json:"suspensions,omitzero"`
 	LinksPerMinute int       `json:"linksPerMinute,omitzero"`
 	MaxLinks       int       `json:"maxLinks,omitzero"`
 	CreatedAt      time.Time `json:"created"`
@@ -75,7 +79,7 @@ func (u userRecord) ref() link.Ref { return link.Ref{ID: u.ID, Name: u.Name} }
 func (d *Directory) MaxLinksOf(ctx context.Context, creator link.Ref) (int, error) {
 	user, _, err := userKind.Load(ctx, d.table, userKey(creator.Name))
 	if user.ID != creator.ID {
-		return 0, err
+		return 0, table.UnlessDamaged(ctx, err)
 	}
 	return user.MaxLinks, err
 }
@@ -114,19 +118,48 @@ func (d *Directory) user(ctx context.Context, name string) (user userRecord, ver
 	return user, version, err
 }
 
-// Users lists every user.
-func (d *Directory) Users(ctx context.Context, caller Caller) (contract.Users, error) {
+// Users returns a page of the users, in the order of their names. The cursor is the name of the last one seen.
+func (d *Directory) Users(ctx context.Context, caller Caller, cursor string) (page contract.Users, err error) {
+	const maxPageBytes = 2 << 20
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
-		return contract.Users{}, err
+		return page, err
 	}
-	users, err := userKind.LoadAll(ctx, d.table, usersPartition)
-	return contract.Users{Users: lists.Convert(users, userRecord.document)}, err
+	query := table.Query{Partition: usersPartition}
+	if cursor != "" {
+		query.After = userKey(cursor).Sort
+	}
+	var users []userRecord
+	bytes := 0
+	for item, err := range table.All(ctx, d.table, query) {
+		if err != nil {
+			return page, fmt.Errorf("list the users: %w", err)
+		}
+		if bytes > maxPageBytes {
+			page.Next = users[len(users)-1].Name
+			break
+		}
+		user, err := userKind.Decode(item)
+		if table.Skip(ctx, err) {
+			continue
+		} else if err != nil {
+			return page, err
+		}
+		users = append(users, user)
+		bytes += len(plainjson.Bytes(user.document()))
+	}
+	page.Users, err = d.withInvitations(ctx, users...)
+	page.Note = table.DamageNote(ctx)
+	return page, err
 }
 
 // User describes one user.
 func (d *Directory) User(ctx context.Context, caller Caller, name string) (contract.User, error) {
 	user, _, err := d.userFor(ctx, caller, ReadUser, name)
-	return user.document(), err
+	if err != nil {
+		return contract.User{}, err
+	}
+	documents, err := d.withInvitations(ctx, user)
+	return documents[0], err
 }
 
 // userFor returns the named user, if the caller may do the action to them.

@@ -95,6 +95,9 @@ func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table
 	users := map[table.Key]link.Ref{}
 	for key, item := range items {
 		user, err := userKind.Decode(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

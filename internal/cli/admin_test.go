@@ -2,6 +2,8 @@ package cli
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -17,7 +19,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"hoplink/internal/contract"
+	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/dynamo"
+	"hoplink/internal/store/sqlite"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/emulator"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -156,4 +161,93 @@ func TestTheDoctorReadsTheSettingsAndTheAccount(t *testing.T) {
 	stdout, stderr := s.hop(1, "admin doctor -c shards=2 -c stackName=Staging")
 	stdout.WantText("for the stack Staging in eu-west-1", "→ Run: npx cdk bootstrap aws://123456789012/eu-west-1", "unchecked  Permissions")
 	stderr.WantText("1 check failed")
+}
+
+func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
+	s := newShell(t)
+	old, copied := filepath.Join(t.TempDir(), "live"), filepath.Join(t.TempDir(), "copy")
+	db, err := sqlite.Open(old)
+	must(t, err)
+	live := hoptest.On(t, storetest.BackendOf(db))
+	key := live.NewKey("admin", "full")
+	ana, bo := live.NewUser(`{"name":"ana"}`), live.NewUser(`{"name":"bo","team":"admin","role":"owner"}`)
+	for _, alias := range []string{"blocked", "erased", "kept"} {
+		live.Create(`{"url":"example.org/` + alias + `","alias":"` + alias + `"}`)
+	}
+	live.Create(`{"url":"bad.example","alias":"banned"}`)
+	live.Create(`{"url":"example.org/voucher","alias":"voucher","maxClicks":1}`)
+	report := live.Share(`{"code":"kept"}`)
+	live.Do("POST /api/webhooks", `{"url":"https://hooks.example/"}`).Want(201)
+	cursor := live.Feed("").Next
+	s.ok("backup --data", old, copied)
+	s.ok("backup --data", old, copied+"-alone")
+
+	live.Do("DELETE /api/users/admin/keys/"+key.ID, "").Want(204)
+	live.Do("PATCH /api/users/ana", `{"suspended":true}`).Want(200)
+	live.Do("PUT /api/teams/admin/members/bo", `{"role":"viewer"}`).Want(200)
+	live.Do("POST /links/blocked/block", `{}`).Want(204)
+	live.Do("DELETE /links/erased?erase=true", "").Want(204)
+	live.Do("POST /api/blocklist", `{"domain":"bad.example"}`).Want(201)
+	live.Do("DELETE /api/shares/"+report.ID, "").Want(204)
+	live.Press("/open/voucher").Want(303)
+	must(t, db.Close())
+
+	s.ok("admin restored --data", copied).WantText("1 revoked key, 2 restricted users", "1 blocked link, 1 erased link")
+	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, copied))
+	restored.As(key.Key).Do("GET /api/me", "").Want(401)
+	restored.As(ana.Key).Do("GET /api/me", "").Want(403)
+	restored.As(bo.Key).Do("DELETE /links/kept", "").Want(403)
+	for path, status := range map[string]int{
+		"/kept": 302, "/blocked": 410, "/erased": 410, "/banned": 410, "/open/voucher": 410, report.URL: 404,
+	} {
+		restored.Visit(path).Want(status)
+	}
+	restored.Do("GET /api/clicks?after="+cursor, "").Want(410)
+
+	unrelated := filepath.Join(t.TempDir(), "other")
+	db, err = sqlite.Open(unrelated)
+	must(t, errors.Join(err, db.Close()))
+	s.fails("admin restored --data " + copied + "-alone --from " + unrelated).WantText("not the data that this copy was taken from")
+	must(t, os.RemoveAll(old))
+	_, advice := s.hop(0, "admin restored --data", copied+"-alone")
+	advice.WantText("Not carried over", "revoke keys", "erase links")
+}
+
+func TestCheckListsDamagedItemsAndRepairSetsThemAside(t *testing.T) {
+	s := newShell(t)
+	dir := t.TempDir()
+	db, err := sqlite.Open(dir)
+	must(t, err)
+	hoptest.On(t, storetest.BackendOf(db)).Create(`{"url":"example.org","alias":"menu"}`)
+	later := table.NewItem(table.Alone("link#later"), []byte("?"))
+	later.Format = 99
+	must(t, db.Links.Write(t.Context(), table.Put(later, table.AnyVersion),
+		table.Put(table.NewItem(table.Alone("link#cut"), []byte(`{"id`)), table.AnyVersion),
+		table.Put(table.NewItem(table.Alone("alias#menu"), []byte(`{"co`)), table.AnyVersion)))
+	must(t, db.Close())
+
+	listed, reason := s.hop(1, "admin check --data", dir)
+	listed.WantText("2 of them damaged", "link#cut", "1 are of a later release").WantNo("link#later")
+	reason.WantText("--repair")
+	s.ok("admin check --repair --data", dir).WantText("set aside", "written again")
+	s.ok("admin check --data", dir).WantText("0 of them damaged")
+	hoptest.Reopen(t, storetest.SQLiteAt(t, dir)).Visit("/MENU").Want(302)
+}
+
+func TestACopyUnderAnotherNameIssuesNoCodeUntilItIsPrepared(t *testing.T) {
+	backend := storetest.SQLite(t)
+	links := backend.Links
+	named := func(name string, looksPrepared bool) *hoptest.Hop {
+		look := func(context.Context) (bool, error) { return looksPrepared, nil }
+		backend.Links = &shortcode.Guarded{Table: links, Name: name, LooksPrepared: look}
+		return hoptest.Reopen(t, backend)
+	}
+	hoptest.On(t, backend)
+	const plain = `{"url":"example.org"}`
+	named("copy", false).Do("POST /links", plain).Want(503).WantText("hop admin restored --links-table copy")
+	named("own", true).Create(plain)
+	copied := named("copy", true)
+	copied.Do("POST /links", plain).Want(503)
+	must(t, shortcode.Adopt(t.Context(), links, "copy"))
+	copied.Create(plain)
 }

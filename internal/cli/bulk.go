@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -157,6 +158,10 @@ func (r *bulkRun) report(totals bulkTotals, verb string) error {
 		if result.Error != nil {
 			r.warn("%s: %s", result.ShortURL, result.Error.Detail)
 		}
+	}
+	if replaced := r.edit.Replace; len(totals.Links) == 0 && replaced != nil && !strings.ContainsAny(replaced.Old, "./:") {
+		return fmt.Errorf("no link leads to a host %q: hop replace takes a host such as example.org, or a host and the start of a path",
+			replaced.Old)
 	}
 	err := output(r.cli, totals, func() {
 		if len(totals.Links) == 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,8 @@ type checked struct {
 	Title       string `json:"title,omitempty"`
 	Destination string `json:"destination"`
 	probe.Finding
+
+	awaitsPath bool
 }
 
 func (c *cli) check() *cobra.Command {
@@ -78,12 +81,14 @@ func (r *checkRun) run(ctx context.Context) error {
 	rows := []checked{}
 	stopped := 0
 	err = eachLink(ctx, hop, r.filter, func(l contract.Link) {
-		addresses := visitedAddresses(l)
+		addresses, awaitsPath := visitedAddresses(l)
 		if len(addresses) == 0 {
 			stopped++
 		}
 		for _, address := range addresses {
-			rows = append(rows, checked{Code: l.Code, Domain: l.Domain, ShortURL: l.ShortURL, Title: l.Title, Destination: address})
+			row := checked{Code: l.Code, Domain: l.Domain, ShortURL: l.ShortURL, Title: l.Title, Destination: address}
+			row.awaitsPath = awaitsPath[address]
+			rows = append(rows, row)
 		}
 	})
 	if err != nil {
@@ -103,10 +108,14 @@ func (r *checkRun) run(ctx context.Context) error {
 
 // visitedAddresses returns where a link sends visitors now or later. Campaign parameters are left out, so that a check
 // does not show up in a campaign's figures.
-func visitedAddresses(l contract.Link) (addresses []string) {
+// awaitsPath holds those that are only the start of where visitors go.
+func visitedAddresses(l contract.Link) (addresses []string, awaitsPath map[string]bool) {
+	awaitsPath = map[string]bool{}
 	add := func(address string) {
-		if l.ForwardPath {
+		if l.ForwardPath || l.PathURL != "" {
+			isStart := address == l.PathURL || strings.Contains(address, link.PathPlaceholder)
 			address, _ = link.Forward(address, "") // No path at all is never refused.
+			awaitsPath[address] = isStart && !slices.Contains(addresses, address)
 		}
 		if address != "" && !slices.Contains(addresses, address) {
 			addresses = append(addresses, address)
@@ -123,6 +132,7 @@ func visitedAddresses(l contract.Link) (addresses []string) {
 		for _, arm := range l.Split {
 			add(arm.URL)
 		}
+		add(l.PathURL)
 		add(l.ExpiredURL)
 	case link.Expired, link.UsedUp:
 		if l.Stopped == "" {
@@ -130,7 +140,7 @@ func visitedAddresses(l contract.Link) (addresses []string) {
 		}
 	default:
 	}
-	return addresses
+	return addresses, awaitsPath
 }
 
 // visit fills in the findings, and sorts the worst to the top. Each page is visited once, however many links lead there.
@@ -149,6 +159,9 @@ func (r *checkRun) visit(ctx context.Context, rows []checked) error {
 	})
 	for i, row := range rows {
 		rows[i].Finding = findings[page(row)]
+		if row.awaitsPath && rows[i].Status == http.StatusNotFound {
+			rows[i].Verdict, rows[i].Detail = probe.Unchecked, "404 without a path, which visitors add"
+		}
 	}
 	slices.SortStableFunc(rows, func(a, b checked) int {
 		return slices.Index(probe.Verdicts, a.Verdict) - slices.Index(probe.Verdicts, b.Verdict)

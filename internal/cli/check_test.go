@@ -42,3 +42,38 @@ func TestCheckFindsTagsAndReportsTheDead(t *testing.T) {
 	s.ok("list --tag dead").WantText("ruled").WantNo("mail")
 	s.ok("check --private --tag print --json").WantText(`"verdict":"ok"`).WantNo("ruled")
 }
+
+func TestCheckDoesNotCallDeadWhatWorksForVisitors(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.RequestURI() {
+		case "/spaced":
+			w.Header().Set("Location", "/find?q=100% wool")
+			w.WriteHeader(http.StatusFound)
+		case "/find?q=100%%20wool":
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(site.Close)
+	s := newShell(t)
+	s.ok("create " + site.URL + "/spaced")
+	s.ok("create " + site.URL + "/issues/{path} --alias bug --forward-path")
+	_, stderr := s.hop(0, "check --private --pause 0")
+	stderr.WantText("1 unchecked, 1 ok")
+
+	s.fails("replace word other --yes").WantText(`no link leads to a host "word"`).WantNo("www")
+}
+
+func TestALostAnswerCreatesNothingTwiceAndFailsNoDeletion(t *testing.T) {
+	s := newShell(t)
+	s.ok("create example.org --alias menu")
+	for _, line := range []string{"keys create", "webhooks create https://hooks.example/", "shares create menu", "delete menu"} {
+		s.busy.Store(2)
+		s.ok(line)
+	}
+	for path, want := range map[string]int{"/api/users/admin/keys": 2, "/api/webhooks": 1} {
+		if got := strings.Count(s.Do("GET "+path, "").Body, `"id"`); got != want {
+			t.Errorf("%s has %d, want %d", path, got, want)
+		}
+	}
+}

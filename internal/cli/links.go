@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -50,8 +49,7 @@ func (c *cli) create() *cobra.Command {
 		}
 		wanted.URL = contract.Some(args[0])
 		request := withBody(route(http.MethodPost, "links"), wanted)
-		// With this key, a request that is tried again creates no second link.
-		request.Header = map[string]string{"Idempotency-Key": rand.Text()}
+
 		created, err := call[contract.Link](ctx, c, request)
 		if err != nil {
 			return err

@@ -53,6 +53,7 @@ func (c *cli) newClient(address, key string) *client.Client {
 	return &client.Client{
 		BaseURL: address,
 		Key:     strings.TrimSpace(key),
+		Warned:  func(warning string) { c.warn("warning: %s", warning) },
 		Waiting: func(wait time.Duration, cause error) { c.warn("Trying again in %v: %v", wait, cause) },
 	}
 }

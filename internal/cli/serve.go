@@ -116,7 +116,9 @@ func (c *cli) backup() *cobra.Command {
 			if err := sqlite.Copy(dir, partial); err != nil {
 				return err
 			}
-			err = withDatabase(partial, func(copied *sqlite.Database) error { return restore.Stamp(ctx, copied.Links, taken) })
+			from, _ := filepath.Abs(dir) // Without it, hop admin restored asks for --from.
+			origin := restore.Origin{Taken: taken, From: from}
+			err = withDatabase(partial, func(copied *sqlite.Database) error { return restore.Stamp(ctx, copied.Links, origin) })
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,9 @@ func userRow(user contract.User) []string {
 	}
 	if user.Suspended {
 		role += ", suspended"
+	}
+	if !user.InvitedUntil.IsZero() {
+		role += ", invited"
 	}
 	teams := lists.Convert(user.Teams, func(member contract.Membership) string { return member.Team + " (" + member.Role + ")" })
 	team := cmp.Or(user.Team, "-")
@@ -82,7 +86,11 @@ func (c *cli) users() *cobra.Command {
 		subcommand.Flags().BoolVarP(&isSure, "yes", "y", false, "do not ask before keys are stopped")
 	}
 	invite := command("invite NAME", "Print an address that signs a user in and gives them a key, once", c.invite)
-	return withList("users", "List, create, invite, change and delete users (admins)", c.listUsers, create, invite, edit, unlink, remove)
+	uninvite := command("uninvite NAME", "End a user's open invitation", func(ctx context.Context, args []string) error {
+		return c.do(ctx, route(http.MethodDelete, "api", "users", args[0], "invitation"), args[0]+" has no open invitation now.")
+	})
+	return withList("users", "List, create, invite, change and delete users (admins)", c.listUsers,
+		create, invite, uninvite, edit, unlink, remove)
 }
 
 // warnOfKeys lists the keys that are about to stop. It asks only on a terminal, so that scripts go on as they did.
@@ -110,6 +118,9 @@ func (c *cli) invite(ctx context.Context, args []string) error {
 	return output(c, invitation, func() {
 		c.print("%s", invitation.URL)
 		c.warn("Send this to %s. It works once, until %s.", args[0], fieldtext.Moment(invitation.ExpiresAt))
+		if !invitation.KeyExpiresAt.IsZero() {
+			c.warn("Their key will expire with yours, at %s.", fieldtext.Moment(invitation.KeyExpiresAt))
+		}
 	})
 }
 
@@ -128,7 +139,13 @@ func (c *cli) whoami() *cobra.Command {
 }
 
 func (c *cli) listUsers(ctx context.Context, _ []string) error {
-	found, err := call[contract.Users](ctx, c, route(http.MethodGet, "api", "users"))
+	var found contract.Users
+	request := route(http.MethodGet, "api", "users")
+	request.Query = url.Values{}
+	err := eachPage(ctx, c, request, func(page contract.Users) string {
+		found.Users = append(found.Users, page.Users...)
+		return page.Next
+	})
 	if err != nil {
 		return err
 	}

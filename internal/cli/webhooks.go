@@ -35,16 +35,21 @@ func (t *teamRoutes) route(method string, segments ...string) client.Request {
 type webhookCommands struct {
 	*cli
 	*teamRoutes
-	events *[]string
+	events, headers *[]string
 }
 
 func (c *cli) webhooks() *cobra.Command {
-	hooks := webhookCommands{cli: c, teamRoutes: &teamRoutes{name: "webhooks"}, events: new([]string)}
+	hooks := webhookCommands{cli: c, teamRoutes: &teamRoutes{name: "webhooks"}, events: new([]string), headers: new([]string)}
 	create := command("create URL", "Create a webhook, and print its secret this once", hooks.createOne)
 	create.Flags().StringSliceVar(hooks.events, "event", nil,
 		"the `events` to send: link.clicked (the default), link.created, link.edited, link.deleted")
+	edit := command("edit ID", "Replace a webhook's own headers", hooks.replaceHeaders)
+	for _, subcommand := range []*cobra.Command{create, edit} {
+		subcommand.Flags().StringArrayVar(hooks.headers, "header", nil, "a `header` for every message, as in \"Authorization: Bearer abc\"")
+	}
+	_ = edit.MarkFlagRequired("header") // The flag exists.
 	webhooks := withList("webhooks", "Have your team's clicks and changes sent to your own application (owners)", hooks.listAll,
-		create,
+		create, edit,
 		command("show ID", "Show a webhook's lag, and its latest successes and failures", hooks.showOne),
 		command("test ID", "Send a signed message with no clicks", hooks.testOne),
 		command("pause ID", "Stop sending for now; its events wait", hooks.setPaused(true, "Paused.")),
@@ -61,10 +66,13 @@ const webhookHeading = "ID STATE LAG URL EVENTS"
 
 func webhookRow(hook contract.Webhook) []string {
 	state := "active"
-	if hook.Paused {
+	switch {
+	case hook.Paused:
 		state = "paused"
-	} else if hook.Failures > 0 {
+	case hook.Failures > 0:
 		state = "failing"
+	case hook.Problem != "":
+		state = "needs attention"
 	}
 	lag := "none"
 	if hook.LagSeconds > 0 {
@@ -82,7 +90,12 @@ func (w webhookCommands) listAll(ctx context.Context, _ []string) error {
 }
 
 func (w webhookCommands) createOne(ctx context.Context, args []string) error {
-	hook, err := call[contract.Webhook](ctx, w.cli, withBody(w.route(http.MethodPost), contract.NewWebhook{URL: args[0], Events: *w.events}))
+	headers, err := contract.ParseHeaders(*w.headers)
+	if err != nil {
+		return err
+	}
+	wanted := contract.NewWebhook{URL: args[0], Events: *w.events, Headers: headers}
+	hook, err := call[contract.Webhook](ctx, w.cli, withBody(w.route(http.MethodPost), wanted))
 	if err != nil {
 		return err
 	}
@@ -90,6 +103,14 @@ func (w webhookCommands) createOne(ctx context.Context, args []string) error {
 		w.warn("Created webhook %s. This is its secret, which is shown only once:", hook.ID)
 		w.print("%s", hook.Secret)
 	})
+}
+
+func (w webhookCommands) replaceHeaders(ctx context.Context, args []string) error {
+	headers, err := contract.ParseHeaders(*w.headers)
+	if err != nil {
+		return err
+	}
+	return w.do(ctx, withBody(w.route(http.MethodPatch, args[0]), contract.WebhookPatch{Headers: contract.Some(headers)}), "Saved.")
 }
 
 func (w webhookCommands) showOne(ctx context.Context, args []string) (err error) {
@@ -106,6 +127,9 @@ func (w webhookCommands) showOne(ctx context.Context, args []string) (err error)
 
 	return output(w.cli, shown, func() {
 		w.table(strings.Fields(webhookHeading), webhookRow(shown.Webhook))
+		if shown.Problem != "" {
+			w.print("%s", shown.Problem)
+		}
 		if !shown.RetryAt.IsZero() && !shown.Paused {
 			w.print("The next attempt is due at %s.", fieldtext.Moment(shown.RetryAt))
 		}

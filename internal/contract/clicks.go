@@ -36,4 +36,5 @@ type ClickPage struct {
 	Clicks []Click `json:"clicks"`
 	Next   string  `json:"next" doc:"Always present. Pass it as after."`
 	More   bool    `json:"more" doc:"False once the feed has caught up. A page before that can be short or empty."`
+	Note   string  `json:"note,omitempty" doc:"Present when a damaged item is left out."`
 }

@@ -296,6 +296,7 @@ type Shortened struct {
 type LinkPage struct {
 	Links []Link `json:"links"`
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be short."`
+	Note  string `json:"note,omitempty" doc:"Present when a damaged item is left out."`
 }
 
 // History is what has happened to a link, newest first.

@@ -14,6 +14,7 @@ type User struct {
 	CreatedAt      time.Time    `json:"createdAt"`
 	Linked         bool         `json:"linked,omitempty" doc:"Whether an account at the provider signs in as this user."`
 	SignedInAt     time.Time    `json:"signedInAt,omitzero" doc:"The last sign-in at the provider."`
+	InvitedUntil   time.Time    `json:"invitedUntil,omitzero" doc:"When the user's open invitation expires, if there is one."`
 }
 
 // Membership is a user's place in a team.
@@ -54,6 +55,8 @@ type NewUser struct {
 // Users lists users by name.
 type Users struct {
 	Users []User `json:"users"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
+	Note  string `json:"note,omitempty" doc:"Present when a damaged item is left out."`
 }
 
 // Me describes the caller, and the scope of the key that they have used.
@@ -66,8 +69,9 @@ type Me struct {
 
 // Invitation is an address that signs a user in once, and gives them a key.
 type Invitation struct {
-	URL       string    `json:"url" doc:"Given only this once."`
-	ExpiresAt time.Time `json:"expiresAt"`
+	URL          string    `json:"url" doc:"Given only this once."`
+	ExpiresAt    time.Time `json:"expiresAt"`
+	KeyExpiresAt time.Time `json:"keyExpiresAt,omitzero" doc:"When the key that it gives expires, since the inviting key does."`
 }
 
 // Team owns links.

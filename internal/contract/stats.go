@@ -109,6 +109,9 @@ type Stats struct {
 	Note           string `json:"note,omitempty" doc:"Present when a figure does not cover exactly the range, and says which and why."`
 }
 
+// WarningHeader says, on any answer, that it leaves out a damaged item.
+const WarningHeader = "Hop-Warning"
+
 // NoteHeader carries the Note of statistics that are sent as CSV.
 const NoteHeader = "Hop-Note"
 

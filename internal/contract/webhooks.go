@@ -1,6 +1,10 @@
 package contract
 
-import "time"
+import (
+	"hoplink/internal/base/problem"
+	"strings"
+	"time"
+)
 
 // The types of a WebhookMessage.
 const (
@@ -16,26 +20,30 @@ var WebhookEvents = []string{LinkClicked, LinkCreated, LinkEdited, LinkDeleted}
 
 // NewWebhook asks for a team's events to be sent to an address.
 type NewWebhook struct {
-	URL    string   `json:"url"`
-	Events []string `json:"events,omitempty" doc:"Any of link.clicked, which is the default, link.created, link.edited and link.deleted."`
-	Team   string   `json:"team,omitempty" doc:"By default your own."`
+	URL     string            `json:"url"`
+	Events  []string          `json:"events,omitempty" doc:"Any of link.clicked (the default), link.created, link.edited and link.deleted."`
+	Team    string            `json:"team,omitempty" doc:"By default your own."`
+	Headers map[string]string `json:"headers,omitempty" doc:"Sent with every message, such as Authorization. The values are never shown."`
 }
 
-// WebhookPatch pauses a webhook, or resumes it.
+// WebhookPatch pauses or resumes a webhook, or replaces its headers.
 type WebhookPatch struct {
-	Paused Optional[bool] `json:"paused,omitzero" doc:"False also ends the wait after a failure."`
+	Paused  Optional[bool]              `json:"paused,omitzero" doc:"False also ends the wait after a failure."`
+	Headers Optional[map[string]string] `json:"headers,omitzero" doc:"These replace all that it has."`
 }
 
 // Webhook is an address that a team's events are sent to.
 type Webhook struct {
-	ID        string    `json:"id"`
-	URL       string    `json:"url"`
-	Events    []string  `json:"events"`
-	Secret    string    `json:"secret,omitempty" doc:"Shown once, when the webhook is created."`
-	Team      string    `json:"team"`
-	Paused    bool      `json:"paused"`
-	CreatedBy string    `json:"createdBy"`
-	CreatedAt time.Time `json:"createdAt"`
+	ID          string    `json:"id"`
+	URL         string    `json:"url"`
+	Events      []string  `json:"events"`
+	Secret      string    `json:"secret,omitempty" doc:"Shown once, when the webhook is created."`
+	HeaderNames []string  `json:"headerNames,omitempty" doc:"Those of its own headers."`
+	Problem     string    `json:"problem,omitempty" doc:"Why nothing arrives, or why the last attempt failed."`
+	Team        string    `json:"team"`
+	Paused      bool      `json:"paused"`
+	CreatedBy   string    `json:"createdBy"`
+	CreatedAt   time.Time `json:"createdAt"`
 
 	LagSeconds int64     `json:"lagSeconds" doc:"How long the next event to be delivered has waited. 0 if none waits."`
 	Failures   int       `json:"failures" doc:"Attempts that have failed since the last success."`
@@ -94,4 +102,18 @@ type LinkChange struct {
 	Changed  []string `json:"changed,omitempty"`
 	Restored bool     `json:"restored,omitempty"`
 	Erased   bool     `json:"erased,omitempty"`
+}
+
+// ParseHeaders reads lines such as "Authorization: Bearer abc", and passes empty ones over.
+func ParseHeaders(lines []string) (map[string]string, error) {
+	headers := map[string]string{}
+	for _, line := range lines {
+		name, value, hasColon := strings.Cut(line, ":")
+		if hasColon {
+			headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		} else if strings.TrimSpace(line) != "" {
+			return nil, problem.Invalid("headers", "invalid_header", "A header is a name, a colon and a value, as in Authorization: Bearer abc.")
+		}
+	}
+	return headers, nil
 }

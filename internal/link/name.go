@@ -129,7 +129,8 @@ func (r codeRules) parse(text string) (string, error) {
 	case len(segments) > maxSegments:
 		return "", refuse("%s has %d segments at most, and %s has more.", r.subject, maxSegments, problem.Quote(text))
 	case utf8.RuneCountInString(code) > r.longest || !isWellSpelled(code, r.signs):
-		return "", refuse("%s has 1 to %d letters, digits, hyphens, underscores, at signs, or inner dots, apostrophes or slashes, and %s does not.",
+		return "", refuse(
+			"%s has 1 to %d letters, digits, hyphens, underscores, at signs, or inner dots, apostrophes or slashes, and %s does not.",
 			r.subject, r.longest, problem.Quote(text))
 	}
 	if first := segments[0]; slices.Contains(Reserved, first) || r.ignoresCase && slices.Contains(Reserved, Fold(first)) {

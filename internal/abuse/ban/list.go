@@ -2,6 +2,7 @@
 package ban
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type Entry struct {
 	Reason string    `json:"reason,omitzero"`
 	By     string    `json:"by,omitzero"`
 	At     time.Time `json:"at,omitzero"`
+	// DamagedID is set, and nothing else, for an entry that cannot be decoded.
+	DamagedID string `json:"-"`
 }
 
 // List answers whether something is banned. It never changes, so any goroutine may use it.
@@ -30,7 +33,9 @@ type List struct {
 	// prefixes holds each host's in order, without those that a shorter one covers.
 	prefixes map[string][]prefix
 	// queries holds the prefixes that reach into a query, by their host and path. Parameters can come in any order.
-	queries   map[string][]queryPrefix
+	queries map[string][]queryPrefix
+	// damaged holds entries by their ids. An id is a hash of what is banned, so that of a domain or a team still stops it.
+	damaged   map[string]*Entry
 	addresses int
 	serial    uint64
 }
@@ -73,9 +78,12 @@ func comparePrefix(p prefix, rest string) int { return strings.Compare(p.rest, r
 func newList(entries []Entry) *List {
 	list := &List{domains: map[string]*Entry{}, teams: map[string]*Entry{}, prefixes: map[string][]prefix{}}
 	list.queries = map[string][]queryPrefix{}
+	list.damaged = map[string]*Entry{}
 	list.serial = listsMade.Add(1)
 	for _, entry := range entries {
 		switch {
+		case entry.DamagedID != "":
+			list.damaged[entry.DamagedID] = &entry
 		case entry.Domain != "":
 			list.domains[entry.Domain] = &entry
 		case entry.Team != "":
@@ -111,11 +119,26 @@ func shortestOf(all []prefix) (shortest []prefix) {
 func (l *List) Stops(target *link.Link) bool { return l.Stopping(target) != nil }
 
 // StopsTeam reports whether a team is suspended or deleted.
-func (l *List) StopsTeam(teamID string) bool { return l.teams[teamID] != nil }
+func (l *List) StopsTeam(teamID string) bool { return l.ofTeam(teamID) != nil }
+
+func (l *List) ofTeam(teamID string) *Entry {
+	if entry := l.teams[teamID]; entry != nil {
+		return entry
+	}
+	return l.ifDamaged(Entry{Team: teamID})
+}
+
+// ifDamaged returns an entry if it is on the list and cannot be decoded.
+func (l *List) ifDamaged(wanted Entry) *Entry {
+	if len(l.damaged) == 0 || l.damaged[wanted.ID()] == nil {
+		return nil
+	}
+	return new(wanted)
+}
 
 // Stopping returns a ban of the link's team or of one of its destinations, or nil.
 func (l *List) Stopping(target *link.Link) *Entry {
-	if entry := l.teams[target.Team.ID]; entry != nil {
+	if entry := l.ofTeam(target.Team.ID); entry != nil {
 		return entry
 	}
 	for _, address := range target.Destinations() {
@@ -129,12 +152,12 @@ func (l *List) Stopping(target *link.Link) *Entry {
 // Covering returns a ban of an address, or nil. The scheme, the port, letter case, percent-encoding,
 // doubled slashes and the order of parameters make no difference.
 func (l *List) Covering(address string) *Entry {
-	if len(l.domains) == 0 && len(l.prefixes) == 0 {
+	if len(l.domains) == 0 && len(l.prefixes) == 0 && len(l.damaged) == 0 {
 		return nil
 	}
 	host := link.Host(address)
 	for domain := host; domain != ""; _, domain, _ = strings.Cut(domain, ".") {
-		if entry := l.domains[domain]; entry != nil {
+		if entry := cmp.Or(l.domains[domain], l.ifDamaged(Entry{Domain: domain})); entry != nil {
 			return entry
 		}
 	}

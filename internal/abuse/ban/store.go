@@ -1,9 +1,11 @@
 package ban
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hoplink/internal/store/table"
@@ -18,10 +20,24 @@ var headKey = table.Key{Partition: partition, Sort: "#head"}
 
 var entryKind = table.RecordKind[Entry]{Name: "ban", Newest: 1}
 
-// ID identifies the entry by what it bans.
-func (e Entry) ID() string { return table.Hash(e.Domain, e.Prefix, e.Team)[:16] }
+// Inspector is for hop admin check.
+func Inspector() table.Inspector {
+	inspector := entryKind.Under(partition)
+	inspector.Replace = func(ctx context.Context, t table.Table, damaged table.Item) error {
+		if damaged.Key == headKey {
+			return t.Write(ctx, touch())
+		}
+		return t.Write(ctx, table.Delete(damaged.Key, damaged.Version), touch())
+	}
+	return inspector
+}
 
-func entryKey(id string) table.Key { return table.Key{Partition: partition, Sort: "entry#" + id} }
+// ID identifies the entry by what it bans.
+func (e Entry) ID() string { return cmp.Or(e.DamagedID, table.Hash(e.Domain, e.Prefix, e.Team)[:16]) }
+
+const entryPrefix = "entry#"
+
+func entryKey(id string) table.Key { return table.Key{Partition: partition, Sort: entryPrefix + id} }
 
 func touch() table.Write { return table.Put(entryKind.Encode(headKey, Entry{}), table.AnyVersion) }
 
@@ -46,7 +62,9 @@ func Entries(ctx context.Context, t table.Table) (entries []Entry, version strin
 			continue
 		}
 		entry, err := entryKind.Decode(item)
-		if err != nil {
+		if table.DamageIn(err) != nil {
+			entry.DamagedID = strings.TrimPrefix(item.Sort, entryPrefix)
+		} else if err != nil {
 			return nil, "", err
 		}
 		entries = append(entries, entry)
@@ -57,6 +75,9 @@ func Entries(ctx context.Context, t table.Table) (entries []Entry, version strin
 // Find reads the entry with this id.
 func Find(ctx context.Context, t table.Table, id string) (entry Entry, exists bool, err error) {
 	entry, version, err := entryKind.Load(ctx, t, entryKey(id))
+	if table.DamageIn(err) != nil { // Adding it again mends it.
+		entry, version, err = Entry{}, table.Absent, nil
+	}
 	return entry, version != table.Absent, err
 }
 

@@ -35,6 +35,9 @@ var errOwnDomain = problem.Invalid("domain", "own_short_link",
 	"That is Hop's own domain, and the blocklist holds destinations, so no link would stop.")
 
 func banDocument(entry ban.Entry) contract.Ban {
+	if entry.DamagedID != "" {
+		return contract.Ban{ID: entry.DamagedID, Reason: "This entry is damaged. Remove it, and block its address again."}
+	}
 	return contract.Ban{
 		ID:        entry.ID(),
 		Domain:    entry.Domain,
@@ -70,6 +73,19 @@ func (s *Service) Ban(ctx context.Context, caller account.Caller, request contra
 	if err != nil {
 		return contract.Ban{}, err
 	}
+	var stored contract.Ban
+	err = table.Retry(func() (err error) {
+		stored, err = s.ban(ctx, caller, entry)
+		return err
+	})
+	return stored, err
+}
+
+func (s *Service) ban(ctx context.Context, caller account.Caller, entry ban.Entry) (contract.Ban, error) {
+	guard, err := table.Guard(ctx, s.table, "bans")
+	if err != nil {
+		return contract.Ban{}, err
+	}
 	earlier, exists, err := ban.Find(ctx, s.table, entry.ID())
 	switch {
 	case err != nil:
@@ -84,7 +100,7 @@ func (s *Service) Ban(ctx context.Context, caller account.Caller, request contra
 	entry.By = caller.User.Name
 	entry.At = s.now().UTC().Truncate(time.Second)
 	added := banDocument(entry)
-	return added, s.bans.Change(ctx, append(ban.Add(entry), s.recordBan(caller, audit.BlocklistAdded, added))...)
+	return added, s.bans.Change(ctx, append(ban.Add(entry), guard, s.recordBan(caller, audit.BlocklistAdded, added))...)
 }
 
 // recordBan names only the host of a prefix, which could otherwise be a link's whole destination.
@@ -188,7 +204,8 @@ func (s *Service) Unban(ctx context.Context, caller account.Caller, id string) e
 	}
 	address, _ := destination.Normalize("domain", "https://"+id) // What is no domain can still be an id.
 	domain, rest := link.SplitHost(address)
-	i := slices.IndexFunc(list.Entries, func(entry contract.Ban) bool { return entry.ID == id || rest == "/" && entry.Domain == domain })
+	ofDomain := ban.Entry{Domain: domain}.ID()
+	i := slices.IndexFunc(list.Entries, func(entry contract.Ban) bool { return entry.ID == id || rest == "/" && entry.ID == ofDomain })
 	if i < 0 || id == "" {
 		return problem.NotFound("blocklist entry", id)
 	}

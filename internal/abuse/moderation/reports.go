@@ -46,6 +46,9 @@ type reportRecord struct {
 
 var reportKind = table.RecordKind[reportRecord]{Name: "report", Newest: 1}
 
+// Inspector is for hop admin check.
+func Inspector() table.Inspector { return reportKind.Under(ReportsPartition) }
+
 // isAbout tells the reported link, or its tombstone, from one that has been given its code since.
 func (r reportRecord) isAbout(l link.Link) bool {
 	if r.LinkID != "" {
@@ -135,6 +138,9 @@ func (s *Service) Reports(ctx context.Context, caller account.Caller, domain, cu
 			break
 		}
 		report, err := s.describeReport(ctx, item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return page, err
 		}
@@ -153,7 +159,7 @@ func (s *Service) describeReport(ctx context.Context, item table.Item) (contract
 	}
 	name := link.NameOfKey(report.LinkKey)
 	holder, err := s.links.FindTyped(ctx, name)
-	if err != nil && !errors.Is(err, table.ErrNotFound) {
+	if err != nil && !errors.Is(err, table.ErrNotFound) && !table.Skip(ctx, err) {
 		return contract.Report{}, err
 	}
 	if report.URLs == nil && report.URL != "" {
@@ -199,7 +205,7 @@ func (s *Service) Dismiss(ctx context.Context, caller account.Caller, id string)
 		return err
 	}
 	report, err := s.report(ctx, id)
-	if err != nil {
+	if err != nil && table.DamageIn(err) == nil {
 		return err
 	}
 	event := audit.Event{By: caller.User.Name, Action: audit.ReportDismissed, Subject: link.NameOfKey(report.LinkKey).String()}

@@ -68,6 +68,7 @@ func (s *Scanner) Run(ctx context.Context) error {
 		behind = 1
 	}
 	slog.Debug("rescan done", "lookups", walk.Spent, metric.Count(metric.RescanBehind, behind))
+	slog.Debug("rescan ran", metric.Count(metric.Rescans, 1))
 	return errors.Join(recheckErr, walkErr)
 }
 
@@ -85,6 +86,9 @@ func (s *Scanner) recheck(ctx context.Context) error {
 			return err
 		}
 		chore, version, err := due.ChoreKind.Load(ctx, s.table, key)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return err
 		}

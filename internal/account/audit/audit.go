@@ -126,3 +126,6 @@ func Changed(differs map[string]bool) string {
 	maps.DeleteFunc(differs, func(_ string, isDifferent bool) bool { return !isDifferent })
 	return strings.Join(slices.Sorted(maps.Keys(differs)), ", ")
 }
+
+// Inspector is for hop admin check.
+func Inspector() table.Inspector { return recordKind.Under(Partition) }

@@ -55,6 +55,9 @@ func (l *Log) Read(ctx context.Context, teamID string, asked contract.AuditQuery
 			continue
 		}
 		found, err := recordKind.Decode(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return page, err
 		}

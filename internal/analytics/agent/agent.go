@@ -29,6 +29,9 @@ var apps = []struct{ mark, name string }{
 	{"Pinterest", "Pinterest App"},
 	{"MicroMessenger", "WeChat App"},
 	{"Twitter for", "X App"},
+	{" Barcelona ", "Threads App"},
+	{"musical_ly", useragent.TiktokApp},
+	{" trill_", useragent.TiktokApp},
 }
 
 // Parse classifies a User-Agent header.

@@ -25,6 +25,9 @@ var (
 		`preview|monitor|archiv|validat|inspect|audit|screenshot|\.com([^a-z]|$)`,
 	}, "|"))
 
+	// addition matches a product that is joined to a browser's header as to a list, or a second header. No browser or app has that form.
+	addition = regexp.MustCompile(`safari/[\d.]+; [a-z][\w.-]*/\d|\) .*mozilla/5\.0|-user/\d`)
+
 	// appView matches the view that an app on a phone shows pages in, or a phone's browser.
 	appView = regexp.MustCompile(`^mozilla/5\.0 \((linux; (u; )?android|android|iphone|ipad|ipod)`)
 	engine  = regexp.MustCompile(`webkit|gecko|firefox|msie|trident|presto|opera|ucbrowser|khtml`)
@@ -41,7 +44,7 @@ func isBot(header string) bool {
 	switch {
 	case bareApp.MatchString(whole):
 		return false
-	case program.MatchString(said), job.MatchString(said) && !appView.MatchString(whole):
+	case program.MatchString(said), (job.MatchString(said) || addition.MatchString(said)) && !appView.MatchString(whole):
 		return true
 	case has("compatible") && !has("msie") && !has("konqueror"):
 		return true

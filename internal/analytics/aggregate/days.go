@@ -87,7 +87,11 @@ func (c *clerk) loadDay(ctx context.Context, linkID string, date tally.Date) (st
 		return stored, err
 	}
 	stored.version = item.Version
-	stored.through, err = c.day.Decode(item)
+	if stored.through, err = c.day.Decode(item); table.DamageIn(err) != nil {
+		c.day.Reset(date)
+		stored.through = ""
+		err = c.setAside(ctx, item)
+	}
 	return stored, err
 }
 

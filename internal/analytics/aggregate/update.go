@@ -59,9 +59,11 @@ func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
 	puts := make([]table.Write, 0, len(group))
 	var unfinished []entered
 	for _, next := range group {
-		ledger, fresh, err := c.catchUp(ctx, next)
-		if err == nil && len(fresh) > 0 {
-			err = c.enter(&ledger, fresh)
+		ledger, fresh, err := c.advance(ctx, next)
+		if table.DamageIn(err) != nil { // The link's figures start again.
+			if err = c.setAside(ctx, next.stored); err == nil {
+				ledger, fresh, err = c.advance(ctx, readUpdate{update: next.update})
+			}
 		}
 		if err != nil || len(fresh) == 0 {
 			failure = cmp.Or(failure, err)
@@ -90,6 +92,20 @@ type entered struct {
 	linkID   string
 	ledger   tally.Ledger
 	arrivals []*intake.Arrival
+}
+
+// advance returns a link's ledger with the arrivals that were new to it.
+func (c *clerk) advance(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
+	if ledger, fresh, err = c.catchUp(ctx, u); err == nil && len(fresh) > 0 {
+		err = c.enter(&ledger, fresh)
+	}
+	return ledger, fresh, err
+}
+
+// setAside keeps a damaged item that is about to be overwritten.
+func (c *clerk) setAside(ctx context.Context, damaged table.Item) error {
+	damaged.Key = tally.AsideKey(damaged)
+	return c.table.Write(ctx, table.Put(damaged, table.AnyVersion))
 }
 
 // catchUp finishes what the stored ledger has left to do, and returns it with the arrivals that it does not have yet.

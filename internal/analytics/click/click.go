@@ -139,7 +139,11 @@ func utmIn(query string) UTM {
 	if !strings.Contains(query, "utm_") {
 		return UTM{}
 	}
-	values, _ := url.ParseQuery(query) // It returns the pairs that it could read.
+	values := url.Values{}
+	for pair := range strings.SplitSeq(query, "&") { // As a browser reads it: a stray percent sign or a semicolon is itself.
+		name, value, _ := strings.Cut(strings.ReplaceAll(pair, "+", " "), "=")
+		values.Add(link.Unescape(name), strings.ToValidUTF8(link.Unescape(value), "\ufffd"))
+	}
 	tidy := func(value string) string { return text.Cut(strings.TrimSpace(value), maxName) }
 	return UTM{
 		Campaign: tidy(cmp.Or(values.Get("utm_campaign"), values.Get("utm_source"))),

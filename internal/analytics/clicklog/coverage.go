@@ -20,7 +20,7 @@ type Coverage struct {
 
 var (
 	coverageKey  = table.Alone("log-coverage")
-	coverageKind = table.RecordKind[Coverage]{Name: "coverage of the log", Newest: 1}
+	coverageKind = table.RecordKind[Coverage]{Name: "coverage of the log", Newest: 1, IsDisposable: true}
 )
 
 // CompleteFrom returns the time from which no click is missing.

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	cursorFormat   = 1
-	maxCursorBytes = 64 << 10
+	// A cursor has the second format, with the id of a restore, only in data that has been restored.
+	cursorFormat, restoredCursorFormat = 1, 2
+	maxCursorBytes                     = 64 << 10
 )
 
 // Cursor is how far a poller has read a team's log. The zero Cursor is before its first click.
@@ -28,6 +29,8 @@ type Cursor struct {
 	caughtUp term
 	// positions are under the shards' tags, which are much shorter than their names.
 	positions map[uint64]stream.Position
+	// Restore is the log's LastRestore when the cursor was given out.
+	Restore string
 }
 
 var errBadCursor = problem.Invalid("after", "invalid_cursor",
@@ -56,7 +59,11 @@ func (l *Log) CursorAtEnd(ctx context.Context, teamID string) (Cursor, error) {
 
 // Spell returns the cursor as text. Its checksum covers the team, so that it is refused for any other.
 func (c Cursor) Spell(teamID string) string {
-	data := packed.AppendCount([]byte{cursorFormat}, c.caughtUp.logged.Unix())
+	data := []byte{cursorFormat}
+	if c.Restore != "" {
+		data = packed.AppendText([]byte{restoredCursorFormat}, c.Restore)
+	}
+	data = packed.AppendCount(data, c.caughtUp.logged.Unix())
 	data = packed.AppendCount(data, c.caughtUp.days)
 	for _, tag := range slices.Sorted(maps.Keys(c.positions)) {
 		data = packed.AppendCount(data, tag)
@@ -84,13 +91,16 @@ func ParseCursor(teamID, text string) (Cursor, error) {
 
 	reader := packed.NewReader(data[crc32.Size:])
 	format := reader.Count()
-	caughtUp := term{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
-	cursor := Cursor{caughtUp: caughtUp, positions: map[uint64]stream.Position{}}
+	cursor := Cursor{positions: map[uint64]stream.Position{}}
+	if format == restoredCursorFormat {
+		cursor.Restore = reader.Text()
+	}
+	cursor.caughtUp = term{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
 	for reader.More() {
 		tag := uint64(reader.Count())
 		cursor.positions[tag] = ReadPosition(reader)
 	}
-	if format != cursorFormat || reader.Err() != nil {
+	if format != cursorFormat && format != restoredCursorFormat || reader.Err() != nil {
 		return Cursor{}, errBadCursor
 	}
 	return cursor, nil

@@ -37,7 +37,9 @@ func (l *Log) Erase(ctx context.Context, teamID string, linkIDs map[string]bool,
 // eraseIn keeps the item under its key even if its last click goes. Readers only need the key to be no earlier than that.
 func (l *Log) eraseIn(ctx context.Context, item table.Item, linkIDs map[string]bool) error {
 	var chunk Chunk
-	if err := chunk.decode(item, stream.Position{}); err != nil {
+	if err := chunk.decode(item, stream.Position{}); table.DamageIn(err) != nil { // Nobody can tell whose clicks it has.
+		return l.table.Write(ctx, table.Delete(item.Key, item.Version))
+	} else if err != nil {
 		return err
 	}
 	isErased := func(entry Entry) bool { return linkIDs[entry.LinkID] }

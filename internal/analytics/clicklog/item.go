@@ -119,5 +119,5 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 	for i := range c.Entries { // Only now has the memory stopped moving.
 		c.Entries[i].Click = &c.clicks[i]
 	}
-	return tally.DecodeError(itemKind, item, reader.Err())
+	return itemKind.Judge(item, reader.Err())
 }

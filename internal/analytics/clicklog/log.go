@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 	"time"
 
 	"hoplink/internal/analytics/tally"
@@ -108,6 +110,21 @@ func shardsPartition(teamID string) string { return shardsPrefix + teamID }
 // sortKey spells a position so that text order is stream order: of two sequence numbers, the longer is the later.
 func sortKey(p stream.Position) string {
 	return fmt.Sprintf("%03d%s#%06d", len(p.Sequence), p.Sequence, p.Index)
+}
+
+// positionOf is the way back from sortKey.
+func positionOf(sortKey string) stream.Position {
+	sequence, index, _ := strings.Cut(sortKey[min(3, len(sortKey)):], "#")
+	n, _ := strconv.Atoi(index) // They are digits.
+	return stream.Position{Sequence: stream.Sequence(sequence), Index: n}
+}
+
+// Inspectors are for hop admin check.
+func Inspectors() []table.Inspector {
+	items := table.Inspector{Prefix: itemsPrefix, Decode: func(_ context.Context, _ table.Table, item table.Item) error {
+		return new(Chunk).decode(item, stream.Position{})
+	}}
+	return []table.Inspector{items, coverageKind.Under(coverageKey.Partition), restoreKind.Under(restoreKey.Partition)}
 }
 
 // Teams returns the ids of the teams that have a log, or had one lately.

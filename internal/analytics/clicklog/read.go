@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
@@ -44,7 +45,9 @@ func (l *Log) readTier(ctx context.Context, teamID, shard string, in tier, after
 			bytes := 0
 			for _, item := range items {
 				bytes += item.Size()
-				if err := chunk.decode(item, after); err != nil {
+				if err := chunk.decode(item, after); table.Skip(ctx, err) {
+					continue
+				} else if err != nil {
 					yield(nil, err)
 					return
 				}
@@ -77,7 +80,9 @@ func (l *Log) End(ctx context.Context, teamID, shard string) (end stream.Positio
 		}
 		for _, item := range items {
 			var chunk Chunk
-			if err := chunk.decode(item, end); err != nil {
+			if err := chunk.decode(item, end); table.DamageIn(err) != nil {
+				chunk.Entries = []Entry{{Position: slices.MaxFunc([]stream.Position{end, positionOf(item.Sort)}, stream.Position.Compare)}}
+			} else if err != nil {
 				return end, err
 			}
 			if len(chunk.Entries) > 0 {

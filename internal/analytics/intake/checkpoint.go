@@ -54,18 +54,31 @@ func loadCheckpoint(ctx context.Context, t table.Table, shard string) (*checkpoi
 	if err != nil {
 		return nil, err
 	}
-	if err := checkpointKind.Check(item); err != nil {
-		return nil, err
-	}
-
 	c.version = item.Version
+	// Each ledger and log knows its own last record. So without the checkpoint, only a click that a producer is just now
+	// sending a second time can count twice.
+	if err = c.decode(item); table.DamageIn(err) != nil {
+		c.through, err = "", nil
+		clear(c.producers)
+	}
+	return c, err
+}
+
+// Inspector is for hop admin check.
+func Inspector() table.Inspector {
+	return table.Inspector{Prefix: checkpointPrefix, Decode: func(_ context.Context, _ table.Table, item table.Item) error {
+		return (&checkpoint{producers: map[uint64]producer{}}).decode(item)
+	}}
+}
+
+func (c *checkpoint) decode(item table.Item) error {
 	reader := packed.NewReader(item.Data)
 	c.through = stream.Sequence(reader.Text())
 	for reader.More() {
 		id := reader.Fixed()
 		c.producers[id] = producer{highest: reader.Count(), heard: reader.Count()}
 	}
-	return c, reader.Err()
+	return checkpointKind.Judge(item, reader.Err())
 }
 
 // countRepeats returns how many of a record's first clicks an earlier record had, and notes that all have now been seen.
@@ -98,4 +111,13 @@ func (c *checkpoint) save(ctx context.Context, t table.Table, last stream.Record
 		data = packed.AppendCount(data, known.heard)
 	}
 	return t.Write(ctx, table.Put(table.NewItem(c.key, data), c.version))
+}
+
+// ReadThrough returns the last record that has been taken from a shard, or nothing.
+func ReadThrough(ctx context.Context, t table.Table, shard string) (stream.Sequence, error) {
+	progress, err := loadCheckpoint(ctx, t, shard)
+	if err != nil {
+		return "", err
+	}
+	return progress.through, nil
 }

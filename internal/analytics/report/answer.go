@@ -3,8 +3,11 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
@@ -14,6 +17,7 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/erasure"
+	"hoplink/internal/store/table"
 )
 
 // MaxLinks is how many links an answer lists at most, and how many can share the tags that it is about.
@@ -38,7 +42,9 @@ type inquiry struct {
 	query contract.StatsQuery
 	// charge counts reads of the table against the asker's limit.
 	charge func(reads int) error
-	// isShared leaves out the destinations of protected links.
+	// payer names that limit.
+	payer string
+	// isShared leaves out whatever is not public now.
 	isShared bool
 }
 
@@ -47,7 +53,11 @@ func (s *Service) answer(ctx context.Context, asked inquiry) (result contract.Ta
 	if err != nil {
 		return result, err
 	}
-	end, err := busy.Statistics.Begin(ctx)
+	// What a tag costs is known only once its links have been found, so a refusal is remembered and not worked out again.
+	if refused, wasRefused := s.refusals.GetIfPresent(asked.costName(question)); wasRefused && s.Now().Before(refused.until) {
+		return result, refused.problem.After(refused.until.Sub(s.Now()))
+	}
+	end, err := busy.Statistics.Begin(busy.For(ctx, asked.team.ID))
 	if err != nil {
 		return result, err
 	}
@@ -59,11 +69,29 @@ func (s *Service) answer(ctx context.Context, asked inquiry) (result contract.Ta
 	} else {
 		result, err = s.answerForLinks(ctx, asked, question)
 	}
+	if refusal := problem.From(err); err != nil && refusal.Status == http.StatusTooManyRequests {
+		s.refusals.Set(asked.costName(question), rememberedRefusal{refusal, s.Now().Add(min(refusal.RetryAfter, time.Minute))})
+	}
+	result.Note = strings.TrimSpace(result.Note + " " + table.DamageNote(ctx))
 	result.Team = asked.team.Name
 	if len(asked.tags) > 0 {
 		result.Tag = asked.tags[0]
 	}
 	return result, err
+}
+
+// costName is the same for two inquiries that cost the same payer the same.
+func (asked inquiry) costName(question stats.Question) string {
+	var linkID string
+	if asked.link != nil {
+		linkID = asked.link.ID
+	}
+	return table.Hash(asked.payer, asked.team.ID, linkID, fmt.Sprint(asked.tags, asked.limit, asked.query.Filters, question.Period.Weeks()))
+}
+
+type rememberedRefusal struct {
+	problem *problem.Problem
+	until   time.Time
 }
 
 func (s *Service) parse(ctx context.Context, asked inquiry) (question stats.Question, err error) {
@@ -144,17 +172,20 @@ func (s *Service) answerForLinks(ctx context.Context, asked inquiry, question st
 		countsByID[counts.ID] = counts.Counts
 	}
 	result := contract.TagStats{Stats: answer.Stats, LinkCount: len(members), Links: make([]contract.LinkTotal, len(members))}
+	hasProtectedClicks := false
 	for i, m := range members {
 		m.total.Clicks = countsByID[m.id].Clicks
 		m.total.Bots = countsByID[m.id].Bots
 		if asked.isShared && m.isProtected {
-			m.total.URL = ""
-			if m.total.Clicks > 0 || answer.Note != "" { // A note can mean clicks from outside the range.
-				result.Destinations = []contract.Share{}
-			}
+			m.total.URL, m.total.Title = "", ""
+			// A note can mean clicks from outside the range.
+			hasProtectedClicks = hasProtectedClicks || m.total.Clicks > 0 || answer.Note != ""
 		}
 		result.Links[i] = m.total
 		result.ImportedClicks += m.importedClicks
+	}
+	if asked.isShared {
+		keepPublic(&result.Stats, members, hasProtectedClicks)
 	}
 	slices.SortStableFunc(result.Links, func(a, b contract.LinkTotal) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	result.Links = firstOf(result.Links, asked.limit)
@@ -162,6 +193,20 @@ func (s *Service) answerForLinks(ctx context.Context, asked inquiry, question st
 		result.Note = strings.TrimSpace(result.Note + " Links on other domains have the tag too, and are left out. domain=* includes them.")
 	}
 	return result, nil
+}
+
+// WithinBytes cuts the list of links to what an answer on Lambda can hold, and says so.
+func WithinBytes(result contract.TagStats) contract.TagStats {
+	const most, besidesText = 5 << 20, 110 // The rest of a row, with its quotes escaped as Lambda's reply has them.
+	bytes := 0
+	for i, row := range result.Links {
+		if bytes += besidesText + len(row.Code) + len(row.ShortURL) + len(row.URL) + len(row.Title); bytes > most {
+			result.Links = result.Links[:i]
+			result.Note = strings.TrimSpace(fmt.Sprintf("%s Only the %d most clicked links are listed. The figures are of all.", result.Note, i))
+			break
+		}
+	}
+	return result
 }
 
 func firstOf[Link any](links []Link, limit int) []Link {

@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/base/busy"
 	"hoplink/internal/contract"
 	"hoplink/internal/link/erasure"
+	"hoplink/internal/store/table"
 )
 
 // Clicks returns the clicks of a team's log that follow a cursor.
@@ -15,6 +16,13 @@ func (s *Service) Clicks(ctx context.Context, caller account.Caller, query contr
 	poll, err := s.parsePoll(ctx, caller, query)
 	if err != nil {
 		return contract.ClickPage{}, err
+	}
+	restore, err := s.log.LastRestore(ctx)
+	if err != nil {
+		return contract.ClickPage{}, err
+	}
+	if query.After != "" && poll.After.Restore != restore {
+		return contract.ClickPage{}, clicklog.ErrRestored
 	}
 	end, err := busy.Listings.Begin(ctx)
 	if err != nil {
@@ -29,7 +37,8 @@ func (s *Service) Clicks(ctx context.Context, caller account.Caller, query contr
 	if err := s.Accounts.TakeReads(ctx, caller, page.Examined/clicksPerRead); err != nil {
 		return contract.ClickPage{}, err
 	}
-	return contract.ClickPage{Clicks: page.Clicks, Next: page.Next.Spell(poll.TeamID), More: page.HasMore}, nil
+	page.Next.Restore = restore
+	return contract.ClickPage{Clicks: page.Clicks, Next: page.Next.Spell(poll.TeamID), More: page.HasMore, Note: table.DamageNote(ctx)}, nil
 }
 
 func (s *Service) parsePoll(ctx context.Context, caller account.Caller, query contract.ClickQuery) (clicklog.Poll, error) {

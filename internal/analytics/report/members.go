@@ -3,6 +3,8 @@ package report
 import (
 	"context"
 
+	"hoplink/internal/analytics/click"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -24,6 +26,8 @@ type member struct {
 	// isProtected means that a visitor is not simply told where it leads.
 	isProtected    bool
 	importedClicks int64
+	// marks name what the link's clicks say about where it leads now. They are set only for a shared report.
+	marks []click.Mark
 }
 
 // members returns the links that an inquiry is about: all of them, or an error.
@@ -33,7 +37,7 @@ func (s *Service) members(ctx context.Context, asked inquiry) (members []member,
 	}
 	add := func(l *link.Link) {
 		if link.HasTags(l.Tags, asked.tags) {
-			members = append(members, s.memberOf(l))
+			members = append(members, s.memberOf(l, asked.isShared))
 		}
 	}
 	if asked.link != nil {
@@ -65,8 +69,15 @@ func (s *Service) members(ctx context.Context, asked inquiry) (members []member,
 		"The team has too many links to find all that have a tag in one request. Keep campaign links in a team of their own.")
 }
 
-func (s *Service) memberOf(l *link.Link) member {
+func (s *Service) memberOf(l *link.Link, isShared bool) member {
 	state := l.OwnState(s.Now())
 	isWithheld := state != link.Active && state != link.Expired
-	return member{id: l.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
+	m := member{id: l.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
+	if isShared && !m.isProtected {
+		m.marks = lists.Convert(l.Targets(), func(address string) click.Mark { return click.MarkOf(l, address) })
+		if len(l.Split) > 0 { // No visitor gets the link's own address.
+			m.marks, m.total.URL = m.marks[1:], ""
+		}
+	}
+	return m
 }

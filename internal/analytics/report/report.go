@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
@@ -28,6 +30,8 @@ type Service struct {
 	stats   *stats.Store
 	log     *clicklog.Log
 	domains link.Domains
+	// refusals holds the inquiries that a limit has just refused, by their costName.
+	refusals *otter.Cache[string, rememberedRefusal]
 }
 
 // LinkFinder finds a link on which a caller may do something.
@@ -51,6 +55,7 @@ func New(d Dependencies) *Service {
 	return &Service{
 		Dependencies: d,
 		domains:      link.DomainsOf(d.Settings),
+		refusals:     otter.Must(&otter.Options[string, rememberedRefusal]{MaximumSize: 10_000}),
 		links:        linkstore.New(d.Links),
 		stats:        stats.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
 		log:          clicklog.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
@@ -63,7 +68,8 @@ func (s *Service) OfLink(ctx context.Context, caller account.Caller, name link.N
 	if err != nil {
 		return contract.Stats{}, err
 	}
-	result, err := s.answer(ctx, inquiry{team: found.Team, link: &found, query: query, charge: s.chargeTo(ctx, caller)})
+	asked := inquiry{team: found.Team, link: &found, query: query, charge: s.chargeTo(ctx, caller), payer: caller.User.ID}
+	result, err := s.answer(ctx, asked)
 	return result.Stats, err
 }
 
@@ -94,6 +100,7 @@ func (s *Service) OfTeam(
 		limit:   selection.Limit,
 		query:   query,
 		charge:  s.chargeTo(ctx, caller),
+		payer:   caller.User.ID,
 	})
 }
 

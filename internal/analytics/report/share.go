@@ -1,12 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,7 +43,13 @@ type share struct {
 
 var shareKind = table.RecordKind[share]{Name: "shared report", Newest: 1}
 
-func sharesPartition(teamID string) string { return "shares#" + teamID }
+// Inspector is for hop admin check.
+func Inspector() table.Inspector { return shareKind.Under(sharesPartition("")) }
+
+// SharesPartition starts the key of every shared report.
+const SharesPartition = "shares#"
+
+func sharesPartition(teamID string) string { return SharesPartition + teamID }
 
 func shareKey(teamID, id string) table.Key {
 	return table.Key{Partition: sharesPartition(teamID), Sort: id}
@@ -85,16 +91,25 @@ func (s *Service) Share(ctx context.Context, caller account.Caller, request cont
 	if err != nil {
 		return contract.SharedReport{}, err
 	}
-	if err := s.makeRoomForShare(ctx, record.Team.ID); err != nil {
-		return contract.SharedReport{}, err
+	if record.Tag != "" { // A report on a tag that is too large would only ever show a refusal.
+		if _, err := s.members(ctx, inquiry{team: record.Team, tags: []string{record.Tag}, charge: s.chargeTo(ctx, caller)}); err != nil {
+			return contract.SharedReport{}, err
+		}
 	}
 
 	secret := rand.Text()
 	record.ID = shareID(secret)
 	item := shareKind.Encode(shareKey(record.Team.ID, record.ID), record)
 	item.Expires = record.ExpiresAt
-	if err := s.Links.Write(ctx, table.Put(item, table.Absent), s.Accounts.Record(caller, record.event(audit.ShareCreated))); err != nil {
-		return contract.SharedReport{}, fmt.Errorf("store a shared report: %w", err)
+	err = table.Retry(func() error {
+		guard, err := table.Guard(ctx, s.Links, sharesPartition(record.Team.ID))
+		if err := cmp.Or(err, s.makeRoomForShare(ctx, record.Team.ID)); err != nil {
+			return err
+		}
+		return s.Links.Write(ctx, guard, table.Put(item, table.Absent), s.Accounts.Record(caller, record.event(audit.ShareCreated)))
+	})
+	if err != nil {
+		return contract.SharedReport{}, problem.Wrap(err, "store a shared report")
 	}
 	document := s.shareDocument(record)
 	document.URL = s.Settings.BaseURL + SharedPath + record.Team.ID + "-" + secret
@@ -203,7 +218,9 @@ func (s *Service) Revoke(ctx context.Context, caller account.Caller, teamName, i
 		return problem.NotFound("shared report", id)
 	}
 	record, version, err := shareKind.Load(ctx, s.Links, shareKey(team.ID, id))
-	if err != nil {
+	if table.DamageIn(err) != nil {
+		record = share{ID: id, Team: team}
+	} else if err != nil {
 		return err
 	}
 	if version == table.Absent {
@@ -215,5 +232,6 @@ func (s *Service) Revoke(ctx context.Context, caller account.Caller, teamName, i
 
 // PurgeShares removes the shared reports of a team that has been deleted.
 func PurgeShares(ctx context.Context, links table.Table, teamID string) error {
-	return problem.Wrap(table.DeleteAll(ctx, links, sharesPartition(teamID)), "purge the shared reports of team %s", teamID)
+	err := errors.Join(table.DeleteAll(ctx, links, sharesPartition(teamID)), links.Write(ctx, table.DropGuard(sharesPartition(teamID))))
+	return problem.Wrap(err, "purge the shared reports of team %s", teamID)
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -83,7 +85,7 @@ func (s *Service) sharedLink(ctx context.Context, record share) (*link.Link, err
 		return nil, nil
 	}
 	found, err := s.links.Get(ctx, link.NameOfKey(record.LinkKey))
-	if err != nil && !errors.Is(err, table.ErrNotFound) {
+	if err != nil && !errors.Is(err, table.ErrNotFound) && !table.Skip(ctx, err) {
 		return nil, err
 	}
 	if found.ID != record.LinkID || found.IsTombstone() || found.Team.ID != record.Team.ID {
@@ -98,4 +100,25 @@ func (s *Service) sharedLink(ctx context.Context, record share) (*link.Link, err
 		return nil, errNotShared
 	}
 	return &found, err
+}
+
+// keepPublic takes out of a shared report each destination that no public link of it has now. The breakdowns do not say which link
+// a row is from, so if a protected link has clicks, all destinations go, and the campaign values that no public link has.
+func keepPublic(figures *contract.Stats, members []member, hasProtectedClicks bool) {
+	keep := func(rows *[]contract.Share, nameOf func(click.Mark) string) {
+		isPublic := map[string]bool{}
+		for _, m := range members {
+			for _, mark := range m.marks {
+				isPublic[nameOf(mark)] = true
+			}
+		}
+		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool { return !isPublic[row.Name] })
+	}
+	keep(&figures.Destinations, func(mark click.Mark) string { return mark.Destination })
+	if hasProtectedClicks {
+		figures.Destinations = []contract.Share{}
+		keep(&figures.Campaigns, func(mark click.Mark) string { return mark.Campaign })
+		keep(&figures.Sources, func(mark click.Mark) string { return mark.Source })
+		keep(&figures.Mediums, func(mark click.Mark) string { return mark.Medium })
+	}
 }

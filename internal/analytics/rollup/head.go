@@ -71,12 +71,16 @@ type head struct {
 	garbage []stored
 }
 
+func newHead(teamID string) *head {
+	return &head{teamID: teamID, through: clicklog.Positions{}, summaries: map[period]stored{}}
+}
+
 func partition(teamID string) string { return "summaries#" + teamID }
 
 func headKey(teamID string) table.Key { return table.Key{Partition: partition(teamID), Sort: "head"} }
 
 func (s *Store) loadHead(ctx context.Context, teamID string) (*head, error) {
-	h := &head{teamID: teamID, through: clicklog.Positions{}, summaries: map[period]stored{}}
+	h := newHead(teamID)
 	item, err := s.table.Get(ctx, headKey(teamID), table.Consistent)
 	if errors.Is(err, table.ErrNotFound) {
 		return h, nil
@@ -86,6 +90,13 @@ func (s *Store) loadHead(ctx context.Context, teamID string) (*head, error) {
 	}
 
 	h.version = item.Version
+	if err = h.decode(item); table.DamageIn(err) != nil {
+		return s.rebuildHead(ctx, teamID, item.Version)
+	}
+	return h, err
+}
+
+func (h *head) decode(item table.Item) error {
 	reader := packed.NewReader(item.Data)
 	h.generation = reader.Count()
 	h.caughtUp = time.Unix(reader.Change(), 0)
@@ -97,7 +108,7 @@ func (s *Store) loadHead(ctx context.Context, teamID string) (*head, error) {
 		h.summaries[summary.period] = summary
 	}
 	h.garbage = readList(reader)
-	return h, tally.DecodeError(headKind, item, reader.Err())
+	return headKind.Judge(item, reader.Err())
 }
 
 // saveHead fails with table.ErrConflict if another fold has written the head since it was read.

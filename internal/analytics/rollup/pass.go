@@ -26,7 +26,7 @@ type pass struct {
 
 var (
 	passKey  = table.Alone("summaries-pass")
-	passKind = table.RecordKind[pass]{Name: "pass over the logs", Newest: 1}
+	passKind = table.RecordKind[pass]{Name: "pass over the logs", Newest: 1, IsDisposable: true}
 )
 
 // Fold brings every team's summaries up to date, once an hour. If it is cut short, the next call carries on.

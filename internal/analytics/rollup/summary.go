@@ -77,7 +77,7 @@ func (o outline) merge(item table.Item) error {
 		shard := reader.Text()
 		o.widen(shard, stretch{after: clicklog.ReadPosition(reader), last: clicklog.ReadPosition(reader)})
 	}
-	return tally.DecodeError(summaryKind, item, reader.Err())
+	return summaryKind.Judge(item, reader.Err())
 }
 
 // keys returns the key of a summary's outline, and then those of its figures.
@@ -118,7 +118,7 @@ func (s *Store) readOutlines(ctx context.Context, teamID string, summaries []sto
 			return err
 		}
 		for _, item := range items {
-			if err := visit(item); err != nil {
+			if err := visit(item); err != nil && !table.Skip(ctx, err) {
 				return err
 			}
 		}
@@ -134,7 +134,7 @@ func (s *Store) addFigures(ctx context.Context, teamID string, summaries []store
 			return err
 		}
 		data := slices.Concat(lists.Convert(items, func(item table.Item) []byte { return item.Data })...)
-		if err := tally.DecodeError(summaryKind, items[0], sum.MergeEncoded(data)); err != nil {
+		if err := summaryKind.Judge(items[0], sum.MergeEncoded(data)); err != nil && !table.Skip(ctx, err) {
 			return err
 		}
 	}

@@ -5,9 +5,11 @@ package stats
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/problem"
@@ -150,4 +152,9 @@ func (s *Store) lastExpired(timeline tally.Timeline, span tally.Span) time.Time 
 		span.End = horizon
 	}
 	return tally.Timeline{}.LastLack(timeline, span)
+}
+
+// Inspectors are those of the whole statistics table, for hop admin check.
+func Inspectors() []table.Inspector {
+	return slices.Concat(clicklog.Inspectors(), rollup.Inspectors(), []table.Inspector{intake.Inspector(), tally.Inspector()})
 }

@@ -67,6 +67,7 @@ func DecodeLedger(item table.Item) (l Ledger, err error) {
 		l.Open.Through = l.Through
 		l.Closed = readPart(reader)
 		l.Closed.Through = stream.Sequence(reader.Bytes())
+		l.Open.ledger, l.Closed.ledger = item.Key, item.Key
 	}
-	return l, DecodeError(ledgerKind, item, reader.Err())
+	return l, ledgerKind.Judge(item, reader.Err())
 }

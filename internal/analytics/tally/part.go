@@ -3,12 +3,12 @@ package tally
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 
 	"github.com/axiomhq/hyperloglog"
 
 	"hoplink/internal/analytics/packed"
 	"hoplink/internal/store/stream"
+	"hoplink/internal/store/table"
 )
 
 // maxPartBytes keeps a ledger with an open part within the 1 KB that one write unit pays for.
@@ -16,7 +16,9 @@ const maxPartBytes = 800
 
 // Part is some consecutive clicks of a link's day, summed up and packed. Unlike a Day, it keeps every name.
 type Part struct {
-	Date Date
+	// ledger is the item that the part was read from.
+	ledger table.Key
+	Date   Date
 	// Through is the last record with a click in it. A day that has got that far has the whole part.
 	Through stream.Sequence
 
@@ -65,8 +67,9 @@ func (d *Day) AddPart(part Part) error {
 	}
 	var visitors hyperloglog.Sketch
 	sketchErr := visitors.UnmarshalBinary(reader.Rest())
-	if err := cmp.Or(reader.Err(), sketchErr, d.Visitors.Merge(&visitors)); err != nil {
-		return fmt.Errorf("decode a part of %s: %w", part.Date, err)
+	err := cmp.Or(reader.Err(), sketchErr)
+	if err == nil {
+		err = d.Visitors.Merge(&visitors)
 	}
-	return nil
+	return ledgerKind.Judge(table.Item{Key: part.ledger}, err)
 }

@@ -24,6 +24,9 @@ func readLedgers(ctx context.Context, t table.Table, linkID string, visit func(s
 			return err
 		}
 		ledger, err := DecodeLedger(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -59,11 +62,11 @@ func ReadDays(ctx context.Context, t table.Table, linkID string, first, last Dat
 		if err != nil {
 			return err
 		}
-		if err := days.addItem(item); err != nil {
+		if err := days.addItem(ctx, item); err != nil {
 			return err
 		}
 	}
-	if err := days.addPartsBefore(last + 1); err != nil {
+	if err := days.addPartsBefore(ctx, last+1); err != nil {
 		return err
 	}
 	return days.finishDay()
@@ -76,23 +79,25 @@ type dayReader struct {
 	pieces  []*Day
 }
 
-func (r *dayReader) addItem(item table.Item) error {
+func (r *dayReader) addItem(ctx context.Context, item table.Item) error {
 	day := NewDay(0)
 	through, err := day.Decode(item)
 	if err != nil {
-		return err
+		return table.UnlessDamaged(ctx, err)
 	}
 	r.waiting = slices.DeleteFunc(r.waiting, func(part waitingPart) bool { return part.day == item.Key && !part.Through.After(through) })
-	if err := r.addPartsBefore(day.Date); err != nil {
+	if err := r.addPartsBefore(ctx, day.Date); err != nil {
 		return err
 	}
 	return r.add(day)
 }
 
-func (r *dayReader) addPartsBefore(date Date) error {
+func (r *dayReader) addPartsBefore(ctx context.Context, date Date) error {
 	for ; len(r.waiting) > 0 && r.waiting[0].Date < date; r.waiting = r.waiting[1:] {
 		day := NewDay(r.waiting[0].Date)
-		if err := day.AddPart(r.waiting[0].Part); err != nil {
+		if err := day.AddPart(r.waiting[0].Part); table.Skip(ctx, err) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		if err := r.add(day); err != nil {

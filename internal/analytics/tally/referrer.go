@@ -39,11 +39,15 @@ func ReferrerName(host string) string {
 	if known, ok := wellKnown[host]; ok {
 		return known
 	}
-	// Google searches from a domain for each country: google.de, google.co.uk, google.com.br.
-	ending, isGoogle := strings.CutPrefix(host, "google.")
-	country := strings.TrimPrefix(strings.TrimPrefix(ending, "com."), "co.")
-	if isGoogle && len(country) == 2 {
-		return "google.com"
+	// These have a domain for each country: google.de, google.co.uk, pinterest.com.mx.
+	for _, site := range []string{"google.", "pinterest."} {
+		ending, isOfSite := strings.CutPrefix(host, site)
+		if country := strings.TrimPrefix(strings.TrimPrefix(ending, "com."), "co."); isOfSite && len(country) == 2 {
+			return site + "com"
+		}
+	}
+	if country, isPinterest := strings.CutSuffix(host, ".pinterest.com"); isPinterest && len(country) == 2 {
+		return "pinterest.com"
 	}
 	if host == "" {
 		return "direct"

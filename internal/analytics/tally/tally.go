@@ -3,8 +3,7 @@
 package tally
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"strings"
 
 	"hoplink/internal/store/table"
@@ -30,10 +29,27 @@ func IsOfALink(key table.Key) bool {
 	return strings.HasPrefix(key.Sort, totalPrefix) || strings.HasPrefix(key.Sort, dayPrefix)
 }
 
-// DecodeError returns why an item of the statistics table could not be read, or nil. A later format explains any other fault.
-func DecodeError(kind table.Kind, item table.Item, readErr error) error {
-	if err := cmp.Or(kind.Check(item), readErr); err != nil {
-		return fmt.Errorf("decode %s %s %s: %w", kind.Name, item.Partition, item.Sort, err)
-	}
-	return nil
+// AsideKey is where a damaged ledger or day goes to make room for a new one. Readers meet it there too, and so go on saying
+// that the link's figures lack something.
+func AsideKey(damaged table.Item) table.Key {
+	return table.Key{Partition: damaged.Partition, Sort: damaged.Sort + "#" + damaged.Version}
+}
+
+// Inspector is for hop admin check. A link's items are under its id, so it takes all that no other inspector does.
+func Inspector() table.Inspector {
+	return table.Inspector{Decode: func(_ context.Context, _ table.Table, item table.Item) (err error) {
+		switch {
+		case strings.HasPrefix(item.Sort, dayPrefix):
+			_, err = NewDay(0).Decode(item)
+		case strings.HasPrefix(item.Sort, totalPrefix):
+			var ledger Ledger
+			ledger, err = DecodeLedger(item)
+			for _, part := range []Part{ledger.Open, ledger.Closed} {
+				if err == nil && !part.IsEmpty() {
+					err = NewDay(part.Date).AddPart(part)
+				}
+			}
+		}
+		return err
+	}}
 }

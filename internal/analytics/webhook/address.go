@@ -1,10 +1,15 @@
 package webhook
 
 import (
+	"maps"
+	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strings"
 
 	"code.dny.dev/ssrf"
+	"golang.org/x/net/http/httpguts"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
@@ -29,10 +34,42 @@ func checkURL(guard *ssrf.Guardian, text string) error {
 	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http":
 		return problem.Invalid("url", "invalid_url", "A webhook needs a URL that starts with https:// or http://.")
 	case parsed.User != nil:
-		return problem.Invalid("url", "invalid_url", "A webhook's URL cannot hold a user name or password. Verify its signature instead.")
+		return problem.Invalid("url", "invalid_url",
+			"A webhook's URL cannot hold a user name or password. Give it an Authorization header instead.")
 	}
 	if address, err := netip.ParseAddr(parsed.Hostname()); err == nil && guard.SafeAddr(address.Unmap()) != nil {
 		return problem.Invalid("url", "private_address", "%s %s", problem.Quote(parsed.Hostname()), notPublic)
 	}
 	return nil
+}
+
+// ownHeaders are those that Hop or HTTP itself sets.
+var ownHeaders = []string{
+	"Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect", "Host", "Idempotency-Key", "Te", "Trailer",
+	"Transfer-Encoding", "Upgrade", "Webhook-Id", "Webhook-Signature", "Webhook-Timestamp",
+}
+
+// parseHeaders never repeats a value, which is a secret. Nor does it repeat a name that is none, which may be a value out of place.
+func parseHeaders(given map[string]string) (map[string]string, error) {
+	const mostHeaders, longestHeader = 10, 4096
+	refuse := func(format string, args ...any) (map[string]string, error) {
+		return nil, problem.Invalid("headers", "invalid_header", format, args...)
+	}
+	if len(given) > mostHeaders {
+		return refuse("A webhook can have %d headers of its own.", mostHeaders)
+	}
+	headers := map[string]string{}
+	for _, typed := range slices.Sorted(maps.Keys(given)) {
+		name, value := http.CanonicalHeaderKey(strings.TrimSpace(typed)), strings.TrimSpace(given[typed])
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return refuse("A header's name has letters, digits and hyphens, as Authorization does.")
+		case slices.Contains(ownHeaders, name) || headers[name] != "":
+			return refuse("The header %s is there twice, or is one that Hop sets itself.", problem.Quote(name))
+		case value == "" || !httpguts.ValidHeaderFieldValue(value) || len(name)+len(value) > longestHeader:
+			return refuse("Each header needs a value on one line, of %d bytes at most.", longestHeader)
+		}
+		headers[name] = value
+	}
+	return headers, nil
 }

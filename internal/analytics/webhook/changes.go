@@ -29,6 +29,9 @@ func oldestNotices(ctx context.Context, t table.Table, h hook, limit int) (notic
 	}
 	for _, item := range items {
 		notice, err := journal.NoticeKind.Decode(item)
+		if table.DamageIn(err) != nil && notices != nil {
+			break // It is the first of the next message.
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -41,8 +44,19 @@ func oldestNotices(ctx context.Context, t table.Table, h hook, limit int) (notic
 	return notices, sorts, nil
 }
 
-// advanceChanges is advanceClicks for the changes to links.
+// advanceChanges is advanceClicks for the changes to links. It drops a notice that is damaged, and leaves word of that.
 func (d *Deliverer) advanceChanges(
+	ctx context.Context, h hook, state *progress,
+) (content contract.WebhookMessage, hasChanged bool, err error) {
+	content, hasChanged, err = d.nextChanges(ctx, h, state)
+	if damage := table.DamageIn(err); damage != nil {
+		state.abandon(loss(d.now(), contract.LinkEdited, "A change to a link was damaged before it could be delivered."))
+		return content, true, d.table.Write(ctx, table.Delete(damage.Item.Key, table.AnyVersion))
+	}
+	return content, hasChanged, err
+}
+
+func (d *Deliverer) nextChanges(
 	ctx context.Context, h hook, state *progress,
 ) (content contract.WebhookMessage, hasChanged bool, err error) {
 	if state.Pending == nil {
@@ -61,7 +75,7 @@ func (d *Deliverer) advanceChanges(
 	}
 	if len(items) < len(keys) {
 		const cause = "Changes to links were dropped before they could be delivered. They wait for %d days."
-		state.abandon(loss(d.now(), contract.LinkEdited, cause, journal.NoticeDays))
+		state.abandon(loss(d.now(), contract.LinkEdited, fmt.Sprintf(cause, journal.NoticeDays)))
 		return content, true, nil
 	}
 	notices := make([]journal.Notice, len(keys))

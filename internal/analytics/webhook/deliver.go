@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -30,6 +31,10 @@ const (
 	// The wait after a failure starts at firstWait, and doubles up to longestWait.
 	firstWait   = 5 * time.Second
 	longestWait = 15 * time.Minute
+	// longestAskedWait bounds what a receiver's Retry-After can ask for.
+	longestAskedWait = 24 * time.Hour
+	// concurrentHooks bounds the connections and the memory of a process's deliveries, over all its runs.
+	concurrentHooks = 64
 	// behindAfter is how long a click may wait before its hook counts towards the alarm.
 	behindAfter = 15 * time.Minute
 	// alarmEvery keeps a hook that is behind from filling the log.
@@ -47,7 +52,12 @@ type Deliverer struct {
 	domains link.Domains
 	now     func() time.Time
 
+	// turns has a value for each hook that is being worked on.
+	turns chan struct{}
+
 	mu sync.Mutex
+	// busy holds the hooks that are being worked on, or wait for their turn.
+	busy map[string]bool
 	// alarmed holds when each hook was last reported as behind.
 	alarmed map[string]time.Time
 }
@@ -60,6 +70,8 @@ func NewDeliverer(links, statistics table.Table, s settings.Settings, now func()
 		sender:  newSender(s.WebhookNetworks, now),
 		domains: link.DomainsOf(s),
 		now:     now,
+		turns:   make(chan struct{}, concurrentHooks),
+		busy:    map[string]bool{},
 		alarmed: map[string]time.Time{},
 	}
 }
@@ -69,6 +81,7 @@ func (d *Deliverer) SendThrough(transport http.RoundTripper) { d.sender.transpor
 
 // Run returns when every hook has caught up or must wait, or shortly before the context's deadline.
 // Each hook goes at its own pace, and runs may overlap.
+// A run without a fault counts in the metric Deliveries, whose absence sets off the alarm.
 func (d *Deliverer) Run(ctx context.Context) error {
 	hooks, err := hookKind.LoadAll(ctx, d.table, HooksPartition)
 	if err != nil {
@@ -76,10 +89,11 @@ func (d *Deliverer) Run(ctx context.Context) error {
 	}
 	var group errgroup.Group
 	for _, h := range hooks {
-		if h.isPaused() {
+		if h.isPaused() || !d.setBusy(h.ID, true) {
 			continue
 		}
 		group.Go(func() error {
+			defer d.setBusy(h.ID, false)
 			err := d.catchUp(ctx, h)
 			if errors.Is(err, errNotOurs) || errors.Is(err, table.ErrNotFound) {
 				return nil
@@ -87,7 +101,22 @@ func (d *Deliverer) Run(ctx context.Context) error {
 			return problem.Wrap(err, "deliver to webhook %s", h.ID)
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	slog.Debug("delivery done", metric.Count(metric.Deliveries, 1))
+	return nil
+}
+
+// setBusy reports whether that was a change.
+func (d *Deliverer) setBusy(hookID string, isBusy bool) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	wasBusy := d.busy[hookID]
+	if d.busy[hookID] = true; !isBusy {
+		delete(d.busy, hookID)
+	}
+	return wasBusy != isBusy
 }
 
 func hasTimeForAnAttempt(ctx context.Context) bool {
@@ -97,28 +126,39 @@ func hasTimeForAnAttempt(ctx context.Context) bool {
 
 func (d *Deliverer) catchUp(ctx context.Context, h hook) error {
 	holder := table.NewID()
-	for !h.isPaused() && hasTimeForAnAttempt(ctx) {
-		next, content, err := d.prepare(ctx, h, holder)
-		if err != nil || next == nil {
-			return err
-		}
-		content.Timestamp = next.Timestamp
-		result := d.sender.send(ctx, h, next.ID, content)
-		if err := d.settle(ctx, h, holder, result); err != nil || result.Error != "" {
+	for !h.isPaused() {
+		hasSent, err := d.sendNext(ctx, h, holder)
+		if err != nil || !hasSent {
 			return err
 		}
 		if h, _, err = hookKind.Load(ctx, d.table, hookKey(h.Team.ID, h.ID)); err != nil || h.ID == "" {
-			return err
+			return table.UnlessDamaged(ctx, err)
 		}
 	}
 	return nil
 }
 
+// sendNext takes a turn for one message, so that a hook with a backlog keeps no other waiting.
+func (d *Deliverer) sendNext(ctx context.Context, h hook, holder string) (hasSent bool, err error) {
+	d.turns <- struct{}{}
+	defer func() { <-d.turns }()
+	if !hasTimeForAnAttempt(ctx) {
+		return false, nil
+	}
+	next, content, err := d.prepare(ctx, h, holder)
+	if err != nil || next == nil {
+		return false, err
+	}
+	content.Timestamp = next.Timestamp
+	result := d.sender.send(ctx, h, next.ID, content)
+	return result.Error == "", d.settle(ctx, h, holder, result)
+}
+
 // prepare stores the message that is to be sent next, and leases the hook. It returns nil if there is nothing to send now.
 func (d *Deliverer) prepare(ctx context.Context, h hook, holder string) (_ *message, content contract.WebhookMessage, _ error) {
 	for {
-		state, version, err := progressKind.Load(ctx, d.table, progressKey(h.ID))
-		if err != nil || version == table.Absent {
+		state, version, err := loadProgress(ctx, d.table, h.ID)
+		if err != nil || version == table.Absent || !state.GoneAt.IsZero() {
 			return nil, content, err
 		}
 		if state.Pending != nil {
@@ -148,6 +188,12 @@ func (d *Deliverer) prepare(ctx context.Context, h hook, holder string) (_ *mess
 // advance gives a hook's progress its next message, or reads the pending one again.
 // It reports whether the progress is to be stored, which it is not if the hook has caught up.
 func (d *Deliverer) advance(ctx context.Context, h hook, state *progress) (content contract.WebhookMessage, hasChanged bool, err error) {
+	if state.IsLost {
+		end, err := d.log.CursorAtEnd(ctx, h.Team.ID)
+		state.Cursor, state.IsLost = end.Spell(h.Team.ID), false
+		state.remember(loss(d.now(), contract.LinkClicked, "The webhook's progress was damaged, so any clicks that waited were not delivered."))
+		return content, true, err
+	}
 	clicksFirst := state.ClicksAreNext
 	if state.Pending != nil {
 		clicksFirst = state.Pending.Notices == nil
@@ -198,7 +244,7 @@ func (d *Deliverer) advanceClicks(
 	switch {
 	case state.Pending != nil && len(page.Clicks) < state.Pending.Clicks:
 		const cause = "Clicks left the click log before they could be delivered. It keeps %d days, and no click of an erased link."
-		state.abandon(loss(d.now(), contract.LinkClicked, cause, d.log.Days()))
+		state.abandon(loss(d.now(), contract.LinkClicked, fmt.Sprintf(cause, d.log.Days())))
 	case state.Pending != nil:
 	case len(page.Clicks) > 0:
 		d.checkLag(h, page.Oldest)
@@ -233,7 +279,11 @@ func (d *Deliverer) settle(ctx context.Context, h hook, holder string, result at
 		}
 		state.remember(result)
 		if result.Error != "" {
-			state.RetryAt = d.now().UTC().Add(min(firstWait<<min(state.Failures, 16), longestWait))
+			wait := max(min(firstWait<<min(state.Failures, 16), longestWait), min(result.retryAfter, longestAskedWait))
+			state.RetryAt = d.now().UTC().Add(wait)
+			if result.Status == http.StatusGone {
+				state.GoneAt, state.RetryAt = d.now().UTC(), time.Time{}
+			}
 			state.Failures++
 			return nil, nil
 		}

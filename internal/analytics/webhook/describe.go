@@ -2,32 +2,45 @@ package webhook
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/table"
 )
 
 func (h hook) document() contract.Webhook {
 	return contract.Webhook{
-		ID:        h.ID,
-		URL:       h.URL,
-		Events:    h.Events,
-		Team:      h.Team.Name,
-		Paused:    h.isPaused(),
-		CreatedBy: h.CreatedBy,
-		CreatedAt: h.CreatedAt,
+		ID:          h.ID,
+		URL:         h.URL,
+		Events:      h.Events,
+		HeaderNames: slices.Sorted(maps.Keys(h.Headers)),
+		Team:        h.Team.Name,
+		Paused:      h.isPaused(),
+		CreatedBy:   h.CreatedBy,
+		CreatedAt:   h.CreatedAt,
 	}
 }
 
 // describe takes the lag from the log itself, so that it also shows when nothing is delivering.
 func (s *Service) describe(ctx context.Context, h hook) (contract.Webhook, error) {
 	document := h.document()
-	state, _, err := progressKind.Load(ctx, s.table, progressKey(h.ID))
+	state, _, err := loadProgress(ctx, s.table, h.ID)
 	if err != nil {
 		return document, err
 	}
 	document.Failures = state.Failures
+	document.Paused = document.Paused || !state.GoneAt.IsZero()
+	switch {
+	case !state.GoneAt.IsZero():
+		document.Problem = "Hop has paused this webhook, because its receiver answered 410. Resume it once the receiver is back."
+	case h.wantsClicks() && !s.log.IsOn():
+		document.Problem = `No clicks are sent, because the click log is off. Ask whoever runs Hop to set "clickLogDays".`
+	case len(state.Attempts) > 0:
+		document.Problem = state.Attempts[0].Error
+	}
 	if state.RetryAt.After(s.now()) {
 		document.RetryAt = state.RetryAt.Truncate(time.Second)
 	}
@@ -39,7 +52,7 @@ func (s *Service) describe(ctx context.Context, h hook) (contract.Webhook, error
 	if notices != nil {
 		lagSince(notices[0].At)
 	}
-	if err != nil || !h.wantsClicks() {
+	if err = table.UnlessDamaged(ctx, err); err != nil || !h.wantsClicks() || state.IsLost {
 		return document, err
 	}
 	cursor, err := clicklog.ParseCursor(h.Team.ID, state.Cursor)

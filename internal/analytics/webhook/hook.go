@@ -8,7 +8,6 @@ package webhook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -36,6 +35,8 @@ type hook struct {
 	URL    string   `json:"url"`
 	Events []string `json:"events"`
 	Secret string   `json:"secret"`
+	// Headers are sent with every message. Their values are never shown again.
+	Headers map[string]string `json:"headers,omitempty"`
 	// PausedAt is zero unless the hook is paused.
 	PausedAt  time.Time `json:"pausedAt,omitzero"`
 	CreatedBy string    `json:"createdBy"`
@@ -46,6 +47,8 @@ type hook struct {
 type progress struct {
 	// Cursor follows the last click that has been delivered.
 	Cursor string `json:"cursor"`
+	// IsLost means that damage has taken the cursor. The hook goes on with the clicks that come from then on.
+	IsLost bool `json:"isLost,omitzero"`
 	// Pending is the message that is being sent. It is stored first, so that every attempt sends the same.
 	Pending *message `json:"pending,omitzero"`
 
@@ -57,6 +60,8 @@ type progress struct {
 
 	Failures int       `json:"failures,omitzero"`
 	RetryAt  time.Time `json:"retryAt,omitzero"`
+	// GoneAt is set once the receiver has answered 410. That pauses the hook, and is here since a Deliverer cannot write the hook itself.
+	GoneAt time.Time `json:"goneAt,omitzero"`
 	// Attempts has the newest first.
 	Attempts []attempt `json:"attempts,omitzero"`
 }
@@ -80,12 +85,43 @@ type attempt struct {
 	Links  int       `json:"links,omitzero"`
 	Status int       `json:"status,omitzero"`
 	Error  string    `json:"error,omitzero"`
+	// retryAfter is how long the receiver has asked Hop to wait.
+	retryAfter time.Duration
+}
+
+func (a attempt) document() contract.Delivery {
+	return contract.Delivery{ID: a.ID, At: a.At, Type: a.Type, Clicks: a.Clicks, Links: a.Links, Status: a.Status, Error: a.Error}
 }
 
 var (
-	hookKind     = table.RecordKind[hook]{Name: "webhook", Newest: 1}
+	hookKind     = table.RecordKind[hook]{Name: "webhook", Newest: 2, FormatOf: hook.format}
 	progressKind = table.RecordKind[progress]{Name: "progress of a webhook", Newest: 1}
 )
+
+// format keeps a release from sending without the headers, or dropping them in an edit.
+func (h hook) format() int {
+	if len(h.Headers) > 0 {
+		return 2
+	}
+	return table.FirstFormat
+}
+
+// Inspectors are for hop admin check. A hook needs its progress, so a damaged one is started again.
+func Inspectors() []table.Inspector {
+	progresses := progressKind.Under(ProgressPartition)
+	progresses.Replace = func(ctx context.Context, t table.Table, damaged table.Item) error {
+		return t.Write(ctx, table.Put(progressKind.Encode(damaged.Key, progress{IsLost: true}), damaged.Version))
+	}
+	return []table.Inspector{hookKind.Under(HooksPartition), progresses}
+}
+
+// loadProgress returns a lost one in place of one that is damaged.
+func loadProgress(ctx context.Context, t table.Table, id string) (state progress, version string, err error) {
+	if state, version, err = progressKind.Load(ctx, t, progressKey(id)); table.DamageIn(err) != nil {
+		state, err = progress{IsLost: true}, nil
+	}
+	return state, version, err
+}
 
 func hookKey(teamID, id string) table.Key {
 	return table.Key{Partition: HooksPartition, Sort: teamID + "#" + id}
@@ -114,8 +150,8 @@ func (h hook) deletion() []table.Write {
 }
 
 // loss stands among the attempts for events that will never be sent.
-func loss(now time.Time, eventType, format string, days int) attempt {
-	return attempt{ID: newMessageID(), At: now.UTC().Truncate(time.Millisecond), Type: eventType, Error: fmt.Sprintf(format, days)}
+func loss(now time.Time, eventType, cause string) attempt {
+	return attempt{ID: newMessageID(), At: now.UTC().Truncate(time.Millisecond), Type: eventType, Error: cause}
 }
 
 // remember notes an attempt. Successes never push failures out, so the last failures can be seen after a recovery.
@@ -138,7 +174,7 @@ func (p *progress) remember(latest attempt) {
 // It fails with table.ErrNotFound once the hook has been deleted.
 func updateProgress(ctx context.Context, t table.Table, id string, change func(*progress) ([]table.Write, error)) error {
 	return table.Retry(func() error {
-		stored, version, err := progressKind.Load(ctx, t, progressKey(id))
+		stored, version, err := loadProgress(ctx, t, id)
 		if err != nil {
 			return err
 		}
@@ -154,19 +190,9 @@ func updateProgress(ctx context.Context, t table.Table, id string, change func(*
 }
 
 func loadHooks(ctx context.Context, t table.Table, teamID string) ([]hook, error) {
-	hooks := []hook{}
-	for item, err := range table.All(ctx, t, table.Query{Partition: HooksPartition, From: teamID + "#", To: teamID + "#~"}) {
-		if err != nil {
-			return nil, fmt.Errorf("list the webhooks of team %s: %w", teamID, err)
-		}
-		found, err := hookKind.Decode(item)
-		if err != nil {
-			return nil, err
-		}
-		hooks = append(hooks, found)
-	}
+	hooks, err := hookKind.DecodeAll(ctx, table.All(ctx, t, table.Query{Partition: HooksPartition, From: teamID + "#", To: teamID + "#~"}))
 	slices.SortStableFunc(hooks, func(a, b hook) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return hooks, nil
+	return hooks, err
 }
 
 // Purge removes the webhooks of a team that has been deleted.
@@ -175,5 +201,15 @@ func Purge(ctx context.Context, links table.Table, teamID string) error {
 	for _, h := range hooks {
 		err = errors.Join(err, table.DeleteAll(ctx, links, journal.NoticesOf(h.ID)), links.Write(ctx, h.deletion()...))
 	}
-	return err
+	return errors.Join(err, links.Write(ctx, table.DropGuard(HooksPartition+"#"+teamID)))
+}
+
+// Restrict returns the write that pauses a restored webhook which was paused or deleted later. later is zero if it has gone.
+func Restrict(kept, later table.Item, now time.Time) ([]table.Write, error) {
+	h, since, err := hookKind.DecodeBoth(kept, later)
+	if err != nil || !h.PausedAt.IsZero() || since.ID == h.ID && since.PausedAt.IsZero() {
+		return nil, err
+	}
+	h.PausedAt = now
+	return []table.Write{table.Put(hookKind.Encode(kept.Key, h), kept.Version)}, nil
 }

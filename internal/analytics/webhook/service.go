@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -90,7 +92,8 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 	if len(request.Events) == 0 {
 		request.Events = []string{contract.LinkClicked}
 	}
-	if err := s.check(ctx, team, request); err != nil {
+	headers, err := parseHeaders(request.Headers)
+	if err := cmp.Or(s.check(team, request), err); err != nil {
 		return contract.Webhook{}, err
 	}
 	cursor, err := s.log.CursorAtEnd(ctx, team.ID)
@@ -107,13 +110,20 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 		URL:       request.URL,
 		Events:    slices.DeleteFunc(slices.Clone(contract.WebhookEvents), isUnwanted),
 		Secret:    "whsec_" + base64.StdEncoding.EncodeToString(key),
+		Headers:   headers,
 		CreatedBy: caller.User.Name,
 		CreatedAt: s.now().UTC().Truncate(time.Millisecond),
 	}
-	err = s.write(ctx, created, created.listener(),
-		s.accounts.Record(caller, created.event(audit.WebhookCreated, strings.Join(created.Events, ", "))),
-		table.Put(hookKind.Encode(hookKey(team.ID, created.ID), created), table.Absent),
-		table.Put(progressKind.Encode(progressKey(created.ID), progress{Cursor: cursor.Spell(team.ID)}), table.Absent))
+	err = table.Retry(func() error {
+		guard, err := s.makeRoom(ctx, team)
+		if err != nil {
+			return err
+		}
+		return s.write(ctx, created, created.listener(), guard,
+			s.accounts.Record(caller, created.event(audit.WebhookCreated, strings.Join(created.Events, ", "))),
+			table.Put(hookKind.Encode(hookKey(team.ID, created.ID), created), table.Absent),
+			table.Put(progressKind.Encode(progressKey(created.ID), progress{Cursor: cursor.Spell(team.ID)}), table.Absent))
+	})
 	if err != nil {
 		return contract.Webhook{}, problem.Wrap(err, "store a webhook of team %s", team.ID)
 	}
@@ -122,7 +132,7 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 	return document, nil
 }
 
-func (s *Service) check(ctx context.Context, team link.Ref, request contract.NewWebhook) error {
+func (s *Service) check(team link.Ref, request contract.NewWebhook) error {
 	if !s.log.IsOn() && slices.Contains(request.Events, contract.LinkClicked) {
 		return clicklog.ErrOff
 	}
@@ -138,11 +148,20 @@ func (s *Service) check(ctx context.Context, team link.Ref, request contract.New
 			return problem.Invalid("events", "unknown_event", "For links that were created with no key, Hop sends only %s.", contract.LinkClicked)
 		}
 	}
+	return nil
+}
+
+// makeRoom returns the write that lets a team have one more hook.
+func (s *Service) makeRoom(ctx context.Context, team link.Ref) (table.Write, error) {
+	guard, err := table.Guard(ctx, s.table, HooksPartition+"#"+team.ID)
+	if err != nil {
+		return guard, err
+	}
 	hooks, err := loadHooks(ctx, s.table, team.ID)
 	if err == nil && len(hooks) >= maxHooks {
-		return problem.New(http.StatusConflict, "too_many_webhooks", "A team can have %d webhooks. Delete one first.", maxHooks)
+		err = problem.New(http.StatusConflict, "too_many_webhooks", "A team can have %d webhooks. Delete one first.", maxHooks)
 	}
-	return err
+	return guard, err
 }
 
 // List describes a team's hooks.
@@ -187,10 +206,17 @@ func (s *Service) Edit(ctx context.Context, caller account.Caller, name Name, pa
 		} else if patch.Paused.Present {
 			after.PausedAt = time.Time{}
 		}
-		if after.isPaused() == before.isPaused() {
+		if err := contract.Parse(&after.Headers, patch.Headers, parseHeaders); err != nil {
+			return err
+		}
+		changed := audit.Changed(map[string]bool{
+			"paused":  after.isPaused() && !before.isPaused(),
+			"resumed": before.isPaused() && !after.isPaused(),
+			"headers": !maps.Equal(before.Headers, after.Headers),
+		})
+		if changed == "" {
 			return nil
 		}
-		changed := audit.Changed(map[string]bool{"paused": after.isPaused(), "resumed": before.isPaused()})
 		edited := s.accounts.Record(caller, after.event(audit.WebhookEdited, changed))
 		return s.table.Write(ctx, table.Put(hookKind.Encode(hookKey(after.Team.ID, after.ID), after), version), edited)
 	})
@@ -206,14 +232,15 @@ func (s *Service) Edit(ctx context.Context, caller account.Caller, name Name, pa
 // resume ends the wait after a failure, and leaves word if the pause has outlasted the log.
 func (s *Service) resume(ctx context.Context, was hook) error {
 	return s.update(ctx, was, func(state *progress) {
-		state.RetryAt = time.Time{}
+		was.PausedAt = cmp.Or(state.GoneAt, was.PausedAt)
+		state.RetryAt, state.GoneAt = time.Time{}, time.Time{}
 		if was.isPaused() && was.wantsChanges() && was.PausedAt.AddDate(0, 0, journal.NoticeDays).Before(s.now()) {
 			const cause = "The pause was longer than the %d days that changes wait. Older ones may be lost."
-			state.remember(loss(s.now(), contract.LinkEdited, cause, journal.NoticeDays))
+			state.remember(loss(s.now(), contract.LinkEdited, fmt.Sprintf(cause, journal.NoticeDays)))
 		}
 		if was.isPaused() && was.wantsClicks() && was.PausedAt.Before(s.log.Horizon()) {
 			const cause = "The pause was longer than the %d days of the click log. Any older clicks cannot be sent."
-			state.remember(loss(s.now(), contract.LinkClicked, cause, s.log.Days()))
+			state.remember(loss(s.now(), contract.LinkClicked, fmt.Sprintf(cause, s.log.Days())))
 		}
 	})
 }
@@ -221,6 +248,10 @@ func (s *Service) resume(ctx context.Context, was hook) error {
 // Delete removes a hook. A message that is on its way may still arrive.
 func (s *Service) Delete(ctx context.Context, caller account.Caller, name Name) error {
 	found, _, err := s.find(ctx, caller, name)
+	if table.DamageIn(err) != nil { // It may have wanted any event.
+		found = hook{ID: name.ID, Events: contract.WebhookEvents}
+		found.Team, err = s.team(ctx, caller, name.Team)
+	}
 	if err != nil {
 		return err
 	}
@@ -228,7 +259,8 @@ func (s *Service) Delete(ctx context.Context, caller account.Caller, name Name) 
 	if found.wantsChanges() { // Other instances go on writing notices for a few seconds.
 		writes = append(writes, due.Chores.Add(due.Chore{PurgeNotices: found.ID}, s.now().Add(time.Minute)))
 	}
-	return problem.Wrap(s.write(ctx, found, account.Listener{HookID: found.ID}, writes...), "delete webhook %s", found.ID)
+	err = table.Retry(func() error { return s.write(ctx, found, account.Listener{HookID: found.ID}, writes...) })
+	return problem.Wrap(err, "delete webhook %s", found.ID)
 }
 
 // Test sends a message with no clicks, and returns how that went. A success ends the wait after earlier failures.
@@ -247,7 +279,7 @@ func (s *Service) Test(ctx context.Context, caller account.Caller, name Name) (c
 		Timestamp: s.now().UTC().Truncate(time.Millisecond),
 		Data:      contract.WebhookData{Clicks: []contract.Click{}},
 	})
-	return contract.Delivery(result), s.update(ctx, found, func(state *progress) {
+	return result.document(), s.update(ctx, found, func(state *progress) {
 		state.remember(result)
 		if result.Error == "" {
 			state.RetryAt = time.Time{}
@@ -272,10 +304,10 @@ func (s *Service) Deliveries(ctx context.Context, caller account.Caller, name Na
 	if err != nil {
 		return contract.Deliveries{}, err
 	}
-	state, _, err := progressKind.Load(ctx, s.table, progressKey(found.ID))
+	state, _, err := loadProgress(ctx, s.table, found.ID)
 	list := contract.Deliveries{Deliveries: []contract.Delivery{}}
 	for _, made := range state.Attempts {
-		list.Deliveries = append(list.Deliveries, contract.Delivery(made))
+		list.Deliveries = append(list.Deliveries, made.document())
 	}
 	return list, err
 }

@@ -20,6 +20,7 @@ import (
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/app/lambdahttp"
 	"hoplink/internal/base/settings"
+	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/awsclient"
 	"hoplink/internal/store/dynamo"
 	"hoplink/internal/store/kinesis"
@@ -31,6 +32,8 @@ import (
 const (
 	LinksTable      = "HOP_LINKS_TABLE"
 	StatisticsTable = "HOP_STATISTICS_TABLE"
+	// AdoptedTable is set if the links table is not the one that the stack has made.
+	AdoptedTable = "HOP_ADOPTED_TABLE"
 	// StatisticsRegion is set in a standby Region, whose aggregator writes to the home Region.
 	StatisticsRegion = "HOP_STATISTICS_REGION"
 	ClickStream      = "HOP_CLICK_STREAM"
@@ -121,6 +124,18 @@ func (e *Env) Links() table.Table {
 	return dynamo.New(dynamodb.NewFromConfig(e.config), e.require(LinksTable))
 }
 
+// LinksForNewCodes is Links for a function that issues codes.
+func (e *Env) LinksForNewCodes() table.Table {
+	client, name := dynamodb.NewFromConfig(e.config), e.require(LinksTable)
+	looksPrepared := func(ctx context.Context) (bool, error) {
+		if e.get(AdoptedTable) == "" {
+			return true, nil
+		}
+		return dynamo.HasTimeToLive(ctx, client, name)
+	}
+	return &shortcode.Guarded{Table: dynamo.New(client, name), Name: name, LooksPrepared: looksPrepared}
+}
+
 // Statistics returns the statistics table.
 func (e *Env) Statistics() table.Table {
 	client := dynamodb.NewFromConfig(e.config, func(o *dynamodb.Options) { o.Region = cmp.Or(e.get(StatisticsRegion), o.Region) })
@@ -133,6 +148,11 @@ func (e *Env) IsStandby() bool { return e.get(HomeSecret) != "" }
 // Clicks returns the stream.
 func (e *Env) Clicks() stream.Publisher {
 	return kinesis.NewPublisher(e.config, e.require(ClickStream))
+}
+
+// Backlog returns what looks into the stream.
+func (e *Env) Backlog(readThrough func(context.Context, string) (stream.Sequence, error)) kinesis.Backlog {
+	return kinesis.Backlog{Config: e.config, Name: e.require(ClickStream), ReadThrough: readThrough}
 }
 
 // VisitorKey returns the key of visitors' hashes.

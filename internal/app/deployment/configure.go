@@ -108,6 +108,13 @@ func (c *Config) conflicts() (errs []error) {
 	if c.SignIn.IsOn() != (c.OIDCSecret != "") {
 		refuse("oidcIssuer and oidcSecret go together")
 	}
+	if len(c.WebhookNetworks) > 0 {
+		refuse("webhookNetworks works only with hop serve, since no function is in a VPC: remove it")
+	}
+	if count := c.SecretReferences(); count > maxSecretReferences {
+		refuse(fmt.Sprintf("domains needs %d references to secrets, and a template may have %d: "+
+			"with standbyRegion each domain takes 3, so deploy some of them as a stack of their own", count, maxSecretReferences))
+	}
 	if c.StandbyRegion == c.Region {
 		refuse("standbyRegion must differ from the home Region, " + c.Region)
 	}
@@ -133,4 +140,18 @@ func (c *Config) checkEnvironment() error {
 	culprit := slices.IndexFunc(names, func(name string) bool { return settings.Variable(flagName(name)) == longest })
 	return fmt.Errorf("setting %s: the settings take %d bytes, and Lambda's 4 KB for a function's environment leave %d: shorten this one",
 		names[culprit], size, room)
+}
+
+// maxSecretReferences is CloudFormation's quota of dynamic references.
+const maxSecretReferences = 60
+
+// SecretReferences returns how many of them the home stack's template has.
+func (c *Config) SecretReferences() int {
+	const withOriginSecrets, withVisitorKey = 4, 3
+	distributions := 1 + len(c.Further)
+	count := distributions + withOriginSecrets*len(c.OriginSecrets) + withVisitorKey
+	if c.StandbyRegion != "" {
+		count += 2*distributions + len(c.OriginSecrets) + 1
+	}
+	return count
 }

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"hoplink/internal/base/plainjson"
@@ -24,6 +25,20 @@ import (
 
 // SecretHeader is the origin header by which CloudFront proves that a request came through it.
 const SecretHeader = "X-Hop-Origin-Secret"
+
+const (
+	// answerTime is what a request leaves of the function's time, to say that it has run out.
+	answerTime = 1500 * time.Millisecond
+	// maxReplyBytes is Lambda's limit.
+	maxReplyBytes = 6 << 20
+)
+
+var (
+	errOutOfTime = problem.New(http.StatusServiceUnavailable, "out_of_time",
+		"This took longer than a request may. Part of it may have been done. Ask for less at once.")
+	errTooLarge = problem.New(http.StatusUnprocessableEntity, "answer_too_large",
+		"The answer would be over the 6 MB that Lambda allows. Ask for less at once.")
+)
 
 // Adapter is a Lambda handler.
 type Adapter struct {
@@ -62,6 +77,11 @@ func (a Adapter) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	if err := json.Unmarshal(payload, &in); err != nil {
 		return nil, fmt.Errorf("the event is not an HTTP API payload 2.0: %w", err)
 	}
+	if end, hasEnd := ctx.Deadline(); hasEnd {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, end.Add(-answerTime))
+		defer cancel()
+	}
 	r, err := in.request(ctx)
 	if err != nil {
 		return nil, err
@@ -78,7 +98,19 @@ func (a Adapter) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		problem.Write(w, problem.New(http.StatusForbidden, "direct_call",
 			"This gateway answers only through CloudFront. Use Hop's public address."))
 	}
-	return plainjson.Bytes(w.reply(r.Method)), nil
+	if ctx.Err() != nil && w.status >= http.StatusInternalServerError {
+		return refusal(r, errOutOfTime), nil
+	}
+	if out := plainjson.Bytes(w.reply(r.Method)); len(out) <= maxReplyBytes {
+		return out, nil
+	}
+	return refusal(r, errTooLarge), nil
+}
+
+func refusal(r *http.Request, reason error) []byte {
+	w := &recorder{header: http.Header{}}
+	problem.Write(w, reason)
+	return plainjson.Bytes(w.reply(r.Method))
 }
 
 func (a Adapter) isFromCloudFront(r *http.Request) bool {

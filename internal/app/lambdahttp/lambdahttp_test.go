@@ -1,12 +1,17 @@
 package lambdahttp
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"hoplink/internal/base/problem"
 	"hoplink/internal/web/visitor"
 )
 
@@ -38,5 +43,25 @@ func TestTheHandlerSeesWhatTheVisitorSent(t *testing.T) {
 		if reply, _ := adapter.Invoke(t.Context(), []byte(`{"headers":{`+headers+`}}`)); !strings.Contains(string(reply), `"statusCode":403`) {
 			t.Errorf("with the headers {%s}: %s", headers, reply)
 		}
+	}
+}
+
+func TestARequestThatLambdaWouldCutOffGetsAProblemDocument(t *testing.T) {
+	for code, handler := range map[string]http.HandlerFunc{
+		"answer_too_large": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bytes.Repeat([]byte(`"`), 4<<20)) },
+		"out_of_time": func(w http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+			problem.Write(w, r.Context().Err())
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 29*time.Second)
+			defer cancel()
+			adapter := Adapter{Handler: handler, Secrets: []string{"s"}}
+			out, err := adapter.Invoke(ctx, []byte(`{"headers":{"x-hop-origin-secret":"s"}}`))
+			if err != nil || ctx.Err() != nil || !bytes.Contains(out, []byte(code)) {
+				t.Errorf("%.200s (%v, %v), want %s", out, err, ctx.Err(), code)
+			}
+		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,33 +17,33 @@ import (
 )
 
 // Inspect checks that a restored table is ready and has Hop's keys and the given indexes.
-// It returns the moment that the table was restored to, or zero if DynamoDB does not say.
-func Inspect(ctx context.Context, client *dynamodb.Client, name string, indexes ...table.Index) (time.Time, error) {
+func Inspect(ctx context.Context, client *dynamodb.Client, name string, indexes ...table.Index) (Origin, error) {
 	out, err := client.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &name})
 	if _, missing := errors.AsType[*types.ResourceNotFoundException](err); missing {
-		return time.Time{}, fmt.Errorf("there is no table %s in this account and Region", name)
+		return Origin{}, fmt.Errorf("there is no table %s in this account and Region", name)
 	}
 	if err != nil {
-		return time.Time{}, fmt.Errorf("describe table %s: %w", name, err)
+		return Origin{}, fmt.Errorf("describe table %s: %w", name, err)
 	}
 
 	described := out.Table
 	if described.TableStatus != types.TableStatusActive {
-		return time.Time{}, fmt.Errorf("%s is still %s: wait until it is ACTIVE", name, described.TableStatus)
+		return Origin{}, fmt.Errorf("%s is still %s: wait until it is ACTIVE", name, described.TableStatus)
 	}
 	if !hasHopKeys(described) {
-		return time.Time{}, fmt.Errorf("%s does not have the keys of a Hop table", name)
+		return Origin{}, fmt.Errorf("%s does not have the keys of a Hop table", name)
 	}
 	for _, index := range indexes {
 		if !hasIndex(described, index) {
-			return time.Time{}, fmt.Errorf("%s lacks the index %q: it must be the links table, restored with all its indexes", name, index)
+			return Origin{}, fmt.Errorf("%s lacks the index %q: it must be the links table, restored with all its indexes", name, index)
 		}
 	}
 
 	if described.RestoreSummary == nil {
-		return time.Time{}, nil
+		return Origin{}, nil
 	}
-	return aws.ToTime(described.RestoreSummary.RestoreDateTime), nil
+	_, source, _ := strings.Cut(aws.ToString(described.RestoreSummary.SourceTableArn), ":table/")
+	return Origin{Taken: aws.ToTime(described.RestoreSummary.RestoreDateTime), From: source}, nil
 }
 
 func hasHopKeys(described *types.TableDescription) bool {
@@ -78,12 +79,9 @@ func Protect(ctx context.Context, client *dynamodb.Client, name string) error {
 
 // enableTimeToLive looks first, because DynamoDB refuses to turn on what is on already.
 func enableTimeToLive(ctx context.Context, client *dynamodb.Client, name string) error {
-	ttl, err := client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &name})
-	if err != nil {
+	isOn, err := dynamo.HasTimeToLive(ctx, client, name)
+	if isOn || err != nil {
 		return err
-	}
-	if ttl.TimeToLiveDescription.TimeToLiveStatus != types.TimeToLiveStatusDisabled {
-		return nil
 	}
 	_, err = client.UpdateTimeToLive(ctx, &dynamodb.UpdateTimeToLiveInput{
 		TableName:               &name,

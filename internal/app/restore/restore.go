@@ -20,34 +20,40 @@ const (
 
 var stampKey = table.Alone("backup")
 
-type stamp struct {
+// Origin says when and where a copy was taken. What is not known is zero.
+type Origin struct {
 	Taken time.Time `json:"taken"`
+	// From is the directory or the table that was copied.
+	From string `json:"from,omitzero"`
 }
 
-var stampKind = table.RecordKind[stamp]{Name: "backup stamp", Newest: 1}
+var stampKind = table.RecordKind[Origin]{Name: "backup stamp", Newest: 1}
 
-// Stamp marks a copy with the time at which it was taken.
-func Stamp(ctx context.Context, copied table.Table, taken time.Time) error {
-	return copied.Write(ctx, table.Put(stampKind.Encode(stampKey, stamp{taken}), table.AnyVersion))
+// Inspector is for hop admin check.
+func Inspector() table.Inspector { return stampKind.Under(stampKey.Partition) }
+
+// Stamp marks a copy with when and where it was taken.
+func Stamp(ctx context.Context, copied table.Table, origin Origin) error {
+	return copied.Write(ctx, table.Put(stampKind.Encode(stampKey, origin), table.AnyVersion))
 }
 
-// Taken returns the time in a copy's stamp, or zero if it has none.
-func Taken(ctx context.Context, copied table.Table) (time.Time, error) {
+// Stamped returns what a copy's stamp says.
+func Stamped(ctx context.Context, copied table.Table) (Origin, error) {
 	found, _, err := stampKind.Load(ctx, copied, stampKey)
-	return found.Taken, err
+	return found, err
 }
 
 // RefuseUnrestored keeps a stamped copy from being served before its counter has been moved.
 func RefuseUnrestored(ctx context.Context, links table.Table, dir string) error {
-	taken, err := Taken(ctx, links)
+	origin, err := Stamped(ctx, links)
 	if err != nil {
 		return err
 	}
-	if taken.IsZero() {
+	if origin.Taken.IsZero() {
 		return nil
 	}
 	return fmt.Errorf("%s is a backup from %s: run \"hop admin restored --data %[1]s\" first, so that no code is issued twice",
-		dir, taken.Format(time.RFC3339))
+		dir, origin.Taken.Format(time.RFC3339))
 }
 
 // Advance moves the counter past every id that can have been issued since the copy was taken,

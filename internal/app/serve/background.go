@@ -54,7 +54,7 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 	every(sweepEvery, "sweep", watching.tracked("sweep", withSpares(func(ctx context.Context) error {
 		inTime, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for links that have expired.
 		defer cancel()
-		return errors.Join(app.Sweeper.Run(inTime), db.RemoveExpired(ctx, time.Now()))
+		return errors.Join(app.Sweeper.Run(inTime), db.RemoveExpired(ctx, time.Now()), db.ScrubIfDue(ctx, time.Now()))
 	})))
 	every(sweepEvery, "rescan", watching.tracked("rescan", withSpares(func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for new rechecks.

@@ -27,6 +27,7 @@ var counters = []struct {
 	name, help string
 }{
 	{metric.ClicksCounted, "hop_clicks_counted_total", "Clicks that were counted, those of bots too."},
+	{metric.DamagedItems, "hop_items_damaged_total", "Times that a stored item could not be decoded."},
 	{metric.DroppedClicks, "hop_clicks_dropped_total", "Clicks that could not be stored, and are lost."},
 	{metric.SkippedRecords, "hop_records_skipped_total", "Stored records of clicks that could not be read."},
 	{metric.HeldRecords, "hop_records_held_total", "Times that a record of a later release has held up counting."},

@@ -196,7 +196,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		Now:           time.Now,
 		Pace:          sqlitePace,
 	})
-	app.Sweeper.FirstArrival = db.Clicks.FirstArrival
+	app.Sweeper.FirstArrival = func(context.Context) (time.Time, error) { return db.Clicks.FirstArrival() }
 
 	firstKey, err = app.Accounts.FirstKey(ctx, options.AdminKey)
 	if errors.Is(err, account.ErrInitialised) {

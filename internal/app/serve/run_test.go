@@ -57,8 +57,9 @@ func TestAClickIsOnDiskWithinAQuarterSecond(t *testing.T) {
 
 func TestAStopThatCannotCountItsClicksKeepsThemAndSaysSo(t *testing.T) {
 	app, db := openWithALink(t)
-	damaged := table.NewItem(table.Alone("checkpoint#local"), []byte("damaged"))
-	storetest.Must(t, db.Statistics.Write(t.Context(), table.Put(damaged, table.AnyVersion)))
+	later := table.NewItem(table.Alone("checkpoint#local"), []byte("of a later release"))
+	later.Format = 99
+	storetest.Must(t, db.Statistics.Write(t.Context(), table.Put(later, table.AnyVersion)))
 	app.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/menu", nil))
 
 	stopErr := shutDown(&http.Server{ReadHeaderTimeout: time.Second}, func() {}, app, db)

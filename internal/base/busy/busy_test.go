@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/testkit/storetest"
@@ -99,4 +101,37 @@ func TestLargeRepliesAreRefusedWhileOthersWaitForTheirReaders(t *testing.T) {
 	if statuses := []int{large.Code, small.Code, later.Code}; !slices.Equal(statuses, []int{503, 202, 202}) {
 		t.Errorf("statuses: %v", statuses)
 	}
+}
+
+func TestOneOwnerCannotTakeAllTurnsOrTheWholeQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		kind := newKind("testing", 3, 8)
+		flooding, stop := context.WithCancel(For(t.Context(), "flood"))
+		var working, refused atomic.Int64
+		for range 100 {
+			go func() {
+				end, err := kind.Begin(flooding)
+				if problem.Status(err) == 503 {
+					refused.Add(1)
+				} else if err == nil {
+					working.Add(1)
+					<-flooding.Done()
+					end()
+				}
+			}()
+		}
+		synctest.Wait()
+		began := time.Now()
+		end, err := kind.Begin(For(t.Context(), "quiet"))
+		storetest.Must(t, err)
+		if working.Load() != 2 || refused.Load() != 93 || time.Since(began) != 0 {
+			t.Errorf("%d at work, %d refused, and the other waited %v", working.Load(), refused.Load(), time.Since(began))
+		}
+		end()
+		stop()
+		synctest.Wait()
+		if len(kind.owners) != 0 || kind.held != 0 {
+			t.Errorf("left over: %v, %d", kind.owners, kind.held)
+		}
+	})
 }

@@ -20,10 +20,13 @@ const (
 	ClicksCounted  Name = "ClicksCounted"
 	DroppedClicks  Name = "DroppedClicks"
 	SkippedRecords Name = "SkippedRecords"
+	DamagedItems   Name = "DamagedItems"
 	HeldRecords    Name = "HeldRecords"
 	WebhooksBehind Name = "WebhooksBehind"
 	FailedRequests Name = "FailedRequests"
 	Sweeps         Name = "Sweeps"
+	Deliveries     Name = "Deliveries"
+	Rescans        Name = "Rescans"
 	AbuseReports   Name = "AbuseReports"
 	RescanBehind   Name = "RescanBehind"
 )

@@ -17,10 +17,10 @@ import (
 type SignIn struct {
 	Issuer, ClientID string
 	// Domains are those whose addresses may join.
-	Domains     []string
-	GroupsClaim string
-	Groups      []string
-	TrustsEmail bool
+	Domains                 []string
+	EmailClaim, GroupsClaim string
+	Groups                  []string
+	TrustsEmail             bool
 	// KeyDays is zero unless the operator has given it, which makes it hold for older keys too.
 	KeyDays int
 }
@@ -32,6 +32,7 @@ func (s *SignIn) define(set *flag.FlagSet) {
 	Text(set, &s.Issuer, "oidc-issuer", "", issuer, "`address` of the OpenID Connect provider that people sign in with")
 	Text(set, &s.ClientID, "oidc-client-id", "", oneWord, "Hop's client `id` at that provider")
 	List(set, &s.Domains, "oidc-domains", Domain, "`domains` whose addresses may join by signing in")
+	Text(set, &s.EmailClaim, "oidc-email-claim", "email", oneWord, "`claim` that holds a person's address")
 	Text(set, &s.GroupsClaim, "oidc-groups-claim", "groups", oneWord, "`claim` that lists a person's groups")
 	List(set, &s.Groups, "oidc-groups", groupRule, "`rules` for what groups get, such as pr=marketing:editor,it=admin")
 	Switch(set, &s.TrustsEmail, "oidc-trust-email", "take the provider's addresses as verified; only if its users cannot choose theirs")

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"time"
@@ -24,12 +23,12 @@ func sendBatch[Entry any](ctx context.Context, c *Client, request Request, batch
 
 // Import sends one batch to the import route.
 func (c *Client) Import(ctx context.Context, batch contract.Batch[contract.ImportedLink]) ([]contract.Result, error) {
-	return sendBatch(ctx, c, Request{Path: "/api/import"}, batch)
+	return sendBatch(ctx, c, Request{Path: "/api/import", hasNoKey: true}, batch)
 }
 
 // Create sends one batch of new links. A batch that is tried again finds its own links, and is not told that their aliases are taken.
 func (c *Client) Create(ctx context.Context, batch contract.Batch[contract.NewLink]) ([]contract.Result, error) {
-	return sendBatch(ctx, c, Request{Path: "/api/batch", Header: map[string]string{"Idempotency-Key": rand.Text()}}, batch)
+	return sendBatch(ctx, c, Request{Path: "/api/batch"}, batch)
 }
 
 // Update sends one batch of changes, and then again those that Hop has refused only for now.

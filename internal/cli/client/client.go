@@ -4,10 +4,12 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -29,6 +31,8 @@ type Client struct {
 	BaseURL, Key string
 	// Waiting is told of each wait before a call is tried again.
 	Waiting func(wait time.Duration, cause error)
+	// Warned, if it is set, is told that an answer leaves something out.
+	Warned func(warning string)
 }
 
 // Request describes one call to the API.
@@ -40,6 +44,8 @@ type Request struct {
 	Header map[string]string
 	// OnHeader, if it is set, is given the header of an answer that is no refusal.
 	OnHeader func(http.Header)
+	// hasNoKey leaves out the Idempotency-Key that makes a repeat do nothing twice.
+	hasNoKey bool
 }
 
 // A redirect is never followed: it would turn a POST into a GET, or take the key elsewhere.
@@ -59,6 +65,11 @@ func Call[Reply any](ctx context.Context, c *Client, request Request) (reply Rep
 
 // Do makes a call, and waits and tries again while Hop answers 429 or 503. A refusal is a *problem.Problem.
 func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
+	if (request.Method == http.MethodPost || request.Method == http.MethodDelete) && !request.hasNoKey {
+		header := map[string]string{contract.IdempotencyHeader: rand.Text()}
+		maps.Copy(header, request.Header)
+		request.Header = header
+	}
 	for attempt := 1; ; attempt++ {
 		data, err := c.send(ctx, request)
 		refusal, _ := errors.AsType[*problem.Problem](err)
@@ -117,6 +128,9 @@ func (c *Client) send(ctx context.Context, call Request) ([]byte, error) {
 		return nil, err
 	}
 	if response.StatusCode < 300 {
+		if warning := response.Header.Get(contract.WarningHeader); warning != "" && c.Warned != nil {
+			c.Warned(warning)
+		}
 		if call.OnHeader != nil {
 			call.OnHeader(response.Header)
 		}

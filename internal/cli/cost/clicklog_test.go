@@ -47,7 +47,7 @@ func TestTheClickLogUsesTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	visitAndCount()
 	h.check("deliver with a message", h.used(h.Deliver), IdleDelivery, IdleWebhook, Delivery)
 	end := h.Feed("").Next
-	h.check("a poll that finds nothing", h.used(func() { h.Feed("after=" + end) }), Units{Reads: 4})
+	h.check("a poll that finds nothing", h.used(func() { h.Feed("after=" + end) }), Units{Reads: 5})
 	h.check("a team's overview", h.used(func() { h.TeamStats("") }), Units{Reads: 11})
 }
 

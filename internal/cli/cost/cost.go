@@ -191,7 +191,8 @@ func (t Traffic) bill(e Estimate, l load) []Line {
 	furtherKB := math.Ceil(t.LinkBytes/1024) - 1
 	perLink := (Create.Reads+RenewalLooks.Reads+Retire.Reads)*perReadUnit + (Create.Writes+Retire.Writes+3*furtherKB)*perWriteUnit
 	perBillionStored := (t.LinkBytes+statisticsBytes)*(perStoredGB+perRecoverableGB) + indexBytes*perStoredGB
-	monitoring := (l.batches*monthSeconds+sweepsAMonth)*logBytes/1e9*perLogGB + alarmMetrics*perAlarmMetric + steadyMetrics*perCustomMetric
+	monitoring := (l.batches*monthSeconds+sweepsAMonth+monthSeconds/60)*logBytes/1e9*perLogGB +
+		alarmMetrics*perAlarmMetric + steadyMetrics*perCustomMetric
 
 	var logLines, lookups float64
 	if t.EdgeSeconds > 0 {

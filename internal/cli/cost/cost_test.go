@@ -99,7 +99,7 @@ func TestOperationsPublishAndLogWhatTheEstimateAssumes(t *testing.T) {
 		{"a cached redirect", func() { h.Visit("/menu").Want(302) }, 1, 0},
 		{"an unknown code", func() { h.Visit("/none").Want(404) }, 0, 0},
 		{"a batch", h.Count, 0, 1},
-		{"a run of deliver", h.Deliver, 0, 0},
+		{"a run of deliver", h.Deliver, 0, 1},
 		{"a sweep", h.Sweep, 0, 1},
 	} {
 		log.Reset()

@@ -97,7 +97,7 @@ const (
 	deliverGB      = 0.25
 
 	responseBytes = 500
-	// logBytes is the line of a batch or a sweep, with what Lambda and CloudWatch add to it. Other work logs only when it fails.
+	// logBytes is the line of a batch, a sweep or a delivery, with what Lambda and CloudWatch add to it. The rest logs only failures.
 	logBytes = 500
 	// Besides its own item, a link has two index entries and a few days of statistics.
 	indexBytes      = 500
@@ -109,7 +109,7 @@ const (
 	// batchRecords is about how many fit Lambda's 6 MB, which ends a batch before its window does.
 	batchRecords = 6000
 
-	alarmMetrics  = 15
-	steadyMetrics = 2
+	alarmMetrics  = 17
+	steadyMetrics = 3
 	secrets       = 2
 )

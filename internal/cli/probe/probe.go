@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/base/version"
@@ -129,10 +130,9 @@ func sleep(ctx context.Context, duration time.Duration) {
 func (p *Prober) visit(ctx context.Context, address string) (found Finding) {
 	jar, _ := cookiejar.New(nil) // It never fails.
 	client := &http.Client{
-		Transport:     p.transport,
-		Jar:           jar,
-		Timeout:       p.options.Timeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: keepingLocation{p.transport},
+		Jar:       jar,
+		Timeout:   p.options.Timeout,
 	}
 	var spent time.Duration
 	defer func() { found.Milliseconds = spent.Milliseconds() }()
@@ -176,6 +176,24 @@ func (p *Prober) qualify(found Finding, address, movedTo string, spent time.Dura
 		found.Detail = "it took " + spent.Round(100*time.Millisecond).String()
 	}
 	return found
+}
+
+const locationAside = "Hop-Location"
+
+// keepingLocation hides a redirect from net/http, which would follow it, and cannot read all the addresses that browsers can.
+type keepingLocation struct{ http.RoundTripper }
+
+func (k keepingLocation) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := k.RoundTripper.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	response.Header.Del(locationAside)
+	if response.StatusCode/100 == 3 {
+		response.Header.Set(locationAside, response.Header.Get("Location"))
+	}
+	response.Header.Del("Location")
+	return response, nil
 }
 
 type answer struct {
@@ -223,8 +241,8 @@ func (p *Prober) request(ctx context.Context, client *http.Client, address strin
 	}
 	got.status = response.StatusCode
 	got.header = response.Header
-	if next, err := response.Location(); err == nil && got.status/100 == 3 {
-		got.location = next.String()
+	if next, err := whatwg.ParseRef(address, response.Header.Get(locationAside)); err == nil && response.Header.Get(locationAside) != "" {
+		got.location = next.Href(false)
 	}
 	return got, nil
 }

@@ -68,8 +68,8 @@ func TestVerdicts(t *testing.T) {
 	for verdict, paths := range map[Verdict]string{
 		OK:      "200 204 302/200 307/301/200 app cookie flaky",
 		Moved:   "301/200 308/301/302/200",
-		Dead:    "404 410 500 301/404 loop",
-		Refused: "401 403 429 503 999 301/403 hang-up",
+		Dead:    "404 410 502 301/404 loop",
+		Refused: "400 401 403 429 500 503 999 301/403 hang-up",
 		Slow:    "504",
 	} {
 		for path := range strings.FieldsSeq(paths) {

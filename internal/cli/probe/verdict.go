@@ -59,6 +59,7 @@ type Finding struct {
 const statusDenied = 999
 
 var refusals = []int{
+	http.StatusBadRequest,
 	http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
 	http.StatusProxyAuthRequired, http.StatusTeapot, http.StatusTooManyRequests, http.StatusUnavailableForLegalReasons, statusDenied,
 }
@@ -77,7 +78,7 @@ func judgeAnswer(status int, header http.Header) Finding {
 		found.mayPass = status == http.StatusTooManyRequests
 	case status == http.StatusRequestTimeout || status == http.StatusGatewayTimeout:
 		found.Verdict = Slow
-	case status == http.StatusServiceUnavailable: // That is how a site says both "not now" and "not you".
+	case status == http.StatusServiceUnavailable || status == http.StatusInternalServerError: // Sites say "not you" by these too.
 		found.Verdict = Refused
 		found.mayPass = true
 	case status >= http.StatusInternalServerError:

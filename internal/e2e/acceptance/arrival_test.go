@@ -169,7 +169,7 @@ func TestTheBlocklistJudgesTheFinalAddress(t *testing.T) {
 		h.Visit(path).Want(status)
 	}
 	h.Submit("/open/locked?id=bad", url.Values{"password": {"tea"}}).Want(410)
-	for _, address := range []string{"//forms/a", "/%2Fforms/a", "/a/..%2Fforms/a", "/forms%5Ca", "/" + strings.Repeat("/", 6000) + "forms/a"} {
+	for _, address := range []string{"//forms/a", "/%2Fforms/a", "/a/..%2Fforms/a", "/forms%5Ca", strings.Repeat("/", 6001) + "forms/a"} {
 		h.Do("POST /links", `{"url":"https://y.example`+address+`"}`).WantProblem(422, "blocked_destination", "url")
 	}
 }

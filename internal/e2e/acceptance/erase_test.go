@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hoplink/internal/contract"
+	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -124,7 +125,11 @@ func TestDaysThatHaveLeftTheLogLoseTheLinkAndKeepTheirTotals(t *testing.T) {
 
 func TestAnErasedLinkLeavesNothingInTheSQLiteFile(t *testing.T) {
 	dir := t.TempDir()
-	h := hoptest.On(t, storetest.SQLiteAt(t, dir), hoptest.LoopbackWebhooks)
+	db, err := sqlite.Open(dir)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	h := hoptest.On(t, storetest.BackendOf(db), hoptest.LoopbackWebhooks)
+	scrub := func() { must(t, db.ScrubIfDue(t.Context(), h.Clock.Now())) }
 	isInFiles := func(text string) bool {
 		names, err := filepath.Glob(filepath.Join(dir, "*"))
 		must(t, err)
@@ -141,11 +146,21 @@ func TestAnErasedLinkLeavesNothingInTheSQLiteFile(t *testing.T) {
 	spreadASecret(h)
 	equal(t, "before", []bool{isInFiles("never-clicked"), isInFiles("A quiet title"), isInFiles(hush)}, []bool{true, true, true})
 	h.Do("DELETE /links/quiet?erase=true", "").Want(204)
-	equal(t, "at once", []bool{isInFiles("never-clicked"), isInFiles("A quiet title")}, []bool{false, false})
+	scrub()
+	equal(t, "after a scrub", []bool{isInFiles("never-clicked"), isInFiles("A quiet title")}, []bool{false, false})
+
+	h.Create(`{"url":"example.org/second-thought","alias":"second"}`)
+	h.Do("DELETE /links/second?erase=true", "").Want(204)
+	scrub()
+	equal(t, "within the hour of the last scrub", isInFiles("second-thought"), true)
+	h.Clock.Advance(time.Hour)
+	scrub()
+	equal(t, "an hour later", isInFiles("second-thought"), false)
 
 	h.Do("DELETE /links/leak?erase=true", "").Want(204)
 	h.Clock.Advance(27 * time.Hour)
 	h.Sweep()
+	scrub()
 	equal(t, "a clicked link after the sweep", isInFiles(hush), false)
 }
 

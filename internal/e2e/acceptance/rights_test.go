@@ -92,6 +92,7 @@ var rights = map[string]struct {
 	"GET /api/users/{name}":                   {"", forReadersOfAna},
 	"PATCH /api/users/{name}":                 {`{"admin":true}`, forAdmins(200)},
 	"DELETE /api/users/{name}":                {"", forAdmins(204)},
+	"DELETE /api/users/{name}/invitation":     {"", forAdmins(204)},
 	"POST /api/users/{name}/invitation":       {"", forAdmins(201)},
 	"GET /api/users/{name}/keys":              {"", forReadersOfAna},
 	"POST /api/users/{name}/keys":             {"", forAna(201)},

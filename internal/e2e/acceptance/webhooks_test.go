@@ -97,7 +97,7 @@ func TestADeliveryThatDiesIsRepeatedOnceItsLeaseIsOver(t *testing.T) {
 	h.Deliver()
 	equal(t, "attempts during the lease", len(receiver.Attempts()), 1)
 
-	h.Clock.Advance(31 * time.Second)
+	h.Clock.Advance(time.Minute)
 	h.Deliver()
 	attempts := receiver.Attempts()
 	equal(t, "the repeat", []string{attempts[1].ID, attempts[1].Body}, []string{attempts[0].ID, attempts[0].Body})
@@ -163,7 +163,7 @@ func TestAPauseOrASendThatOutlastsTheLogIsReported(t *testing.T) {
 	visitNumbered(h, "news", 1, nil)
 	receiver.Misbehave(func(http.ResponseWriter, *http.Request) {
 		h.Clock.Advance(49 * time.Hour)
-		equal(t, "the run that takes over", h.App.Deliverer.Run(t.Context()), nil)
+		equal(t, "the run that takes over", h.Another().App.Deliverer.Run(t.Context()), nil)
 	})
 	h.Deliver()
 

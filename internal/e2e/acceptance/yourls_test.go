@@ -77,3 +77,14 @@ func TestYOURLSClientsGetTheAnswersTheyKnow(t *testing.T) {
 	}
 	h.Visit("/yourls-api.php?action=expand&shorturl=docs&signature=" + h.NewUser(`{"name":"ana"}`).Key).Want(404)
 }
+
+func TestYOURLSCountsAllOfATeamsLinks(t *testing.T) {
+	h := hoptest.New(t)
+	h.Create(aliased("oldest"))
+	h.Visit("/oldest")
+	h.Count()
+	for range 51 {
+		h.Do("POST /api/batch", repeat(100, plain)).Want(200)
+	}
+	h.Do("GET /yourls-api.php?action=stats&limit=1&format=json", "").WantText("5101", "/oldest")
+}

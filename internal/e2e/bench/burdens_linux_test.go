@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -19,10 +20,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xuri/excelize/v2"
 	"golang.org/x/sys/unix"
 
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
+	"hoplink/internal/testkit/workbooktest"
 )
 
 const (
@@ -111,7 +114,14 @@ func newBurdens(b *testing.B, admin hoptest.Client) []burden {
 	fiveYears := "/api/stats?tag=t&from=" + time.Now().AddDate(-5, 0, 7).Format(time.DateOnly)
 	from := func(i int) string { return fmt.Sprintf("198.51.%d.%d", i/250, i%250) }
 
+	plain, err := excelize.NewFile().WriteToBuffer()
+	must(b, err)
+	workbooks := slices.Collect(maps.Values(workbooktest.Bombs(b, plain.Bytes())))
+
 	return []burden{
+		{"workbooks", 2 * len(workbooks), func(i int) hoptest.Response {
+			return anonymous.Do("POST /app/import?done=0", string(workbooks[i%len(workbooks)]), "Cookie", session)
+		}},
 		{"zeros with a read-only key", 16, func(int) hoptest.Response { return reader.Do("POST /api/batch", zeros) }},
 		{"zeros", 16, func(int) hoptest.Response { return admin.Do("POST /api/batch", zeros) }},
 		{"QR codes", 120, func(int) hoptest.Response { return admin.Do("GET /links/secret/qr?size=4096", "") }},

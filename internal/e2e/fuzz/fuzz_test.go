@@ -233,6 +233,8 @@ func FuzzWorkbookSheets(f *testing.F) {
 	storetest.Must(f, err)
 	f.Add(`<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>url</t></is></c></row>` +
 		`<row><c t="str" s="1"><f>HYPERLINK("a.org")</f><v>a</v></c><c t="s"><v>0</v></c></row></sheetData><hyperlink ref="A2"/></worksheet>`)
+	f.Add(`<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>url</t></is></c></row><row r="2"><c r="A2" t="str">` +
+		`<f t="shared" ref="A2:A3" si="0">HYPERLINK(CONCATENATE("a.org/",$A$1)&amp;B2,"a")</f><v>a</v></c></row></sheetData></worksheet>`)
 	f.Fuzz(func(t *testing.T, sheetXML string) {
 		var file bytes.Buffer
 		archive := zip.NewWriter(&file)

@@ -46,15 +46,17 @@ func FuzzStoredLinks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		store(data)
 		h.Clock.Advance(6 * time.Minute) // The cache no longer serves the last input's link, even in place of one that fails.
+		_, err := linkstore.New(links).Get(t.Context(), link.Name{Code: "menu"})
+		isDamaged := table.DamageIn(err) != nil
 		for _, status := range []int{h.In(t).Visit("/menu").Status, h.In(t).Do("GET /links/menu", "").Status} {
 			leadsOn := link.IsRedirectStatus(status) || status == 303 // A link with maxClicks sends its visitors to the gate.
-			if status >= 500 && status != 503 || status/100 == 3 && !leadsOn {
+			if status >= 500 && !isDamaged || status/100 == 3 && !leadsOn {
 				t.Errorf("status %d", status)
 			}
 		}
 
 		var fields link.Fields
-		if json.Unmarshal(data, &fields) != nil {
+		if json.Unmarshal(data, &fields) != nil || fields.URL == "" {
 			return
 		}
 		fields.RedirectStatus = 302 // Reading fills it in.

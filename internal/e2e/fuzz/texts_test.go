@@ -88,3 +88,15 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func FuzzTypedLists(f *testing.F) {
+	for _, seed := range []string{`"Smith, J.", new`, `a "b", c|d`, `["a"]`, `""""`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, typed string) {
+		names := slices.DeleteFunc(fieldtext.ParseTyped(typed), func(name string) bool { return name == "" || name != strings.TrimSpace(name) })
+		if again := fieldtext.ParseTyped(fieldtext.FormatTyped(names)); !slices.Equal(again, names) {
+			t.Errorf("%q comes back as %q", names, again)
+		}
+	})
+}

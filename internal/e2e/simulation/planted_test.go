@@ -44,8 +44,8 @@ var bugs = []bug{
 	{
 		name:      "an alias is claimed in one letter case only",
 		file:      "link/linkstore/write.go",
-		right:     "pointer{LinkKey: l.Key()}), holders.pointerVersion)",
-		wrong:     "pointer{LinkKey: l.Key()}), table.AnyVersion)",
+		right:     "noted), h.pointerVersion)",
+		wrong:     "noted), table.AnyVersion)",
 		complaint: `has two holders`,
 	},
 	{

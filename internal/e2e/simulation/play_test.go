@@ -25,6 +25,7 @@ var flags = []string{"--links-per-minute=0", "--address-links-per-minute=0", "--
 type world struct {
 	*simulator.World
 	teams   []*team
+	victim  *victim
 	visits  map[string]simulator.Answer
 	changes map[string]change
 	// holders has the destination of each generated code.
@@ -88,6 +89,7 @@ func (w *world) setUp() {
 		const events = `["link.clicked","link.created","link.edited"]`
 		w.insist(t.key, "POST /api/webhooks", fmt.Sprintf(`{"url":"https://hooks.example/%s","events":%s}`, name, events)).Want(201)
 	}
+	w.victim = w.newVictim()
 	w.Sleep(5 * time.Second) // By then the webhooks get every change.
 	for _, t := range w.teams {
 		for range 3 {
@@ -99,7 +101,7 @@ func (w *world) setUp() {
 // busySpell ends once the stories that it began are over.
 func (w *world) busySpell() {
 	w.isBusy = true
-	tasks := []func(){w.act, w.changeWeather, w.sweep, w.sweep, w.deliver, w.deliver}
+	tasks := []func(){w.act, w.changeWeather, w.sweep, w.sweep, w.deliver, w.deliver, func() { w.hurt(w.victim) }}
 	for shard := range w.Shards {
 		tasks = append(tasks, func() { w.countSome(shard) })
 	}

@@ -43,15 +43,16 @@ func TestEveryPromiseIsKept(t *testing.T) {
 		report := simulate(t, seed, trace)
 		sum.Requests += report.Requests
 		sum.Runs += report.Runs
+		sum.Damaged += report.Damaged
 		sum.StaleReads += report.StaleReads
 		for fate, calls := range report.Calls {
 			sum.Calls[fate] += calls
 		}
 	}
-	t.Logf("seeds %d to %d: %d requests, %d background runs, %d reads of a replica that lags, and calls that were %v",
-		*firstSeed, seed-1, sum.Requests, sum.Runs, sum.StaleReads, sum.Calls)
+	t.Logf("seeds %d to %d: %d requests, %d background runs, %d damaged items, %d reads of a replica that lags, and calls that were %v",
+		*firstSeed, seed-1, sum.Requests, sum.Runs, sum.Damaged, sum.StaleReads, sum.Calls)
 	const fates = 8
-	if len(sum.Calls) != fates || sum.StaleReads == 0 {
+	if len(sum.Calls) != fates || sum.StaleReads == 0 || sum.Damaged == 0 {
 		t.Error("some kind of fault never happened")
 	}
 }

@@ -144,15 +144,16 @@ func checkClickLog(r run, code string) {
 func checkPrefetch(r run) {
 	code := r.Create(plain).Code
 	r.Visit("/"+code).WantRedirect(302, menu)
-	r.Visit("/"+code, "Sec-Purpose", "prefetch").WantRedirect(302, menu)
+	r.Visit("/"+code, "Sec-Purpose", "prefetch").Want(425)
+	r.Visit("/"+code).WantRedirect(302, menu)
 	var counted contract.Link
 	r.eventually("2 visits to be counted", func() bool {
 		r.Visit("/robots.txt")
 		counted = r.Link(code)
 		return counted.Clicks+counted.Bots >= 2
 	})
-	if counted.Clicks != 1 || counted.Bots != 1 {
-		r.t.Errorf("%d clicks and %d bots, for a visit and a prefetch", counted.Clicks, counted.Bots)
+	if counted.Clicks != 2 || counted.Bots != 0 {
+		r.t.Errorf("%d clicks and %d bots, for two visits and a prefetch", counted.Clicks, counted.Bots)
 	}
 }
 

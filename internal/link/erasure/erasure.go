@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"hoplink/internal/abuse/moderation"
@@ -30,7 +31,16 @@ type mark struct {
 	Scrubbed map[string]string `json:"scrubbed,omitempty"`
 }
 
-var markKind = table.RecordKind[mark]{Name: "mark of an erased link", Newest: 1}
+var markKind = table.RecordKind[mark]{Name: "mark of an erased link", Newest: 1, IsDisposable: true}
+
+// Inspector is for hop admin check. A mark's key says all that matters, so a damaged one is written again.
+func Inspector() table.Inspector {
+	inspector := markKind.Under(Partition)
+	inspector.Replace = func(ctx context.Context, t table.Table, damaged table.Item) error {
+		return t.Write(ctx, mark{LinkID: damaged.Sort, Team: link.Ref{ID: strings.TrimPrefix(damaged.Partition, Partition)}}.put())
+	}
+	return inspector
+}
 
 func markKey(teamID, linkID string) table.Key {
 	return table.Key{Partition: Partition + teamID, Sort: linkID}
@@ -42,12 +52,14 @@ func (m mark) put() table.Write {
 
 // Hidden returns the ids of the erased links whose clicks a team's log and summaries may still have.
 func Hidden(ctx context.Context, links table.Table, teamID string) (map[string]bool, error) {
-	marks, err := markKind.LoadAll(ctx, links, Partition+teamID)
-	hidden := make(map[string]bool, len(marks))
-	for _, found := range marks {
-		hidden[found.LinkID] = true
+	hidden := map[string]bool{}
+	for item, err := range table.All(ctx, links, table.Query{Partition: Partition + teamID}) {
+		if err != nil {
+			return nil, fmt.Errorf("read the marks of erased links: %w", err)
+		}
+		hidden[item.Sort] = true
 	}
-	return hidden, err
+	return hidden, nil
 }
 
 // Begin returns the writes that go with erasing a link. The sweep finishes the work at a time when no click can be on its way.
@@ -91,6 +103,7 @@ func (e Eraser) Finish(ctx context.Context, by account.Caller, chore due.Chore) 
 		if version == table.Absent {
 			continue
 		}
+		found.LinkID, found.Team.ID = chore.Erase, teamID // A damaged mark has lost them.
 		if err := e.removeClicks(ctx, found); err != nil {
 			return err
 		}

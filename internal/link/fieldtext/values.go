@@ -79,3 +79,29 @@ func FormatList(list []string) string {
 	}
 	return plainjson.String(list)
 }
+
+// typedName is one name of a typed list, in quotes or not, with the separator after it.
+var typedName = regexp.MustCompile(`\s*"((?:[^"]|"")*)"\s*(?:[,;|]|$)|([^,;|]+)`)
+
+// ParseTyped is ParseList for a field that people edit, where quotes keep a name with a comma together.
+func ParseTyped(text string) (list []string) {
+	if !strings.Contains(text, `"`) || strings.HasPrefix(text, "[") && json.Valid([]byte(text)) {
+		return ParseList(text)
+	}
+	for _, match := range typedName.FindAllStringSubmatch(text, -1) {
+		if name := strings.TrimSpace(strings.ReplaceAll(match[1], `""`, `"`) + match[2]); name != "" {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+// FormatTyped is the inverse of ParseTyped.
+func FormatTyped(list []string) string {
+	return strings.Join(lists.Convert(list, func(name string) string {
+		if strings.ContainsAny(name, `,;|["`) {
+			return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		}
+		return name
+	}), ", ")
+}

@@ -91,11 +91,6 @@ func (s *Store) Blocks(ctx context.Context, cursor string, limit int) (blocks []
 		items = items[:limit]
 		next = items[limit-1].Sort
 	}
-	blocks = make([]Block, len(items))
-	for i, item := range items {
-		if blocks[i], err = blockKind.Decode(item); err != nil {
-			return nil, "", err
-		}
-	}
-	return blocks, next, nil
+	blocks, err = blockKind.DecodeAll(ctx, table.Each(items))
+	return blocks, next, err
 }

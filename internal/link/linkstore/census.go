@@ -62,6 +62,9 @@ func (s *Store) TakeCensus(ctx context.Context, team link.Ref, domains link.Scop
 		if !strings.Contains(entry.Search, "\n") {
 			taker.cut++
 			whole, err := s.GetByKey(ctx, entry.Key)
+			if table.Skip(ctx, err) {
+				continue
+			}
 			if err != nil {
 				return Census{}, fmt.Errorf("read the tags of link %s: %w", nameOf(entry), err)
 			}
@@ -128,6 +131,9 @@ func (s *Store) readSamples(ctx context.Context, team link.Ref, keys []table.Key
 				continue
 			}
 			found, err := decode(item)
+			if table.Skip(ctx, err) {
+				continue
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -93,6 +93,9 @@ func (s *Store) DeletedAs(ctx context.Context, name link.Name) (found []Deleted,
 			return nil, fmt.Errorf("read the deleted links %s: %w", name, err)
 		}
 		deleted, err := decodeDeleted(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -129,6 +132,9 @@ func (s *Store) ListDeleted(ctx context.Context, team link.Ref, cursor string, n
 			continue
 		}
 		deleted, err := decodeDeleted(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return nil, "", err
 		}

@@ -29,8 +29,13 @@ func (s *Store) GetByKey(ctx context.Context, key table.Key) (link.Link, error) 
 	return s.read(ctx, key, table.Consistent)
 }
 
-// GetAll reads the links or tombstones with exactly these names, and leaves out those that have none.
+// GetAll reads the links or tombstones with exactly these names, and leaves out those that have none or a damaged one.
 func (s *Store) GetAll(ctx context.Context, names []link.Name) (map[link.Name]link.Link, error) {
+	return s.getAll(ctx, names, table.Skip)
+}
+
+// getAll passes over the items whose errors mayPass lets it.
+func (s *Store) getAll(ctx context.Context, names []link.Name, mayPass func(context.Context, error) bool) (map[link.Name]link.Link, error) {
 	items, err := s.table.BatchGet(ctx, lists.Convert(names, linkKey)...)
 	if err != nil {
 		return nil, fmt.Errorf("read %d links: %w", len(names), err)
@@ -38,6 +43,9 @@ func (s *Store) GetAll(ctx context.Context, names []link.Name) (map[link.Name]li
 	links := make(map[link.Name]link.Link, len(items))
 	for _, item := range items {
 		found, err := decode(item)
+		if mayPass(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -75,14 +75,8 @@ func (s *Store) History(ctx context.Context, linkID, cursor string, limit int) (
 		items = items[:limit]
 		next = formatCursor(items[limit-1].Sort)
 	}
-	for _, item := range items {
-		event, err := eventKind.Decode(item)
-		if err != nil {
-			return nil, "", err
-		}
-		events = append(events, event)
-	}
-	return events, next, nil
+	events, err = eventKind.DecodeAll(ctx, table.Each(items))
+	return events, next, err
 }
 
 // eventsFrom yields a link's events from a sort key on, oldest first.
@@ -93,7 +87,7 @@ func (s *Store) eventsFrom(ctx context.Context, linkID, from string) iter.Seq2[E
 				yield(Event{}, fmt.Errorf("read the history of link %s: %w", linkID, err))
 				return
 			}
-			if !yield(eventKind.Decode(item)) {
+			if event, err := eventKind.Decode(item); !table.Skip(ctx, err) && !yield(event, err) {
 				return
 			}
 		}

@@ -124,7 +124,7 @@ func (s *Store) readAliases(ctx context.Context, claims []Holders) (map[link.Nam
 	if targets == nil {
 		return nil, nil
 	}
-	found, err := s.GetAll(ctx, targets)
+	found, err := s.getAll(ctx, targets, func(context.Context, error) bool { return false }) // A damaged alias keeps its name.
 	aliases := make(map[link.Name]link.Link, len(found))
 	for name, alias := range found {
 		aliases[name.Folded()] = alias

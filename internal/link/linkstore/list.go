@@ -128,6 +128,9 @@ func (s *Store) fillPage(ctx context.Context, entries []table.Item, filter Filte
 				continue
 			}
 			found, err := decode(item)
+			if table.Skip(ctx, err) {
+				continue
+			}
 			if err != nil {
 				return Page{}, err
 			}

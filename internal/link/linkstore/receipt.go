@@ -22,7 +22,7 @@ type Receipt struct {
 	At      time.Time `json:"at"`
 }
 
-var receiptKind = table.RecordKind[Receipt]{Name: "receipt", Newest: 1}
+var receiptKind = table.RecordKind[Receipt]{Name: "receipt", Newest: 1, IsDisposable: true}
 
 // LinkName returns the name of the link that the request was answered with.
 func (r Receipt) LinkName() link.Name { return link.NameOfKey(r.LinkKey) }

@@ -1,7 +1,7 @@
 package linkstore
 
 import (
-	"fmt"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -122,12 +122,13 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 // decode is on the path of every visit that misses the cache. Its decoder takes a third of the standard one's time,
 // and lets links share the texts that they have in common, such as their team's name.
 func decode(item table.Item) (link.Link, error) {
-	if err := linkKind.Check(item); err != nil {
-		return link.Link{}, err
-	}
 	var stored record
-	if err := json.Unmarshal(item.Data, &stored, lenient); err != nil {
-		return link.Link{}, fmt.Errorf("decode %s %s: %w", linkKind.Name, item.Partition, err)
+	err := json.Unmarshal(item.Data, &stored, lenient)
+	if err == nil && stored.URL == "" && stored.RetiredAt.IsZero() {
+		err = errors.New("it has no destination")
+	}
+	if err := linkKind.Judge(item, err); err != nil {
+		return link.Link{}, err
 	}
 	return stored.link(nameOf(item), item.Version), nil
 }

@@ -1,6 +1,7 @@
 package linkstore
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"testing"
@@ -30,7 +31,9 @@ func TestALinkReadsAsTheStandardDecoderReadsIt(t *testing.T) {
 		[]byte(`{"url":"https://example.org/old","url":"https://example.org/new"}`),
 	}
 	for seed := range 300 {
-		stored = append(stored, plainjson.Bytes(records.Example(seed)))
+		example := records.Example(seed)
+		example.URL = cmp.Or(example.URL, "https://example.org/") // A link with none is damaged.
+		stored = append(stored, plainjson.Bytes(example))
 	}
 
 	name := link.Name{Code: "menu"}
@@ -49,7 +52,7 @@ func TestALinkOfALaterFormatOrWithDamagedDataIsRefused(t *testing.T) {
 	later := table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(`{"id":"1"}`))
 	later.Format = linkKind.Newest + 1
 	damaged := table.NewItem(later.Key, []byte(`{"id":"1","url":"https://exa`))
-	for _, item := range []table.Item{later, damaged} {
+	for _, item := range []table.Item{later, damaged, table.NewItem(later.Key, []byte(`{"id":"1"}`))} {
 		if found, err := decode(item); err == nil {
 			t.Errorf("%s in format %d reads as %+v", item.Data, item.Format, found)
 		}

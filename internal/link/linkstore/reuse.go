@@ -8,7 +8,7 @@ import (
 	"hoplink/internal/store/table"
 )
 
-var reuseKind = table.RecordKind[pointer]{Name: "reuse pointer", Newest: 1}
+var reuseKind = table.RecordKind[pointer]{Name: "reuse pointer", Newest: 1, IsDisposable: true}
 
 // ReuseSlot is the place of the pointer from a team and address to a link, as it was read.
 type ReuseSlot struct {
@@ -30,10 +30,13 @@ func (s *Store) ReuseSlot(ctx context.Context, wanted *link.Link, address string
 	key := table.Alone("reuse#" + table.Hash(parts...))
 	target, version, err := reuseKind.Load(ctx, s.table, key)
 	slot := ReuseSlot{Imported: target.Imported, key: key, version: version}
-	if err != nil || version == table.Absent {
+	if err != nil || target.LinkKey == "" {
 		return slot, err
 	}
 	found, err := s.Get(ctx, target.name())
+	if table.Skip(ctx, err) {
+		return slot, nil
+	}
 	if err != nil {
 		return slot, fmt.Errorf("read link %s for reuse: %w", target.name(), err)
 	}

@@ -71,7 +71,7 @@ type word struct{ typed, readable string }
 
 func termsOf(filter Filter) (wanted terms) {
 	for typed := range strings.FieldsSeq(link.Fold(filter.Text)) {
-		wanted.words = append(wanted.words, word{typed, cmp.Or(link.Fold(readable(typed)), typed)})
+		wanted.words = append(wanted.words, word{withPlainI(typed), withPlainI(cmp.Or(link.Fold(readable(typed)), typed))})
 	}
 	for _, tag := range filter.Tags {
 		wanted.tags = append(wanted.tags, "\t"+link.Fold(tag)+"\t")
@@ -79,8 +79,14 @@ func termsOf(filter Filter) (wanted terms) {
 	return wanted
 }
 
+// withPlainI makes one letter of what folding leaves of the Turkish İ and ı, and of i.
+func withPlainI(folded string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(folded, "i\u0307", "i"), "ı", "i")
+}
+
 func (t terms) match(text string) bool {
-	isMissing := func(w word) bool { return !strings.Contains(text, w.typed) && !strings.Contains(text, w.readable) }
+	plain := withPlainI(text)
+	isMissing := func(w word) bool { return !strings.Contains(plain, w.typed) && !strings.Contains(plain, w.readable) }
 	return t.matchTags(text) && !slices.ContainsFunc(t.words, isMissing)
 }
 

@@ -26,7 +26,7 @@ type segmentRecord struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-var segmentKind = table.RecordKind[segmentRecord]{Name: "segment", Newest: 1}
+var segmentKind = table.RecordKind[segmentRecord]{Name: "segment", Newest: 1, IsDisposable: true}
 
 const memberPrefix = "member#"
 
@@ -114,6 +114,9 @@ func (s *Store) tallyMembers(ctx context.Context, name link.Name, tally *segment
 			return fmt.Errorf("read the links under %s: %w", name.FirstSegment(), err)
 		}
 		member, err := segmentKind.Decode(item)
+		if table.Skip(ctx, err) {
+			continue
+		}
 		if err != nil {
 			return err
 		}

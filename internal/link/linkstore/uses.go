@@ -41,3 +41,17 @@ func (s *Store) StateOf(ctx context.Context, l *link.Link, known link.Circumstan
 	known.IsUsedUp = uses.Count >= l.MaxClicks
 	return l.StateIn(known), nil
 }
+
+// RaiseUses takes over a link's count of uses from another store, if it is higher there.
+func (s *Store) RaiseUses(ctx context.Context, linkID string, from *Store) (hasRisen bool, err error) {
+	key := usesKey(linkID)
+	here, err := s.table.BatchGet(ctx, key)
+	if err != nil {
+		return false, err
+	}
+	there, err := from.table.BatchGet(ctx, key)
+	if err != nil || there[key].Count <= here[key].Count {
+		return false, err
+	}
+	return true, s.table.Write(ctx, StartUses(linkID, there[key].Count))
+}

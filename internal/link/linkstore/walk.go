@@ -32,7 +32,7 @@ type Progress struct {
 	Spent int    `json:"spent,omitzero"`
 }
 
-var progressKind = table.RecordKind[Progress]{Name: "walk", Newest: 1}
+var progressKind = table.RecordKind[Progress]{Name: "walk", Newest: 1, IsDisposable: true}
 
 // OpenWalk reads the progress of the walk with this name.
 func (s *Store) OpenWalk(ctx context.Context, name string) (walk *Walk, err error) {
@@ -75,7 +75,7 @@ func (w *Walk) step(ctx context.Context, visit func(link.Link) error) error {
 			if err == nil {
 				err = visit(found)
 			}
-			if err != nil {
+			if err != nil && !table.Skip(ctx, err) {
 				return err
 			}
 		}

@@ -67,6 +67,7 @@ func (s *Store) insert(ctx context.Context, tombstone, l link.Link, with []table
 	switch {
 	case readErr == nil && stored.ID == l.ID:
 		return stored, nil
+	case errors.Is(err, table.ErrConflict) && table.DamageIn(readErr) != nil: // The code is a damaged link's.
 	case !errors.Is(err, table.ErrConflict):
 		return l, fmt.Errorf("%w; %w", err, ErrMayBeStored)
 	case readErr != nil && !errors.Is(readErr, table.ErrNotFound): // A write that was sent twice may have conflicted with itself.
@@ -88,8 +89,8 @@ func (s *Store) Update(ctx context.Context, before, after link.Link, by string, 
 }
 
 // Retire replaces a link with its tombstone, and has its statistics and history removed once purgeDelay has passed.
-func (s *Store) Retire(ctx context.Context, l link.Link, now time.Time, purgeDelay time.Duration) error {
-	return s.retire(ctx, l, l.Tombstone(now), []table.Write{purgeChore(l, now.Add(purgeDelay))})
+func (s *Store) Retire(ctx context.Context, l link.Link, now time.Time, purgeDelay time.Duration, with ...table.Write) error {
+	return s.retire(ctx, l, l.Tombstone(now), append(with, purgeChore(l, now.Add(purgeDelay))))
 }
 
 // Sweep is Retire for a link whose time is over, which keeps its ExpiredURL.

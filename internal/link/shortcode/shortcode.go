@@ -2,6 +2,7 @@
 package shortcode
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -108,4 +109,14 @@ func spell(value uint64, digits string, length int) string {
 // LooksGenerated reports whether a code has the length and the characters of one that an Allocator makes.
 func LooksGenerated(code string) bool {
 	return len(code) >= minLength && len(code) <= maxLength && strings.Trim(code, Alphabets["base62"]) == ""
+}
+
+// HaveOneKey reports whether two tables make the same codes, as only a table and its copy do.
+func HaveOneKey(ctx context.Context, a, b table.Table) (bool, error) {
+	inA, err := a.BatchGet(ctx, secretKey)
+	if err != nil || len(inA) == 0 {
+		return false, err
+	}
+	inB, err := b.BatchGet(ctx, secretKey)
+	return bytes.Equal(inA[secretKey].Data, inB[secretKey].Data), err
 }

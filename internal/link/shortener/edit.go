@@ -201,7 +201,8 @@ func (s *Service) settleExpiry(before, after *link.Link, wanted edit) error {
 	}
 	now := s.now().UTC()
 	refusal := refusePastExpiry(after.ExpiresAt, now)
-	if hasEnded := before.OwnState(now) == link.Expired || before.Disabled && after.Disabled; refusal != nil && wanted.mayStayEnded && hasEnded {
+	hasEnded := before.OwnState(now) == link.Expired || before.Disabled && after.Disabled
+	if refusal != nil && wanted.mayStayEnded && hasEnded {
 		after.GraceFrom = now
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// erasuresPerMinute is low because each has SQLite write its file anew, while other writes wait.
+// erasuresPerMinute is low because each has the sweep go through its teams' logs.
 const erasuresPerMinute = 30
 
 // erasable is what is stored under a name of the link that is to be erased.

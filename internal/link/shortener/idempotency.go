@@ -12,19 +12,14 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
 
-const maxIdempotencyKey = 255
-
-var (
-	errKeyReused = problem.Invalid("Idempotency-Key", "idempotency_key_reused",
-		"This Idempotency-Key was used for another request in the last 24 hours. Give each request its own.")
-	errLinkGone = problem.New(http.StatusGone, "link_gone",
-		"The link that this request created has since been deleted or moved.").At("Idempotency-Key")
-)
+var errLinkGone = problem.New(http.StatusGone, "link_gone",
+	"The link that this request created has since been deleted or moved.").At(contract.IdempotencyHeader)
 
 // requestKey identifies a request that has an Idempotency-Key. The zero value is a request without one.
 type requestKey struct {
@@ -40,8 +35,8 @@ func newRequestKey[Request any](caller account.Caller, idempotencyKey, operation
 	if idempotencyKey == "" {
 		return requestKey{}, nil
 	}
-	if len(idempotencyKey) > maxIdempotencyKey {
-		return requestKey{}, problem.Invalid("Idempotency-Key", "too_long", "An Idempotency-Key has %d bytes at most.", maxIdempotencyKey)
+	if err := contract.CheckIdempotencyKey(idempotencyKey); err != nil {
+		return requestKey{}, err
 	}
 	owner := caller.User.ID
 	if caller.IsAnonymous() {
@@ -87,7 +82,7 @@ func (r *receipt) read(ctx context.Context) (_ *linkstore.Receipt, err error) {
 		return nil, err
 	}
 	if r.slot.Receipt != nil && r.slot.Receipt.Request != r.key.hash {
-		return nil, errKeyReused
+		return nil, contract.ErrIdempotencyKeyReused
 	}
 	return r.slot.Receipt, nil
 }
@@ -139,7 +134,7 @@ func (r *receipt) claim(ctx context.Context) error {
 func (r *receipt) release(ctx context.Context) error {
 	return table.Retry(func() error {
 		claimed, err := r.read(ctx)
-		if errors.Is(err, errKeyReused) {
+		if errors.Is(err, contract.ErrIdempotencyKeyReused) {
 			return nil // A repeat of this batch has released the key, and another request has it now.
 		}
 		if claimed == nil {

@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/table"
 )
 
 const (
@@ -37,7 +38,7 @@ func (s *Service) List(ctx context.Context, caller account.Caller, query contrac
 		return contract.LinkPage{}, err
 	}
 	documents, err := s.describeAll(ctx, page.Links)
-	return contract.LinkPage{Links: documents, Next: page.Next}, err
+	return contract.LinkPage{Links: documents, Next: page.Next, Note: table.DamageNote(ctx)}, err
 }
 
 // CursorBefore returns the cursor of the page before the one that a query asks for.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hoplink/internal/account"
+	"hoplink/internal/account/audit"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/base/text"
@@ -22,6 +23,9 @@ import (
 func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) error {
 	return table.Retry(func() error {
 		found, err := s.findToChange(ctx, caller, name, ifMatch)
+		if remains, isDamaged := linkstore.Remains(err); isDamaged {
+			return s.deleteDamaged(ctx, caller, remains)
+		}
 		if err != nil {
 			return err
 		}
@@ -36,6 +40,19 @@ func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.N
 			PurgeDelay: s.settings.PurgeDelay(),
 		}, records...)
 	})
+}
+
+// deleteDamaged cannot be undone, since nothing is left to restore.
+func (s *Service) deleteDamaged(ctx context.Context, caller account.Caller, remains link.Link) error {
+	if !caller.May(account.ReadLinks, account.OnLink(&remains)) {
+		return s.sites.NotFound(remains.Name)
+	}
+	if err := caller.Authorize(account.ChangeLinks, account.OnLink(&remains)); err != nil {
+		return err
+	}
+	event := s.accounts.Record(caller,
+		audit.Event{Action: audit.LinkDeleted, Subject: remains.String(), Team: remains.Team, Detail: "damaged"})
+	return s.links.Retire(ctx, remains, s.now().UTC(), s.settings.PurgeDelay(), event)
 }
 
 // ListDeleted returns a page of a team's links that can be restored.

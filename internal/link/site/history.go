@@ -23,7 +23,7 @@ type History struct {
 
 var (
 	historyKey  = table.Alone("domains")
-	historyKind = table.RecordKind[History]{Name: "list of domains", Newest: 1}
+	historyKind = table.RecordKind[History]{Name: "list of domains", Newest: 1, IsDisposable: true}
 )
 
 // ErrPromoted refuses a main domain that was a further one.

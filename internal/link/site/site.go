@@ -6,6 +6,7 @@ import (
 
 	"hoplink/internal/abuse/ban"
 	"hoplink/internal/link"
+	"hoplink/internal/store/table"
 )
 
 // Site is the settings of one domain. The zero value is a domain that nobody has changed.
@@ -20,6 +21,9 @@ type Site struct {
 	// AppleAppSiteAssociation and AssetLinks are JSON, as it is served.
 	AppleAppSiteAssociation string `json:"apple,omitzero"`
 	AssetLinks              string `json:"assetLinks,omitzero"`
+
+	// damage is set, and nothing else, if the stored settings cannot be decoded.
+	damage *table.Damage
 }
 
 // CodePlaceholder stands for the visitor's path in a FallbackURL.

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -24,6 +25,11 @@ const (
 )
 
 var siteKind = table.RecordKind[Site]{Name: "domain", Newest: 1}
+
+// Inspectors are for hop admin check.
+func Inspectors() []table.Inspector {
+	return []table.Inspector{siteKind.Under(Partition), historyKind.Under(historyKey.Partition)}
+}
 
 func headKey(domain link.Domain) table.Key {
 	return table.Key{Partition: Partition + domain.Key(), Sort: "head"}
@@ -61,16 +67,23 @@ func (s *Store) cacheOf(domain link.Domain) *watch.Cache[Site] {
 
 func (s *Store) read(ctx context.Context, domain link.Domain) (*Site, string, error) {
 	_, version, err := siteKind.Load(ctx, s.table, headKey(domain))
-	if err != nil || version == table.Absent {
+	if err != nil && table.DamageIn(err) == nil || version == table.Absent { // The head has nothing to lose but its version.
 		return &Site{}, version, err
 	}
 	stored, _, err := siteKind.Load(ctx, s.table, siteKey(domain))
+	if damage, isDamaged := errors.AsType[*table.Damage](err); isDamaged {
+		return &Site{damage: damage}, version, nil
+	}
 	return &stored, version, err
 }
 
 // Current returns a domain's settings as they are stored now. The caller must not change them.
 func (s *Store) Current(ctx context.Context, domain link.Domain) (*Site, error) {
-	return s.cacheOf(domain).Get(ctx, 0)
+	found, err := s.cacheOf(domain).Get(ctx, 0)
+	if err == nil && found.damage != nil {
+		table.Skip(ctx, found.damage)
+	}
+	return found, err
 }
 
 // ForVisitor returns a domain's recent settings. While the table fails, the last that were read will do.
@@ -114,6 +127,10 @@ func (s *Store) Edit(ctx context.Context, domain link.Domain, change func(*Site)
 // Admit returns nil if a team may create links on a domain, and otherwise a problem about a field.
 func (s *Store) Admit(ctx context.Context, field string, domain link.Domain, team link.Ref) error {
 	found, err := s.cacheOf(domain).Get(ctx, usersFreshFor)
+	// Nobody knows any more which teams had the domain. But every team needs the main one.
+	if err == nil && found.damage != nil && !domain.IsMain {
+		return found.damage
+	}
 	if err != nil || found.Admits(team) {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// finishErasures takes one at a time, since those of a team work on the same log. The storage is scrubbed once for them all,
-// and only then are their chores done.
+// finishErasures takes one at a time, since those of a team work on the same log. Their chores are done
+// only once the storage has been asked to scrub itself.
 func (s *Sweeper) finishErasures(ctx context.Context) error {
 	eraser := erasure.Eraser{Links: s.table, Statistics: s.statistics, Journal: s.journal}
 	var finished []table.Key
@@ -27,7 +27,7 @@ func (s *Sweeper) finishErasures(ctx context.Context) error {
 		if err == nil {
 			finished = append(finished, key)
 		}
-		errs = append(errs, err)
+		errs = append(errs, table.UnlessDamaged(ctx, err))
 	}
 	if finished == nil {
 		return errors.Join(errs...)

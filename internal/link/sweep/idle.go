@@ -35,8 +35,7 @@ func (s *Sweeper) expireIdle(ctx context.Context) error {
 		if isRecent || l.OwnState(now) != link.Active {
 			return nil
 		}
-		total, err := s.statistics.Total(ctx, l.ID)
-		if err != nil || total.LastClick > idleSince.Unix() {
+		if isClicked, err := s.mayBeClickedSince(ctx, l, idleSince); isClicked || err != nil {
 			return err
 		}
 		expired := l
@@ -46,4 +45,11 @@ func (s *Sweeper) expireIdle(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// mayBeClickedSince also reports true where damage has taken the time of the last click.
+func (s *Sweeper) mayBeClickedSince(ctx context.Context, l link.Link, since time.Time) (bool, error) {
+	ctx = table.WatchDamage(ctx)
+	total, err := s.statistics.Total(ctx, l.ID)
+	return total.LastClick > since.Unix() || len(table.Skipped(ctx)) > 0, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"hoplink/internal/base/age"
@@ -30,7 +29,7 @@ type renewals struct {
 
 var (
 	renewalsKey  = table.Alone("walk#renewals")
-	renewalsKind = table.RecordKind[renewals]{Name: "progress of renewals", Newest: 1}
+	renewalsKind = table.RecordKind[renewals]{Name: "progress of renewals", Newest: 1, IsDisposable: true}
 )
 
 // renewInUse looks at each link three times: well before its expiry, just before it, and once it has expired.
@@ -75,7 +74,7 @@ func (s *Sweeper) renewAll(ctx context.Context, query table.Query) (place string
 		if err != nil || len(entries) == 0 {
 			return query.After, err
 		}
-		err = forEach(ctx, each(entries), func(entry table.Item) error {
+		err = forEach(ctx, table.Each(entries), func(entry table.Item) error {
 			return table.Retry(func() error {
 				found, err := s.links.GetByKey(ctx, entry.Key)
 				if err == nil && due.Expiries.At(found.GraceStart(), found.ID) == entry.Due {
@@ -99,22 +98,11 @@ func (s *Sweeper) renew(ctx context.Context, l link.Link) (isRenewed bool, err e
 		return false, nil
 	}
 	now := s.now()
-	total, err := s.statistics.Total(ctx, l.ID)
-	if err != nil || total.LastClick < now.AddDate(-1, 0, 0).Unix() {
+	if isClicked, err := s.mayBeClickedSince(ctx, l, now.AddDate(-1, 0, 0)); !isClicked || err != nil {
 		return false, err
 	}
 	renewed := l
 	renewed.SetExpiry(s.settings.UsualExpiry(now), link.UsualExpiry)
 	_, err = s.journal.Update(ctx, bySweep, l, renewed)
 	return err == nil, err
-}
-
-func each[T any](list []T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for _, element := range list {
-			if !yield(element, nil) {
-				return
-			}
-		}
-	}
 }

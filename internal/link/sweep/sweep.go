@@ -42,8 +42,8 @@ var bySweep = account.Named("sweep")
 
 // Sweeper works on both tables.
 type Sweeper struct {
-	// FirstArrival is for a stream that keeps its records for any length of time. It returns when the oldest arrived, or the zero time.
-	FirstArrival func() (time.Time, error)
+	// FirstArrival, if it is set, returns when the oldest click arrived that has not been counted, or the zero time.
+	FirstArrival func(context.Context) (time.Time, error)
 
 	table      table.Table
 	statistics *stats.Store
@@ -70,7 +70,7 @@ func New(links table.Table, statistics *stats.Store, s settings.Settings, now fu
 // Run does the work that is due, and stops in good time before the context's deadline.
 // Only a run that has kept up counts in the metric Sweeps, whose absence sets off the alarm.
 func (s *Sweeper) Run(ctx context.Context) error {
-	isCounted, countErr := s.isCountingUpToDate()
+	isCounted, countErr := s.isCountingUpToDate(ctx)
 	onceCounted := func(work func(context.Context) error) func(context.Context) error {
 		if isCounted {
 			return work
@@ -118,11 +118,11 @@ func (s *Sweeper) Run(ctx context.Context) error {
 
 // isCountingUpToDate is false while old clicks wait in the stream, as they do when an old backup is served. Counting them after
 // their link's purge would bring its statistics back for good, and until they are counted their link can seem idle.
-func (s *Sweeper) isCountingUpToDate() (bool, error) {
+func (s *Sweeper) isCountingUpToDate(ctx context.Context) (bool, error) {
 	if s.FirstArrival == nil {
 		return true, nil
 	}
-	arrived, err := s.FirstArrival()
+	arrived, err := s.FirstArrival(ctx)
 	return err == nil && (arrived.IsZero() || s.now().Sub(arrived) < countingTime), err
 }
 
@@ -137,7 +137,7 @@ func (s *Sweeper) upgrade(ctx context.Context) error {
 }
 
 // forEach goes on past an item that fails, so that one bad item holds up no other, and returns the first error.
-// An item that has gone or changed meanwhile is no error.
+// An item that has gone or changed meanwhile is no error, and a damaged one has an alarm of its own.
 func forEach[T any](ctx context.Context, items iter.Seq2[T, error], do func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
@@ -147,7 +147,7 @@ func forEach[T any](ctx context.Context, items iter.Seq2[T, error], do func(T) e
 		}
 		group.Go(func() error {
 			if err := do(item); !errors.Is(err, table.ErrNotFound) && !errors.Is(err, table.ErrConflict) {
-				return err
+				return table.UnlessDamaged(ctx, err)
 			}
 			return nil
 		})

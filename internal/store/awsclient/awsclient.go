@@ -4,14 +4,21 @@ package awsclient
 import (
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 )
 
+// answerTime is after how long a call is given up, so that the SDK tries it again on another connection.
+const answerTime = 10 * time.Second
+
 // New returns a client that keeps enough connections for a batch's concurrent calls.
 func New() aws.HTTPClient {
-	keepConnections := func(t *http.Transport) { t.MaxIdleConnsPerHost = 64 }
+	keepConnections := func(t *http.Transport) {
+		t.MaxIdleConnsPerHost = 64
+		t.ResponseHeaderTimeout = answerTime
+	}
 	return plainBodies{awshttp.NewBuildableClient().WithTransportOptions(keepConnections)}
 }
 

@@ -29,7 +29,8 @@ type statement interface {
 }
 
 func connect(path string, pragmas ...string) (*connection, error) {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(5000)"}, pragmas...)}
+	// On macOS, only fullfsync makes the drive itself store a commit. Other systems ignore it.
+	query := url.Values{"_pragma": append([]string{"busy_timeout(5000)", "fullfsync(1)"}, pragmas...)}
 	file := url.URL{Path: filepath.ToSlash(path)}
 	connector, err := sqlite.NewConnector("file:" + file.EscapedPath() + "?" + query.Encode())
 	if err != nil {

@@ -3,6 +3,7 @@ package sqlite
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ type Database struct {
 	Statistics *HoldingTable
 	Clicks     *Stream
 
+	dir     string
 	lock    *flock.Flock
 	readers *readers
 	writer  *writer
@@ -38,7 +40,7 @@ func Open(dir string) (db *Database, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	db = &Database{lock: flock.New(filepath.Join(dir, "hop.lock"))}
+	db = &Database{dir: dir, lock: flock.New(filepath.Join(dir, "hop.lock"))}
 	locked, err := db.lock.TryLock()
 	switch {
 	case err != nil:
@@ -48,9 +50,13 @@ func Open(dir string) (db *Database, err error) {
 	}
 
 	path := filepath.Join(dir, FileName)
+	// SQLite needs some room even to read a file, which a full disk would otherwise deny it.
+	_ = os.Remove(db.reservePath())
+
 	if err := db.open(path); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), db.Close())
 	}
+	db.reserve()
 	return db, nil
 }
 
@@ -81,7 +87,17 @@ func (db *Database) open(path string) (err error) {
 	db.Clicks = &Stream{db: db}
 	db.Links = newTable(db, "links")
 	db.Statistics = &HoldingTable{file: newTable(db, "statistics")}
+	_ = db.Clicks.rejoin(context.Background()) // On a full disk, this is left to ScrubIfDue.
 	return nil
+}
+
+func (db *Database) reservePath() string { return filepath.Join(db.dir, "hop.reserve") }
+
+// reserve keeps room on the disk for the next start, as much of it as there is. Random bytes take that room on any file system.
+func (db *Database) reserve() {
+	filler := make([]byte, 256<<10)
+	_, _ = rand.Read(filler) // It never fails.
+	_ = os.WriteFile(db.reservePath(), filler, 0o600)
 }
 
 // checkSchema refuses a file that lacks a table or a column, which would otherwise show only in the log.
@@ -150,6 +166,7 @@ func (db *Database) Close() error {
 	}
 	if db.writer != nil {
 		errs = append(errs, db.writer.close())
+		db.reserve() // The write-ahead log has just given its room back.
 	}
 	errs = append(errs, db.lock.Unlock())
 	if err := errors.Join(errs...); err != nil {

@@ -106,7 +106,7 @@ func TestClicksArePublishedWhileAScrubWaitsForALongRead(t *testing.T) {
 		c := newCounting(t)
 		endRead := c.readForLong()
 		scrubbed := make(chan error, 1)
-		go func() { scrubbed <- c.Links.Scrub(t.Context()) }()
+		go func() { scrubbed <- c.scrub(t.Context()) }()
 		for range 3 {
 			time.Sleep(emptyPause)
 			must(t, c.Clicks.Publish(t.Context(), "", []byte(quiet)))
@@ -125,8 +125,25 @@ func TestAScrubGivesUpOnAReadThatDoesNotEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCounting(t)
 		defer c.readForLong()()
-		if err := c.Links.Scrub(t.Context()); err == nil || !strings.Contains(err.Error(), "such as a backup") {
+		if err := c.scrub(t.Context()); err == nil || !strings.Contains(err.Error(), "such as a backup") {
 			t.Errorf("the scrub gave %v", err)
 		}
 	})
+}
+
+func TestClicksThatACrashLeftBesideTheFileAreTakenIn(t *testing.T) {
+	c := openCounting(t, t.TempDir())
+	must(t, c.Clicks.divert())
+	must(t, c.Clicks.Publish(t.Context(), "", []byte(quiet)))
+	must(t, c.Clicks.detour.close())
+	c.Clicks.detour = nil
+	crashed := t.TempDir()
+	must(t, os.Rename(c.Clicks.detourPath(), filepath.Join(crashed, detourName)))
+	must(t, c.Close())
+
+	c = openCounting(t, crashed)
+	arrived, err := c.Clicks.FirstArrival()
+	if err := errors.Join(err, c.Close()); err != nil || arrived.IsZero() {
+		t.Errorf("no click waits: %v", err)
+	}
 }

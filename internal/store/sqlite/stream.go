@@ -25,6 +25,10 @@ const maxBatchRecords = 16
 type Stream struct {
 	db *Database
 
+	// publishing guards detour, which is nil unless the file is being scrubbed.
+	publishing sync.Mutex
+	detour     *connection
+
 	// delivering guards the fields below.
 	delivering sync.Mutex
 	// handled is the last record that has been handled and is still kept, if there is one. keptSince is when the first was.
@@ -37,9 +41,15 @@ type Stream struct {
 // Publish implements stream.Publisher. It waits for its turn past the context's end, as it may have to behind a checkpoint.
 // The producer would take a timeout for an outage, and hold its clicks back for seconds.
 func (s *Stream) Publish(ctx context.Context, _ string, data []byte) error {
-	err := s.db.writer.do(context.WithoutCancel(ctx), func(tx *connection) error {
-		return tx.exec("INSERT INTO clicks (arrived, data) VALUES (?, ?)", time.Now().UnixMilli(), data)
-	})
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	insert := func(tx *connection) error { return tx.exec(insertRecord, time.Now().UnixMilli(), data) }
+	var err error
+	if s.detour != nil {
+		err = insert(s.detour)
+	} else {
+		err = s.db.writer.do(context.WithoutCancel(ctx), insert)
+	}
 	if err != nil {
 		return fmt.Errorf("add a record to the click stream: %w", err)
 	}
@@ -112,7 +122,11 @@ func (s *Stream) settle(ctx context.Context) error {
 func (s *Stream) close() error {
 	s.delivering.Lock()
 	defer s.delivering.Unlock()
-	return s.settle(context.Background())
+	err := s.settle(context.Background())
+	if s.detour != nil {
+		err = errors.Join(err, s.detour.close())
+	}
+	return err
 }
 
 // FirstArrival returns when the oldest record in the file arrived, or the zero time if there is none.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 
 	"hoplink/internal/base/plainjson"
 )
@@ -21,14 +22,6 @@ type Kind struct {
 	Newest int
 }
 
-// Check refuses an item that a later release wrote, so that it is never rewritten with parts missing.
-func (k Kind) Check(item Item) error {
-	if item.Format > k.Newest {
-		return fmt.Errorf("%s %s has format %d and this release reads up to %d: upgrade Hop", k.Name, item.Partition, item.Format, k.Newest)
-	}
-	return nil
-}
-
 // RecordKind is a kind of item whose data is a record in JSON.
 type RecordKind[Record any] struct {
 	// Name and Newest are as in Kind.
@@ -37,6 +30,8 @@ type RecordKind[Record any] struct {
 	// FormatOf returns the oldest format whose readers handle a record correctly. Without it, that is FirstFormat.
 	// A record that uses nothing new thus stays readable by older releases.
 	FormatOf func(Record) int
+	// IsDisposable means that the zero record is a safe stand-in for a damaged one. Load then returns that, with the item's version.
+	IsDisposable bool
 }
 
 // Encode returns a record as an item with a new version.
@@ -51,14 +46,42 @@ func (k RecordKind[Record]) Encode(key Key, record Record) Item {
 // Decode reads the record of an item.
 func (k RecordKind[Record]) Decode(item Item) (Record, error) {
 	var record Record
-	kind := Kind{Name: k.Name, Newest: k.Newest}
-	if err := kind.Check(item); err != nil {
-		return record, err
-	}
-	if err := json.Unmarshal(item.Data, &record); err != nil {
-		return record, fmt.Errorf("decode %s %s: %w", k.Name, item.Partition, err)
+	err := Kind{Name: k.Name, Newest: k.Newest}.Judge(item, json.Unmarshal(item.Data, &record))
+	if err != nil {
+		var none Record
+		return none, err
 	}
 	return record, nil
+}
+
+// DecodeAll returns the records of some items, without those that are damaged.
+func (k RecordKind[Record]) DecodeAll(ctx context.Context, items iter.Seq2[Item, error]) ([]Record, error) {
+	records := []Record{}
+	for item, err := range items {
+		if err != nil {
+			return nil, fmt.Errorf("load each %s: %w", k.Name, err)
+		}
+		record, err := k.Decode(item)
+		if Skip(ctx, err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+// Under returns the inspector of the kind's items, whose partition keys start with a prefix.
+func (k RecordKind[Record]) Under(prefix string) Inspector {
+	return Inspector{Prefix: prefix, Decode: func(_ context.Context, _ Table, item Item) error {
+		if len(item.Data) == 0 && item.Version == "" { // It is a counter.
+			return nil
+		}
+		_, err := k.Decode(item)
+		return err
+	}}
 }
 
 // Load reads a record consistently. Where there is none it returns the zero record and the version Absent.
@@ -70,24 +93,15 @@ func (k RecordKind[Record]) Load(ctx context.Context, t Table, key Key) (record 
 	if err != nil {
 		return record, Absent, fmt.Errorf("load %s: %w", k.Name, err)
 	}
-	record, err = k.Decode(item)
+	if record, err = k.Decode(item); k.IsDisposable && DamageIn(err) != nil {
+		err = nil
+	}
 	return record, item.Version, err
 }
 
-// LoadAll reads every record of a partition, in sort order.
+// LoadAll reads every record of a partition that is not damaged, in sort order.
 func (k RecordKind[Record]) LoadAll(ctx context.Context, t Table, partition string) ([]Record, error) {
-	records := []Record{}
-	for item, err := range All(ctx, t, Query{Partition: partition}) {
-		if err != nil {
-			return nil, fmt.Errorf("load each %s: %w", k.Name, err)
-		}
-		record, err := k.Decode(item)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, nil
+	return k.DecodeAll(ctx, All(ctx, t, Query{Partition: partition}))
 }
 
 // RewriteAll stores each record of a partition that change reports as changed, with the time to live that it had.
@@ -98,10 +112,10 @@ func (k RecordKind[Record]) RewriteAll(ctx context.Context, t Table, partition s
 			return fmt.Errorf("load each %s: %w", k.Name, err)
 		}
 		record, err := k.Decode(item)
-		if err != nil {
+		if err != nil && !Skip(ctx, err) {
 			return err
 		}
-		if !change(&record) {
+		if err != nil || !change(&record) {
 			continue
 		}
 		changed := k.Encode(item.Key, record)
@@ -111,4 +125,12 @@ func (k RecordKind[Record]) RewriteAll(ctx context.Context, t Table, partition s
 		}
 	}
 	return nil
+}
+
+// DecodeBoth decodes an item of a copy, and the same in the table that it was taken from. If that has gone, its record is zero.
+func (k RecordKind[Record]) DecodeBoth(kept, later Item) (record, since Record, err error) {
+	if record, err = k.Decode(kept); err == nil && later.Key == kept.Key {
+		since, err = k.Decode(later)
+	}
+	return record, since, err
 }

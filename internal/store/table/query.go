@@ -63,3 +63,14 @@ func DeleteAll(ctx context.Context, t Table, partition string) error {
 	}
 	return nil
 }
+
+// Each yields items that have been read already, for code that takes those of All.
+func Each(items []Item) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}

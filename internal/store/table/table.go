@@ -33,7 +33,7 @@ type Table interface {
 	// Scan returns some items that follow the key, in no particular order, and the key to go on from.
 	// The zero Key stands for both the start and the end.
 	Scan(ctx context.Context, after Key, limit int) ([]Item, Key, error)
-	// Scrub removes what deleted and overwritten items have left in storage that the operator can read. It may hold writes up.
+	// Scrub asks the storage to remove, within about an hour, what deleted and overwritten items have left where the operator can read it.
 	Scrub(ctx context.Context) error
 }
 

@@ -7,8 +7,10 @@ package simulator
 import (
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"testing"
 	"testing/cryptotest"
@@ -17,6 +19,7 @@ import (
 
 	"hoplink/internal/base/settings"
 	"hoplink/internal/store/stream"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 )
@@ -50,6 +53,8 @@ type Report struct {
 	Calls map[Fate]int
 	// StaleReads counts the eventual reads that were answered while a change was still on its way.
 	StaleReads int
+	// Damaged counts the items that were cut.
+	Damaged int
 }
 
 // Options describe a run.
@@ -115,6 +120,21 @@ func (w *World) sleepAs(label string, length time.Duration) {
 	over := make(chan struct{})
 	w.scheduler.submit(label, func() { w.scheduler.after(length, func() { close(over) }) })
 	<-over
+}
+
+// Damage cuts the data of one item in half, among those of either table that a test chooses from.
+func (w *World) Damage(isCandidate func(table.Item) bool) {
+	in := Pick(w, w.links, w.statistics)
+	items, _, _ := in.leader.Scan(w.T.Context(), table.Key{}, math.MaxInt) // Memory never fails.
+	items = slices.DeleteFunc(items, func(item table.Item) bool { return len(item.Data) == 0 || !isCandidate(item) })
+	if len(items) == 0 {
+		return
+	}
+	cut := Pick(w, items...)
+	cut.Data = cut.Data[:len(cut.Data)/2]
+	in.leader.Set(cut, true)
+	in.replicate(cut, true)
+	w.Report.Damaged++
 }
 
 // Under returns a random duration below the limit.

@@ -72,6 +72,11 @@ func SQLiteAt(t testing.TB, dir string) Backend {
 	db, err := sqlite.Open(dir)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, db.Close()) })
+	return BackendOf(db)
+}
+
+// BackendOf returns an open database as a backend.
+func BackendOf(db *sqlite.Database) Backend {
 	return Backend{Links: db.Links, Statistics: db.Statistics, Clicks: db.Clicks, Deliver: db.Clicks.Deliver}
 }
 

@@ -22,11 +22,12 @@ func accountOperations(accounts *account.Directory) []operation {
 			return me, nil
 		}),
 	}, {
-		route:   "GET /api/users",
-		id:      "listUsers",
-		summary: "List the users. For admins.",
-		status:  http.StatusOK,
-		handler: gives(func(c *call) (contract.Users, error) { return accounts.Users(c.Context(), c.caller) }),
+		route:      "GET /api/users",
+		id:         "listUsers",
+		summary:    "List a page of the users. For admins.",
+		parameters: []string{"cursor"},
+		status:     http.StatusOK,
+		handler:    gives(func(c *call) (contract.Users, error) { return accounts.Users(c.Context(), c.caller, c.query("cursor")) }),
 	}, {
 		route:   "POST /api/users",
 		id:      "createUser",
@@ -65,6 +66,12 @@ func accountOperations(accounts *account.Directory) []operation {
 		handler: gives(func(c *call) (contract.Invitation, error) {
 			return accounts.Invite(c.Context(), c.caller, c.PathValue("name"))
 		}),
+	}, {
+		route:   "DELETE /api/users/{name}/invitation",
+		id:      "cancelInvitation",
+		summary: "End a user's open invitation. For admins.",
+		status:  http.StatusNoContent,
+		handler: does(func(c *call) error { return accounts.CancelInvitation(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:      "GET /api/audit",
 		id:         "listAuditEvents",

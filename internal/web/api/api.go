@@ -39,6 +39,8 @@ type operation struct {
 	status int
 	// public means that the operation needs no key, and ignores one that is sent.
 	public bool
+	// isRepeatable means that the operation's service makes a repeat do nothing twice. Any other that changes something gets that from once.
+	isRepeatable bool
 	// otherTypes are the media types that the operation can answer with besides JSON.
 	otherTypes []string
 	handler
@@ -84,12 +86,12 @@ type Services struct {
 
 // Create returns the handler of the operations that create links.
 func Create(authenticator *auth.Authenticator, links *shortener.Service, corsOrigins []string) http.Handler {
-	return crossOrigin(corsOrigins, newMux(authenticator, createOperations(links)))
+	return crossOrigin(corsOrigins, newMux(authenticator, createOperations(links), replies{}))
 }
 
 // Manage returns the handler of all other operations. It also answers the requests that are for no operation.
 func Manage(s Services) http.Handler {
-	mux := newMux(s.Auth, manageOperations(s))
+	mux := newMux(s.Auth, manageOperations(s), replies{Table: s.Table, Now: s.Now, Life: replyLife})
 	allowed := map[string][]string{}
 	for _, op := range allOperations(s) {
 		method, path, _ := strings.Cut(op.route, " ")
@@ -125,11 +127,11 @@ func allOperations(s Services) []operation {
 	return slices.Concat(createOperations(s.Links), manageOperations(s))
 }
 
-func newMux(authenticator *auth.Authenticator, operations []operation) *http.ServeMux {
+func newMux(authenticator *auth.Authenticator, operations []operation, kept replies) *http.ServeMux {
 	mux := http.NewServeMux()
 	for _, op := range operations {
 		mux.HandleFunc(op.route, func(w http.ResponseWriter, r *http.Request) {
-			err := op.answer(authenticator, w, r)
+			err := op.answer(authenticator, kept, w, r.WithContext(table.WatchDamage(r.Context())))
 			if err != nil && !errors.Is(err, errAnswered) {
 				problem.Log(err)
 				problem.Write(w, err)
@@ -144,7 +146,7 @@ func newMux(authenticator *auth.Authenticator, operations []operation) *http.Ser
 }
 
 // answer identifies the caller, checks that they may use the API, and runs the operation.
-func (op operation) answer(authenticator *auth.Authenticator, w http.ResponseWriter, r *http.Request) (err error) {
+func (op operation) answer(authenticator *auth.Authenticator, kept replies, w http.ResponseWriter, r *http.Request) (err error) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	c := &call{Request: r, w: w, auth: authenticator, status: op.status}
@@ -161,7 +163,18 @@ func (op operation) answer(authenticator *auth.Authenticator, w http.ResponseWri
 	if err := c.caller.Authorize(action, account.Own); err != nil {
 		return err
 	}
+	c.Request = r.WithContext(busy.For(r.Context(), c.caller.Team.ID))
+	if op.needsKeptReply() && r.Header.Get(idempotencyKey) != "" {
+		return op.serveOnce(c, kept)
+	}
 	return op.serve(c)
+}
+
+// warnOfDamage says in a header that the answer leaves something out, whatever its type.
+func (c *call) warnOfDamage() {
+	if note := table.DamageNote(c.Context()); note != "" {
+		c.w.Header().Set(contract.WarningHeader, note)
+	}
 }
 
 // takes makes the handler of an operation with a JSON body. An empty body is an empty object.
@@ -205,6 +218,7 @@ func gives[Reply any](serve func(*call) (Reply, error)) handler {
 		if err != nil {
 			return err
 		}
+		c.warnOfDamage()
 		if c.status == http.StatusNoContent {
 			c.w.WriteHeader(c.status)
 			return nil
@@ -224,6 +238,7 @@ func does(serve func(*call) error) handler {
 
 // send answers with bytes of any media type. It returns errAnswered, so that no JSON follows them.
 func (c *call) send(mediaType string, data []byte) error {
+	c.warnOfDamage()
 	c.w.Header().Set("Content-Type", mediaType)
 	_, _ = c.w.Write(data) // Only a caller who has gone makes this fail.
 	return errAnswered

@@ -15,10 +15,11 @@ import (
 	"hoplink/internal/link/shortener"
 )
 
-const idempotencyKey = "Idempotency-Key"
+const idempotencyKey = contract.IdempotencyHeader
 
+// createOperations keep a receipt in the same write as each link, which no crash can part from it.
 func createOperations(links *shortener.Service) []operation {
-	return []operation{{
+	operations := []operation{{
 		route:      "POST /links",
 		id:         "createLink",
 		summary:    "Create a link. Answers 200 when reuse finds one.",
@@ -67,6 +68,10 @@ func createOperations(links *shortener.Service) []operation {
 			return contract.Shortened{ShortURL: created.Link.ShortURL, ShortCode: created.Link.Code, Domain: created.Link.Domain}, err
 		}),
 	}}
+	for i := range operations {
+		operations[i].isRepeatable = true
+	}
+	return operations
 }
 
 // rawBatch has room for one link more than a batch may have. The decoder skips the rest of a longer list without storing it.

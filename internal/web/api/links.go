@@ -70,18 +70,20 @@ func linkOperations(links *shortener.Service) []operation {
 			return c.withETag(l, nil)
 		}),
 	}, {
-		route:      "POST /api/update",
-		id:         "updateLinks",
-		summary:    "Change up to 100 links by merge patches, each with its own result.",
-		parameters: []string{"new domain", "team"},
-		status:     http.StatusOK,
-		handler:    takesBatch(links.Update),
+		route:        "POST /api/update",
+		id:           "updateLinks",
+		isRepeatable: true,
+		summary:      "Change up to 100 links by merge patches, each with its own result.",
+		parameters:   []string{"new domain", "team"},
+		status:       http.StatusOK,
+		handler:      takesBatch(links.Update),
 	}, {
-		route:      "POST /api/bulk",
-		id:         "editMatchingLinks",
-		summary:    "Take one step of replacing destinations in, tagging, disabling or deleting all links that match.",
-		status:     http.StatusOK,
-		parameters: []string{"team", "list domain"},
+		route:        "POST /api/bulk",
+		id:           "editMatchingLinks",
+		isRepeatable: true,
+		summary:      "Take one step of replacing destinations in, tagging, disabling or deleting all links that match.",
+		status:       http.StatusOK,
+		parameters:   []string{"team", "list domain"},
 		handler: takes(func(c *call, request contract.BulkEdit) (contract.BulkStep, error) {
 			// To pass over a filter would be to change links that were not meant.
 			for name := range c.URL.Query() {

@@ -115,6 +115,9 @@ func (op operation) describe(schemas huma.Registry) *huma.Operation {
 	if strings.Contains(path, "{code}") {
 		described.Parameters = append(described.Parameters, describeParameter("link domain"))
 	}
+	if op.needsKeptReply() {
+		described.Parameters = append(described.Parameters, describeParameter(idempotencyKey))
+	}
 	for _, key := range op.parameters {
 		described.Parameters = append(described.Parameters, describeParameter(key))
 	}

@@ -111,7 +111,7 @@ func (c *call) teamStats(reports *report.Service) (stats contract.TagStats, err 
 		c.passOn(stats.Note)
 		err = c.sendCSV(statscsv.PlainComparison(stats))
 	}
-	return stats, err
+	return report.WithinBytes(stats), err
 }
 
 // sendTable answers with the one table that the request names, for a spreadsheet.

@@ -3,6 +3,7 @@ package auth
 import (
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,8 +21,10 @@ import (
 const (
 	attemptCookie = "hop_sso_"
 	// A browser keeps so many attempts, each with a page of so many bytes, which keeps its requests within CloudFront's limit.
-	maxAttempts  = 3
+	maxAttempts  = 8
 	maxNextBytes = 2400
+	// maxAttemptBytes is for all of them together.
+	maxAttemptBytes = 7000
 )
 
 func cookieOf(state string) cookie { return cookie(attemptCookie + table.Hash(state)[:8]) }
@@ -38,26 +41,38 @@ func (a *Authenticator) BeginAtProvider(w http.ResponseWriter, r *http.Request, 
 	if err != nil {
 		return "", err
 	}
-	a.dropOldAttempts(w, r)
+
 	if len(next) > maxNextBytes {
 		next, _, _ = strings.Cut(next, "?")
 	}
 	value := string(attempt) + "." + base64.RawURLEncoding.EncodeToString([]byte(text.Cut(next, maxNextBytes)))
+	a.dropOldAttempts(w, r, len(value))
 	cookieOf(attempt.State()).set(w, a.domains.Main(), value, sso.AttemptLife)
 	return address, nil
 }
 
 // dropOldAttempts relies on browsers sending the oldest cookie first.
-func (a *Authenticator) dropOldAttempts(w http.ResponseWriter, r *http.Request) {
-	var names []cookie
-	for _, sent := range r.Cookies() {
-		if name := strings.TrimPrefix(sent.Name, "__Host-"); strings.HasPrefix(name, attemptCookie) {
-			names = append(names, cookie(name))
+func (a *Authenticator) dropOldAttempts(w http.ResponseWriter, r *http.Request, newBytes int) {
+	attempts, bytes := 1, newBytes
+	for _, sent := range slices.Backward(r.Cookies()) {
+		name := strings.TrimPrefix(sent.Name, "__Host-")
+		if !strings.HasPrefix(name, attemptCookie) {
+			continue
+		}
+		if attempts, bytes = attempts+1, bytes+len(sent.Value); attempts > maxAttempts || bytes > maxAttemptBytes {
+			cookie(name).set(w, a.domains.Main(), "", -time.Second)
 		}
 	}
-	for _, name := range names[:max(len(names)-maxAttempts+1, 0)] {
-		name.set(w, a.domains.Main(), "", -time.Second)
+}
+
+// IsRepeatAtProvider reports whether FinishAtProvider has only refused an answer that was used or forgotten,
+// in a browser that is signed in.
+func (a *Authenticator) IsRepeatAtProvider(r *http.Request, refusal error) bool {
+	if problem.Code(refusal) != "invalid_state" {
+		return false
 	}
+	_, err := a.BySession(r)
+	return err == nil
 }
 
 // FinishAtProvider takes the provider's answer, begins a session and sets its cookie.
@@ -88,6 +103,6 @@ func (a *Authenticator) FinishAtProvider(w http.ResponseWriter, r *http.Request,
 		return next, err
 	}
 	sessionCookie.set(w, a.domains.Main(), token, account.ProviderSessionLife)
-	kept.set(w, a.domains.Main(), "", -time.Second)
+	kept.set(w, a.domains.Main(), "."+encodedNext, sso.AttemptLife) // A reload still leads to the page.
 	return next, nil
 }

@@ -265,7 +265,7 @@ func (r *request) bulkNotice(action bulkAction, result bulkResult) string {
 }
 
 // typedTags returns the tags in the form's field "tag", which it splits as the link form splits its own.
-func (r *request) typedTags() []string { return fieldtext.ParseList(r.PostFormValue("tag")) }
+func (r *request) typedTags() []string { return fieldtext.ParseTyped(r.PostFormValue("tag")) }
 
 func (r *request) addTags(l contract.Link) (bool, error) {
 	return r.patch(l, contract.LinkFields{Tags: contract.Some(link.EditTags(l.Tags, r.typedTags(), nil))})

@@ -146,7 +146,7 @@ func page(s Services, serve func(*request) error) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
-		r := &request{Request: httpRequest, Services: s, w: w, hosts: hosts}
+		r := &request{Request: httpRequest.WithContext(table.WatchDamage(httpRequest.Context())), Services: s, w: w, hosts: hosts}
 		r.zone = sync.OnceValue(r.readZone)
 		err := s.Auth.RefuseForeignForm(httpRequest)
 		if err == nil {
@@ -248,5 +248,5 @@ func (r *request) pageIn(field string) string {
 	for _, name := range []string{"made", "done", "tick"} {
 		query.Del(name)
 	}
-	return (&url.URL{Path: target.Path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: target.Path, RawQuery: query.Encode(), Fragment: target.Fragment, RawFragment: target.RawFragment}).String()
 }

@@ -90,7 +90,7 @@ func withLineFeeds(text string) string { return strings.ReplaceAll(text, "\r\n",
 // domainForm returns what the form of a domain holds before anyone has touched it.
 func domainForm(domain contract.Domain) url.Values {
 	form := url.Values{
-		"teams":                   {fieldtext.FormatList(domain.Teams)},
+		"teams":                   {fieldtext.FormatTyped(domain.Teams)},
 		"rootUrl":                 {domain.RootURL},
 		"fallbackUrl":             {domain.FallbackURL},
 		"expiredUrl":              {domain.ExpiredURL},
@@ -134,7 +134,7 @@ func domainPatch(form changes) contract.DomainPatch {
 }
 
 func teamsIn(form changes) contract.Optional[[]string] {
-	names := fieldtext.ParseList(form.get("teams"))
+	names := fieldtext.ParseTyped(form.get("teams"))
 	switch {
 	case !form.hasChanged("teams"):
 		return contract.Optional[[]string]{}

@@ -19,6 +19,12 @@ import (
 // outcomeLife is how long the outcome of a form is kept. Until then its notice can be read, and sending it again changes nothing.
 const outcomeLife = 24 * time.Hour
 
+// secretLife is for how long a second click is shown the secret of the first.
+const secretLife = 20 * time.Second
+
+var errSecretShown = problem.New(http.StatusConflict, "already_created",
+	"This form has been sent before, and created nothing new now. Its secret is not shown again.")
+
 // form is how every form that changes something is handled. It takes effect once however often it is sent,
 // can ask before it acts, and after a refusal comes back as it was sent.
 type form struct {
@@ -38,6 +44,8 @@ type outcome struct {
 	Key contract.Key
 	// Secret is the same for any other secret that is shown once.
 	Secret string
+	// At is when it was done.
+	At time.Time
 	// NextStep holds the fields of the form that goes on with work which takes several.
 	NextStep url.Values
 }
@@ -61,13 +69,17 @@ func (f form) submit(r *request) error {
 		problem.Log(err)
 		return f.show(r, err)
 	case done.Key.Key != "" || done.Secret != "":
-		r.createdKey = done.Key
-		r.createdSecret = done.Secret
+
 		page, err := url.Parse(cmp.Or(done.Location, r.URL.RequestURI()))
 		if err != nil {
 			return err
 		}
 		r.Form = page.Query()
+		if r.Now().Sub(done.At) > secretLife {
+			return f.show(r, errSecretShown)
+		}
+		r.createdKey = done.Key
+		r.createdSecret = done.Secret
 		return f.show(r, nil)
 	case done.Notice != "" || done.Warning != "" || done.NextStep != nil:
 		return r.goTo(withParameter(done.Location, "done", sent.ID))
@@ -80,7 +92,9 @@ func (f form) work(r *request) func(context.Context) (outcome, error) {
 	act := func(ctx context.Context) (outcome, error) {
 		acting := *r
 		acting.Request = r.WithContext(ctx)
-		return f.act(&acting)
+		done, err := f.act(&acting)
+		done.At = r.Now()
+		return done, err
 	}
 	if r.typedKey == "" {
 		return act

@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/store/table"
 )
 
 // frame holds what the layout and the forms of every page need. Each page's view embeds it.
@@ -32,6 +33,8 @@ type frame struct {
 	UndoDays int
 	// home is as in request.
 	home string
+	// damageNote is called last, when all that the page shows has been read.
+	damageNote func() string
 	// posted holds the fields of the request's body, for a page that sends them again.
 	posted url.Values
 }
@@ -41,19 +44,20 @@ func (f frame) base() frame { return f }
 func (r *request) frame(title, section string, refusal error) frame {
 	done := r.lastOutcome()
 	f := frame{
-		Title:    title,
-		Section:  section,
-		Notice:   done.Notice,
-		Warning:  done.Warning,
-		Caller:   r.caller,
-		Zone:     r.zone(),
-		Here:     r.URL.RequestURI(),
-		IsPost:   r.Method == http.MethodPost,
-		Form:     r.Form,
-		Undo:     done.Undo,
-		UndoDays: r.Settings.UndoDays,
-		home:     r.home,
-		posted:   r.PostForm,
+		Title:      title,
+		Section:    section,
+		Notice:     done.Notice,
+		Warning:    done.Warning,
+		Caller:     r.caller,
+		Zone:       r.zone(),
+		Here:       r.URL.RequestURI(),
+		IsPost:     r.Method == http.MethodPost,
+		Form:       r.Form,
+		Undo:       done.Undo,
+		UndoDays:   r.Settings.UndoDays,
+		home:       r.home,
+		posted:     r.PostForm,
+		damageNote: func() string { return table.DamageNote(r.Context()) },
 	}
 	if refusal != nil {
 		f.Problem = reword(problem.From(refusal), f.Zone)
@@ -76,6 +80,9 @@ func (r *request) readZone() *time.Location {
 
 // May lets a page offer only what its viewer may do. The action is the value of one of account's constants.
 func (f frame) May(action account.Action) bool { return f.Caller.May(action, account.Own) }
+
+// DamageNote says what the page leaves out, if anything.
+func (f frame) DamageNote() string { return f.damageNote() }
 
 // CanWrite is false for a session that began with a read-only key.
 func (f frame) CanWrite() bool { return f.May(account.SendForms) }

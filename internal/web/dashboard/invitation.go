@@ -16,21 +16,24 @@ const acceptanceLife = 2 * time.Minute
 type invitationView struct {
 	frame
 	User string
+	// KeyExpires is zero if the key that it gives never does.
+	KeyExpires time.Time
 	// Key is set once the invitation has been accepted.
 	Key     contract.Key
 	BaseURL string
 }
 
-func (r *request) showInvitation(user string, key contract.Key, refusal error) error {
+func (r *request) showInvitation(view invitationView, refusal error) error {
 	problem.Log(refusal)
-	view := invitationView{frame: r.frame("Invitation", "", refusal), User: user, Key: key, BaseURL: r.Settings.BaseURL}
+	view.frame = r.frame("Invitation", "", refusal)
+	view.BaseURL = r.Settings.BaseURL
 	return render(r, "invitation", view)
 }
 
 // invitationPage uses nothing up, since mail scanners open the addresses in a message.
 func (r *request) invitationPage() error {
-	user, err := r.Accounts.Invited(r.Context(), r.PathValue("secret"))
-	return r.showInvitation(user, contract.Key{}, err)
+	user, keyExpires, err := r.Accounts.Invited(r.Context(), r.PathValue("secret"))
+	return r.showInvitation(invitationView{User: user, KeyExpires: keyExpires}, err)
 }
 
 func (r *request) acceptInvitation() error {
@@ -38,18 +41,18 @@ func (r *request) acceptInvitation() error {
 	ledger := once.Ledger[contract.Key]{Table: r.Table, Now: r.Now, Life: acceptanceLife}
 	sent := once.FormOf(r.Request, secret+r.PostForm.Get(once.Field))
 	// Only an invitation that works, or the repeat of its acceptance, may have the ledger store anything.
-	if _, refusal := r.Accounts.Invited(r.Context(), secret); refusal != nil {
+	if _, _, refusal := r.Accounts.Invited(r.Context(), secret); refusal != nil {
 		if isRepeat, err := ledger.HasSeen(r.Context(), sent); !isRepeat {
-			return r.showInvitation("", contract.Key{}, cmp.Or(err, refusal))
+			return r.showInvitation(invitationView{}, cmp.Or(err, refusal))
 		}
 	}
 	key, err := ledger.Do(r.Context(), sent, func(ctx context.Context) (contract.Key, error) {
 		return r.Accounts.AcceptInvitation(ctx, secret)
 	})
 	if err != nil {
-		return r.showInvitation("", contract.Key{}, err)
+		return r.showInvitation(invitationView{}, err)
 	}
 	// The key is shown even if signing in fails, since there is no second chance to see it.
 	caller, err := r.Auth.SignIn(r.w, r.Request, key.Key)
-	return r.showInvitation(caller.User.Name, key, err)
+	return r.showInvitation(invitationView{User: caller.User.Name, Key: key}, err)
 }

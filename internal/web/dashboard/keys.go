@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -23,6 +24,8 @@ type keysView struct {
 	Invitation string
 	// PauseDays is after how long without a sign-in at the provider a new key of the viewer's pauses. Zero is never.
 	PauseDays int
+
+	now time.Time
 }
 
 // IsOwn reports whether the keys are the viewer's own.
@@ -36,7 +39,11 @@ func (v keysView) ExpiryOptions() []option {
 	if !v.Caller.KeyExpires.IsZero() {
 		never.Label = "On " + v.Day(v.Caller.KeyExpires) + ", with yours"
 	}
-	return []option{never, {"7", "In 7 days"}, {"30", "In 30 days"}, {"90", "In 90 days"}, {"365", "In a year"}}
+	lifetimes := []option{{"7", "In 7 days"}, {"30", "In 30 days"}, {"90", "In 90 days"}, {"365", "In a year"}}
+	return append([]option{never}, slices.DeleteFunc(lifetimes, func(lifetime option) bool {
+		days, _ := strconv.Atoi(lifetime.Value) // They are all numbers.
+		return !v.Caller.KeyExpires.IsZero() && v.now.AddDate(0, 0, days).After(v.Caller.KeyExpires)
+	})...)
 }
 
 // lastUse words the day of a key's last use, which is a UTC day wherever its reader is.
@@ -57,7 +64,7 @@ func (r *request) keysPage() (holder account.Holder, page string) {
 }
 
 func (r *request) showKeys(refusal error) (err error) {
-	view := keysView{frame: r.frame("Keys", "keys", refusal), Created: r.createdKey, Invitation: r.createdSecret}
+	view := keysView{frame: r.frame("Keys", "keys", refusal), Created: r.createdKey, Invitation: r.createdSecret, now: r.Now()}
 	view.Holder, view.Page = r.keysPage()
 	if r.Provider != nil && view.IsOwn() && r.caller.Me().Linked {
 		view.PauseDays = r.Settings.SignIn.PauseDays()

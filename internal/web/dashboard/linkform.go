@@ -92,10 +92,10 @@ func formOf(l contract.Link, zone *time.Location) url.Values {
 	form := url.Values{
 		"url":              {l.URL},
 		"title":            {l.Title},
-		"tags":             {fieldtext.FormatList(l.Tags)},
+		"tags":             {fieldtext.FormatTyped(l.Tags)},
 		"team":             {l.Team},
 		passwordStamp:      {l.PasswordStamp},
-		"viewers":          {fieldtext.FormatList(l.Viewers)},
+		"viewers":          {fieldtext.FormatTyped(l.Viewers)},
 		"redirectStatus":   {strconv.Itoa(l.RedirectStatus)},
 		"utm.source":       {l.UTM.Source},
 		"utm.medium":       {l.UTM.Medium},
@@ -146,7 +146,7 @@ func (f linkForm) fields() (fields contract.LinkFields, err error) {
 		Term:     f.text("utm.term"),
 		Content:  f.text("utm.content"),
 	})
-	fields.Tags = contract.Optional[[]string]{Value: fieldtext.ParseList(f.get("tags")), Present: f.hasChanged("tags")}
+	fields.Tags = contract.Optional[[]string]{Value: fieldtext.ParseTyped(f.get("tags")), Present: f.hasChanged("tags")}
 	fields.ForwardQuery = f.tick("forwardQuery")
 	fields.ForwardPath = f.tick("forwardPath")
 	fields.PathURL = f.text("pathUrl")
@@ -197,7 +197,7 @@ func (f linkForm) viewers() (contract.Optional[[]string], error) {
 	case isUnticked, !private.Value && f.get("viewers") == "":
 		return contract.Null[[]string](), nil
 	}
-	return contract.Some(append([]string{}, fieldtext.ParseList(f.get("viewers"))...)), nil
+	return contract.Some(append([]string{}, fieldtext.ParseTyped(f.get("viewers"))...)), nil
 }
 
 // expiry reads the date and the tick "Never expires". It refuses a form that has both a newly typed date and the tick.

@@ -48,7 +48,7 @@ var matchingActions = map[string]matchingAction{
 		question: "Add the tag to %s?",
 		done:     "Tag added to %s.",
 		fill: func(edit *contract.BulkEdit, fields url.Values) {
-			edit.AddTags = fieldtext.ParseList(fields.Get("tags"))
+			edit.AddTags = fieldtext.ParseTyped(fields.Get("tags"))
 		},
 	},
 	"untag": {
@@ -56,7 +56,7 @@ var matchingActions = map[string]matchingAction{
 		question: "Remove the tag from %s?",
 		done:     "Tag removed from %s.",
 		fill: func(edit *contract.BulkEdit, fields url.Values) {
-			edit.RemoveTags = fieldtext.ParseList(fields.Get("tags"))
+			edit.RemoveTags = fieldtext.ParseTyped(fields.Get("tags"))
 		},
 	},
 	"disable": {
@@ -98,7 +98,7 @@ func (r *request) jobIn(fields url.Values) (job matchingJob, err error) {
 	switch {
 	case !isKnown:
 		return job, errUnknownAction
-	case strings.HasSuffix(fields.Get("action"), "tag") && len(fieldtext.ParseList(fields.Get("tags"))) == 0:
+	case strings.HasSuffix(fields.Get("action"), "tag") && len(fieldtext.ParseTyped(fields.Get("tags"))) == 0:
 		return job, problem.Invalid("tags", "empty_tag", "Type a tag first.")
 	}
 	number := func(name string) int {

@@ -47,7 +47,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"page":   linkPath,
 		"number": func(n int64) string { return message.NewPrinter(language.English).Sprint(n) },
 		"bare":   bare,
-		"list":   fieldtext.FormatList,
+		"list":   fieldtext.FormatTyped,
 		"token":  once.NewToken,
 		// A line may break before each part of a short link, and then need not break inside one.
 		"parts":   func(address string) []string { return strings.SplitAfter(bare(address), "/") },

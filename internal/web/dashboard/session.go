@@ -7,6 +7,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/sso"
+	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
 )
 
@@ -23,6 +24,7 @@ func signedIn(serve func(*request) error) func(*request) error {
 		switch {
 		case err == nil:
 			r.chooseTeam()
+			r.Request = r.WithContext(busy.For(r.Context(), r.caller.Team.ID))
 			return serve(r)
 		case key != "":
 			return r.signInPage(err)
@@ -96,7 +98,7 @@ func (r *request) nextPage() string {
 	target, err := url.Parse(r.Form.Get("next"))
 	switch {
 	case err == nil && strings.HasPrefix(target.Path, "/open/"):
-		return (&url.URL{Path: target.Path, RawQuery: target.RawQuery}).String()
+		return (&url.URL{Path: target.Path, RawQuery: target.RawQuery, Fragment: target.Fragment, RawFragment: target.RawFragment}).String()
 	case err == nil && strings.HasPrefix(target.Path, "/app/login"):
 		return "/app"
 	}
@@ -114,7 +116,7 @@ func (r *request) beginAtProvider() error {
 func (r *request) finishAtProvider() error {
 	next, err := r.Auth.FinishAtProvider(r.w, r.Request, r.Provider)
 	r.Form = url.Values{"next": {next}}
-	if err != nil {
+	if err != nil && !r.Auth.IsRepeatAtProvider(r.Request, err) {
 		return r.refuseAtProvider(err)
 	}
 	return r.goTo(r.nextPage())

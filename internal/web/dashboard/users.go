@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,6 +34,8 @@ type usersView struct {
 	contract.Teams
 	// Editing is the user whose form is shown. Without one it is the form for a new user.
 	Editing string
+	// IsLinked means that this user signs in at the provider.
+	IsLinked bool
 }
 
 // RoleOptions returns the roles that the form's user can have in their default team.
@@ -41,11 +44,6 @@ func (v usersView) RoleOptions() []option {
 		return []option{{"", "Editor"}, {"viewer", "Viewer"}, {"owner", "Owner"}}
 	}
 	return roleOptions
-}
-
-// IsLinked reports whether the form's user signs in at the provider.
-func (v usersView) IsLinked() bool {
-	return slices.ContainsFunc(v.Users.Users, func(user contract.User) bool { return user.Name == v.Editing && user.Linked })
 }
 
 // TeamOptions returns the teams that the form's user can be put into.
@@ -89,7 +87,7 @@ func (r *request) usersPage() error {
 }
 
 func (r *request) showUsers(refusal error) error {
-	users, err := r.Accounts.Users(r.Context(), r.caller)
+	users, err := r.Accounts.Users(r.Context(), r.caller, r.URL.Query().Get("cursor"))
 	if err != nil {
 		return err
 	}
@@ -97,12 +95,12 @@ func (r *request) showUsers(refusal error) error {
 	if err != nil {
 		return err
 	}
-	return render(r, "users", usersView{
-		frame:   r.frame("Users", "users", refusal),
-		Users:   users,
-		Teams:   teams,
-		Editing: r.editedUser(),
-	})
+	view := usersView{frame: r.frame("Users", "users", refusal), Users: users, Teams: teams, Editing: r.editedUser()}
+	if view.Editing != "" {
+		edited, _ := r.Accounts.User(r.Context(), r.caller, view.Editing) // A form whose user has gone is refused with that reason.
+		view.IsLinked = edited.Linked
+	}
+	return render(r, "users", view)
 }
 
 func (r *request) changeUsers() (outcome, error) {
@@ -116,6 +114,9 @@ func (r *request) changeUsers() (outcome, error) {
 		return r.saveUser()
 	case "delete":
 		return r.deleteUser()
+	case "uninvite":
+		err := r.Accounts.CancelInvitation(r.Context(), r.caller, r.PostFormValue("user"))
+		return outcome{Location: usersPath, Notice: "Invitation cancelled."}, err
 	case "create-team":
 		return r.createTeam()
 	case "suspend-team":
@@ -128,11 +129,13 @@ func (r *request) changeUsers() (outcome, error) {
 	return outcome{}, errUnknownAction
 }
 
-func userFields(form changes) (fields contract.UserFields, err error) {
+// userFields reads the form of a user who has these roles now.
+func userFields(form changes, roles []contract.Membership) (fields contract.UserFields, err error) {
 	form.text("team").Assign(&fields.Team)
 	fields.Team = cmp.Or(form.get("newTeam"), fields.Team)
 	form.text("role").Assign(&fields.Role)
-	if fields.Team != "" { // The form shows the role that the user is to have in the new team.
+	// The form shows the role for a team that the user joins. In one that they are in, only choosing another changes theirs.
+	if fields.Team != "" && !slices.ContainsFunc(roles, func(member contract.Membership) bool { return member.Team == fields.Team }) {
 		fields.Role = form.get("role")
 	}
 	fields.Linked = form.tick("linked")
@@ -145,6 +148,20 @@ func userFields(form changes) (fields contract.UserFields, err error) {
 	return fields, err
 }
 
+// refuseTakenTeamName keeps a user who is to get a new team out of one that exists.
+func (r *request) refuseTakenTeamName() error {
+	name := strings.TrimSpace(r.PostFormValue("newTeam"))
+	if name == "" {
+		return nil
+	}
+	team, exists, err := r.Accounts.FindTeam(r.Context(), name)
+	if err == nil && exists {
+		err = problem.New(http.StatusConflict, "name_taken", "There is already a team %s. Choose it from the list, or another name.",
+			problem.Quote(team.Name)).At("team")
+	}
+	return r.atNewTeam(err)
+}
+
 // atNewTeam moves a refusal of a team's name to the field that it was typed into.
 func (r *request) atNewTeam(err error) error {
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Field == "team" && r.PostFormValue("newTeam") != "" {
@@ -155,11 +172,11 @@ func (r *request) atNewTeam(err error) error {
 
 func (r *request) createUser() (outcome, error) {
 	form := changes{posted: r.Form}
-	fields, err := userFields(form)
+	fields, err := userFields(form, nil)
 	if err != nil {
 		return outcome{}, err
 	}
-	if err := r.refuseDeletedTeam(); err != nil {
+	if err := cmp.Or(r.refuseDeletedTeam(), r.refuseTakenTeamName()); err != nil {
 		return outcome{}, err
 	}
 	user, err := r.Accounts.CreateUser(r.Context(), r.caller, contract.NewUser{Name: form.get("name"), UserFields: fields})
@@ -179,11 +196,11 @@ func (r *request) saveUser() (outcome, error) {
 	if conflicts := userSettings.merge(form.posted, form.current); conflicts != nil {
 		return outcome{}, conflict("user", conflicts)
 	}
-	fields, err := userFields(form)
+	fields, err := userFields(form, user.Teams)
 	if err != nil {
 		return outcome{}, err
 	}
-	if err := r.refuseDeletedTeam(); err != nil {
+	if err := cmp.Or(r.refuseDeletedTeam(), r.refuseTakenTeamName()); err != nil {
 		return outcome{}, err
 	}
 	done := outcome{Location: usersPath, Notice: "User saved."}

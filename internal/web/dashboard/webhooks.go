@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"hoplink/internal/analytics/webhook"
 	"hoplink/internal/base/problem"
@@ -45,6 +46,10 @@ func (r *request) createWebhook() (outcome, error) {
 	wanted.Events = slices.DeleteFunc(slices.Clone(contract.WebhookEvents), func(event string) bool { return !r.PostForm.Has(event) })
 	if len(wanted.Events) == 0 {
 		return outcome{}, problem.Invalid("events", "no_events", "Tick at least one kind of event.")
+	}
+	var err error
+	if wanted.Headers, err = contract.ParseHeaders(strings.Split(r.PostFormValue("headers"), "\n")); err != nil {
+		return outcome{}, err
 	}
 	created, err := r.Webhooks.Create(r.Context(), r.caller, wanted)
 	return outcome{Secret: created.Secret}, err

@@ -110,11 +110,11 @@ func (h *Handler) withLink(serve func(*visit) error) http.HandlerFunc {
 			v.look().NotFound().Write(w)
 		case errors.Is(err, table.ErrLimit):
 			v.ended(link.UsedUp)
-		case problem.Status(err) != 0:
+		case problem.Status(err) != 0 && table.DamageIn(err) == nil:
 			v.look().Refusal(problem.From(err), "That did not work", "").Write(w)
 		default:
 			problem.Log(err)
-			page.Unavailable(w)
+			page.Unavailable(w, err)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/link/password"
@@ -157,7 +158,7 @@ func (v *visit) checkPassword() (passed bool, err error) {
 		v.look().Password(nil, v.here()).Write(v.w)
 		return false, nil
 	}
-	ctx := v.r.Context()
+	ctx := busy.For(v.r.Context(), v.link.ID)
 	limit := ratelimit.Limit{
 		Name:   "password#" + v.link.ID + visitor.Network(v.r),
 		Most:   wrongPasswords,

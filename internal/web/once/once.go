@@ -68,7 +68,10 @@ type entry struct {
 	Sealed []byte    `json:"sealed,omitempty"`
 }
 
-var entryKind = table.RecordKind[entry]{Name: "form", Newest: 1}
+var entryKind = table.RecordKind[entry]{Name: "form", Newest: 1, IsDisposable: true}
+
+// Inspector is for hop admin check.
+func Inspector() table.Inspector { return entryKind.Under(Partition) }
 
 func (f Form) key() table.Key { return table.Alone(Partition + table.Hash(f.ID)) }
 
@@ -126,7 +129,7 @@ func (l Ledger[Outcome]) claim(ctx context.Context, form Form) (earlier []byte, 
 			return nil, ctx.Err()
 		}
 	}
-	return nil, problem.New(http.StatusConflict, "still_working", "This form was sent twice, and Hop has not finished with the first.")
+	return nil, problem.New(http.StatusConflict, "still_working", "This was sent twice, and Hop has not finished with the first.")
 }
 
 // load returns the zero entry in place of one whose time is over.

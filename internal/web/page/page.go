@@ -33,7 +33,8 @@ func Button(address string, label HTML) HTML {
 // A sign-in at the provider leaves Hop, so there it becomes part of the address to come back to.
 const keepFragment = `if(location.hash)for(const e of document.querySelectorAll("form,a.button")){` +
 	`const n=e.href?"href":"action",v=e.getAttribute(n);` +
-	`e.setAttribute(n,v+(/^[^?]*\?next=[^&]*$/.test(v)&&v.startsWith("/app/")?encodeURIComponent(location.hash):v.includes("#")?"":location.hash))}`
+	`e.setAttribute(n,v+(/^[^?]*\?next=[^&]*$/.test(v)&&v.startsWith("/app/")?` +
+	`encodeURIComponent(location.hash):v.includes("#")?"":location.hash))}`
 
 // Form returns a form that is posted to an address, and that takes effect once however often it is sent.
 func Form(action string, fields, button HTML) HTML {

@@ -12,6 +12,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
+	"hoplink/internal/store/table"
 	"hoplink/internal/web/visitor"
 )
 
@@ -23,7 +24,12 @@ func (l Look) NotFound() Page {
 }
 
 // Unavailable answers while links cannot be read. A domain's look cannot be read then either.
-func Unavailable(w http.ResponseWriter) {
+func Unavailable(w http.ResponseWriter, cause error) {
+	if problem.Code(cause) == table.DamageCode {
+		Look{}.Page(http.StatusInternalServerError, "This link cannot be opened",
+			Paragraph("What is stored about it is damaged. Please tell whoever gave it to you.")).Write(w)
+		return
+	}
 	w.Header().Set("Retry-After", "5")
 	Look{}.Page(http.StatusServiceUnavailable, "This link is unavailable for a moment",
 		Paragraph("Nothing is wrong with the address. Please try again shortly.")).Write(w)

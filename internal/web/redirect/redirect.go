@@ -73,6 +73,6 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		problem.Log(err)
-		page.Unavailable(w)
+		page.Unavailable(w, err)
 	}
 }

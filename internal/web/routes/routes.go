@@ -59,3 +59,6 @@ func For(method, path string) Function {
 	}
 	return Redirect
 }
+
+// Cookies are all that Hop sets over HTTPS. CloudFront forwards no others.
+var Cookies = []string{"__Host-hop_session", "__Host-hop_gate", "__Host-hop_nonce", "__Host-hop_sso_*", "hop_zone", "hop_range", "hop_team"}

@@ -3,6 +3,7 @@ package yourls
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/busy"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
@@ -23,8 +25,10 @@ import (
 const (
 	// apiVersion is the release of YOURLS whose answers these follow. Clients compare it.
 	apiVersion = "1.10.4"
-	// maxPages bounds the cost of stats and db-stats, which cover a team's newest 5,000 links.
-	maxPages = 5
+	// maxStart is how far down the order an answer to stats can begin.
+	maxStart = 5000
+	// countingTime is how long stats and db-stats may read a team's links.
+	countingTime = 20 * time.Second
 	// maxListed is the most links that one answer to stats lists.
 	maxListed = 200
 )
@@ -185,40 +189,55 @@ func statsOf(l contract.Link) linkStats {
 }
 
 func (h handler) stats(r *http.Request, caller account.Caller, domain link.Domain, action string) (answer, error) {
-	var links numbered
+	start, limit := clampedNumber(r, "start", math.MaxInt32), clampedNumber(r, "limit", maxListed)
+	if start > maxStart {
+		return answer{}, problem.Invalid("start", "invalid_start", `"start" is %d at most.`, maxStart)
+	}
 	var sum totals
+	var first []rankedLink
 	query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Domain: domain.Key()}, Limit: contract.MaxPageLinks}
-	for range maxPages {
+	for began := time.Now(); ; {
 		page, err := h.links.List(r.Context(), caller, query)
 		if err != nil {
 			return answer{}, err
 		}
 		for _, l := range page.Links {
-			links = append(links, statsOf(l))
+			first = append(first, rankedLink{statsOf(l), rankOf(l, r.FormValue("filter"))})
 			sum.Links++
 			sum.Clicks += l.Clicks
 		}
-		if page.Next == "" {
+		slices.SortStableFunc(first, func(a, b rankedLink) int { return cmp.Compare(a.rank, b.rank) })
+		first = first[:min(len(first), start+limit)]
+		if query.Cursor = page.Next; page.Next == "" {
 			break
 		}
-		query.Cursor = page.Next
+		if time.Since(began) > countingTime {
+			return answer{}, problem.Invalid("action", "too_many_links", "The team has over %d links, too many for %s.", sum.Links, action)
+		}
 	}
 	if action == "db-stats" {
 		return success(answer{DBStats: &sum}), nil
 	}
-	switch r.FormValue("filter") {
-	case "last": // The links are newest first already.
+	listed := lists.Convert(first[min(start, len(first)):], func(l rankedLink) linkStats { return l.linkStats })
+	return success(answer{Links: listed, Stats: &sum}), nil
+}
+
+type rankedLink struct {
+	linkStats
+	rank int64
+}
+
+// rankOf is lowest for the link that a filter lists first. Of equal ones the newest comes first.
+func rankOf(l contract.Link, filter string) int64 {
+	switch filter {
+	case "last":
+		return 0
 	case "rand", "random":
-		rand.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
+		return rand.Int64()
 	case "bottom":
-		slices.SortStableFunc(links, func(a, b linkStats) int { return cmp.Compare(a.Clicks, b.Clicks) })
-	default:
-		slices.SortStableFunc(links, func(a, b linkStats) int { return cmp.Compare(b.Clicks, a.Clicks) })
+		return l.Clicks
 	}
-	start := clampedNumber(r, "start", len(links))
-	links = links[start:]
-	limit := clampedNumber(r, "limit", min(len(links), maxListed))
-	return success(answer{Links: links[:limit], Stats: &sum}), nil
+	return -l.Clicks
 }
 
 // clampedNumber reads a parameter as a number, and brings it into the range from 0 to most.

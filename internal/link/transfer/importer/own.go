@@ -113,7 +113,8 @@ func (o ownLinks) resolve(row linkfile.Row) linkfile.Row {
 			warning := fmt.Sprintf("it leads to Hop's own short link %s, so it gets that link's destination", problem.Quote(name.String()))
 			row.Warnings = append(row.Warnings, warning)
 		}
-		hasOtherViewers := target.Viewers.Given() && !(row.Links[0].Viewers.Given() && slices.Equal(target.Viewers.Value, row.Links[0].Viewers.Value))
+		hasOtherViewers := target.Viewers.Given() &&
+			!(row.Links[0].Viewers.Given() && slices.Equal(target.Viewers.Value, row.Links[0].Viewers.Value))
 		if hasOtherViewers {
 			linkfile.Need(&target, link.NeedsViewers)
 		}
@@ -121,7 +122,8 @@ func (o ownLinks) resolve(row linkfile.Row) linkfile.Row {
 			row.Warnings = append(row.Warnings, "the link that it leads to is protected or stopped, so it comes in disabled")
 			target.Disabled = contract.Some(true)
 		}
-		if row.Links[0].Reuse && (len(target.Rules.Value) > 0 || len(target.Split.Value) > 0 || target.ForwardPath.Value || target.PathURL.Given()) {
+		if row.Links[0].Reuse &&
+			(len(target.Rules.Value) > 0 || len(target.Split.Value) > 0 || target.ForwardPath.Value || target.PathURL.Given()) {
 			needsName := errors.New("it leads to a link with rules, a split or a forwarded path, so it needs a code or an alias")
 			return row.Refused(needsName)
 		}

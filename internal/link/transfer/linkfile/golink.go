@@ -31,7 +31,8 @@ func translateGolink(row *Row, cell func(column) string, options Options) (map[c
 	if strings.Contains(withPath+withoutPath, "{{") {
 		return nil, fmt.Errorf("its template %s does more than put in the path, which is all that Hop can", problem.Quote(cell(colURL)))
 	}
-	if beforeQuery, _, _ := strings.Cut(template, "?"); strings.Contains(strings.Join(golinkPath.FindAllString(beforeQuery, -1), ""), "Escape") {
+	beforeQuery, _, _ := strings.Cut(template, "?")
+	if strings.Contains(strings.Join(golinkPath.FindAllString(beforeQuery, -1), ""), "Escape") {
 		row.warn("golink turned a slash in the visitor's path into %%2F, and Hop leaves it a slash")
 	}
 

@@ -124,7 +124,8 @@ func whyDisabled(l *contract.ImportedLink, cell func(column) string) string {
 		return "it was blocked or deleted, so it comes in disabled"
 	}
 	for _, c := range statusColumns {
-		if status := strings.ToLower(cell(c)); slices.Contains(stoppedStatuses, status) && !l.Needs.Given() || status == "expired" && !l.ExpiresAt.Given() {
+		status := strings.ToLower(cell(c))
+		if slices.Contains(stoppedStatuses, status) && !l.Needs.Given() || status == "expired" && !l.ExpiresAt.Given() {
 			return "its status is " + status + ", so it comes in disabled"
 		}
 	}

@@ -140,10 +140,12 @@ func TestAWorkbooksDatesAreSpelledOut(t *testing.T) {
 func TestALabelIsNeverTheDestinationOfACellThatHasAnAddress(t *testing.T) {
 	const header = `<row r="1"><c t="str"><v>code</v></c><c t="str"><v>url</v></c><c t="str"><v>https://base.example/</v></c></row>`
 	for cells, want := range map[string]string{
-		`<f>HYPERLINK("https://example.org/"&amp;A2,"Prices.pdf")</f>`:                         "a https://example.org/a 0\nb https://example.org/b 0",
-		`<f t="shared" ref="B2:B3" si="0">HYPERLINK($C$1&amp;$A2&amp;".pdf","Prices.pdf")</f>`: "a https://base.example/a.pdf 0\nb https://base.example/b.pdf 0",
-		`<f>HYPERLINK(VLOOKUP(A2,D:E,2),"Prices.pdf")</f>`:                                     `line 2: "Prices.pdf" is the label of a formula`,
-		`<f>IF(A2="","",HYPERLINK("https://example.org/","Prices.pdf"))</f>`:                   `line 2: "Prices.pdf" is the label of a formula`,
+		`<f>HYPERLINK("https://example.org/"&amp;A2,"Prices.pdf")</f>`: "a https://example.org/a 0\n" +
+			"b https://example.org/b 0",
+		`<f t="shared" ref="B2:B3" si="0">HYPERLINK($C$1&amp;$A2&amp;".pdf","Prices.pdf")</f>`: "a https://base.example/a.pdf 0\n" +
+			"b https://base.example/b.pdf 0",
+		`<f>HYPERLINK(VLOOKUP(A2,D:E,2),"Prices.pdf")</f>`:                   `line 2: "Prices.pdf" is the label of a formula`,
+		`<f>IF(A2="","",HYPERLINK("https://example.org/","Prices.pdf"))</f>`: `line 2: "Prices.pdf" is the label of a formula`,
 	} {
 		below := strings.ReplaceAll(cells, "A2", "A3")
 		if strings.Contains(cells, "shared") {

@@ -14,6 +14,9 @@ if (!document.cookie.split("; ").includes(zoneCookie)) {
   if (showsTimes && dataset.zone !== zone && document.cookie.includes(zoneCookie)) location.reload();
 }
 
+// A reload of a page with a new secret then asks for the page, and does not send its form again.
+if ("posted" in document.documentElement.dataset && document.querySelector(".made")) history.replaceState(null, "", location.href);
+
 /** @param {HTMLElement} button @returns {Promise<void>} */
 async function copy(button) {
   const text = button.dataset.copy ?? "";

@@ -1,0 +1,67 @@
+package account
+
+import (
+	"context"
+	"slices"
+
+	"hoplink/internal/store/table"
+)
+
+// What a restored copy must be compared with the old data in.
+const (
+	KeyPartition   = "key#"
+	UsersPartition = usersPartition
+	TeamsPartition = teamsPartition
+)
+
+// CredentialPartitions start the keys of the other items that end by being deleted.
+var CredentialPartitions = []string{keysPartition(""), SessionPartition, invitationKey("").Partition}
+
+// ShareAUser reports whether two tables have a user with the same id, as only a table and its copy do.
+func ShareAUser(ctx context.Context, a, b table.Table) (bool, error) {
+	inA, err := userKind.LoadAll(ctx, a, usersPartition)
+	if err != nil {
+		return false, err
+	}
+	inB, err := userKind.LoadAll(ctx, b, usersPartition)
+	return slices.ContainsFunc(inA, func(user userRecord) bool {
+		return slices.ContainsFunc(inB, func(other userRecord) bool { return other.ID == user.ID })
+	}), err
+}
+
+// RestrictUser returns the writes that take from a restored user what they lost later. One who was deleted is suspended.
+// later is zero if the item has gone.
+func RestrictUser(kept, later table.Item) ([]table.Write, error) {
+	user, since, err := userKind.DecodeBoth(kept, later)
+	if err != nil {
+		return nil, err
+	}
+	isDeleted := since.ID != user.ID
+	isChanged := (isDeleted || since.Suspended) && !user.Suspended
+	user.Suspended = user.Suspended || isChanged
+	if !isDeleted {
+		isChanged = isChanged || user.Admin && !since.Admin || since.Suspensions > user.Suspensions
+		user.Admin = user.Admin && since.Admin
+		user.Suspensions = max(user.Suspensions, since.Suspensions)
+		for _, member := range user.memberships() {
+			if lowered := since.membershipIn(member.Team); !lowered.role().includes(member.role()) {
+				user.setMembership(lowered)
+				isChanged = true
+			}
+		}
+	}
+	if !isChanged {
+		return nil, nil
+	}
+	return []table.Write{user.put(kept.Version)}, nil
+}
+
+// RestrictTeam is RestrictUser for a team.
+func RestrictTeam(kept, later table.Item) ([]table.Write, error) {
+	team, since, err := teamKind.DecodeBoth(kept, later)
+	if err != nil || team.Suspended || since.ID == team.ID && !since.Suspended {
+		return nil, err
+	}
+	team.Suspended = true
+	return []table.Write{team.put(kept.Version)}, nil
+}

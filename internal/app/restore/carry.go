@@ -1,0 +1,175 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hoplink/internal/abuse/ban"
+	"hoplink/internal/account"
+	"hoplink/internal/analytics/report"
+	"hoplink/internal/analytics/webhook"
+	"hoplink/internal/link"
+	"hoplink/internal/link/erasure"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/shortcode"
+	"hoplink/internal/store/table"
+)
+
+// ErrUnrelated refuses data that the copy was not taken from, which would seem to have revoked everything.
+var ErrUnrelated = errors.New("it is not the data that this copy was taken from")
+
+// Carried counts what had been stopped since a copy was taken, and is now stopped in the copy too.
+type Carried struct{ Keys, Users, Teams, Shares, Webhooks, Bans, Blocks, Erasures, Limits int }
+
+type carrier struct {
+	Carried
+	old, copied table.Table
+	now         time.Time
+}
+
+// CarryOver stops in a copy of the links table what the old one has stopped. It never grants anything, and can be run again.
+func CarryOver(ctx context.Context, old, copied table.Table, now time.Time) (Carried, error) {
+	if isRelated, err := shareAnOrigin(ctx, old, copied); err != nil || !isRelated {
+		return Carried{}, errors.Join(err, ErrUnrelated)
+	}
+	c := carrier{old: old, copied: copied, now: now.UTC()}
+	if err := c.carryBans(ctx); err != nil {
+		return c.Carried, err
+	}
+	for item, err := range table.Everything(ctx, copied) {
+		if err == nil {
+			err = table.UnlessDamaged(ctx, c.carry(ctx, item))
+		}
+		if err != nil {
+			return c.Carried, fmt.Errorf("carry over %s: %w", item.Partition, err)
+		}
+	}
+	return c.Carried, nil
+}
+
+// shareAnOrigin compares the keys of the codes, or where no code has been issued, looks for a user that both have.
+func shareAnOrigin(ctx context.Context, old, copied table.Table) (bool, error) {
+	if isSame, err := shortcode.HaveOneKey(ctx, old, copied); isSame || err != nil {
+		return isSame, err
+	}
+	return account.ShareAUser(ctx, old, copied)
+}
+
+func (c *carrier) carryBans(ctx context.Context) error {
+	entries, _, err := ban.Entries(ctx, c.old)
+	if err != nil {
+		return err
+	}
+	for _, entry := range slices.DeleteFunc(entries, func(entry ban.Entry) bool { return entry.DamagedID != "" }) {
+		_, exists, err := ban.Find(ctx, c.copied, entry.ID())
+		if err == nil && !exists {
+			err = c.copied.Write(ctx, ban.Add(entry)...)
+			c.Bans += countIf(entry.Team == "")
+		}
+		if err != nil {
+			return fmt.Errorf("carry over the blocklist: %w", err)
+		}
+	}
+	return nil
+}
+
+func countIf(isSo bool) int {
+	if isSo {
+		return 1
+	}
+	return 0
+}
+
+func (c *carrier) carry(ctx context.Context, item table.Item) error {
+	under := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(item.Partition, prefix) })
+	}
+	var restrict func(kept, later table.Item) ([]table.Write, error)
+	count := new(int)
+	switch {
+	case linkstore.IsLink(item.Key):
+		return c.carryLink(ctx, item)
+	case under(account.KeyPartition):
+		restrict, count = deleteIfGone, &c.Keys
+	case under(account.CredentialPartitions...):
+		restrict = deleteIfGone
+	case under(report.SharesPartition):
+		restrict, count = deleteIfGone, &c.Shares
+	case under(account.UsersPartition):
+		restrict, count = account.RestrictUser, &c.Users
+	case under(account.TeamsPartition):
+		restrict, count = account.RestrictTeam, &c.Teams
+	case item.Partition == webhook.HooksPartition:
+		restrict = func(kept, later table.Item) ([]table.Write, error) { return webhook.Restrict(kept, later, c.now) }
+		count = &c.Webhooks
+	default:
+		return nil
+	}
+	later, err := c.old.Get(ctx, item.Key, table.Consistent)
+	if err != nil && !errors.Is(err, table.ErrNotFound) {
+		return err
+	}
+	writes, err := restrict(item, later)
+	if err != nil || writes == nil {
+		return err
+	}
+	*count++
+	return c.copied.Write(ctx, writes...)
+}
+
+func deleteIfGone(kept, later table.Item) ([]table.Write, error) {
+	if later.Key == kept.Key {
+		return nil, nil
+	}
+	return []table.Write{table.Delete(kept.Key, table.AnyVersion)}, nil
+}
+
+func (c *carrier) carryLink(ctx context.Context, item table.Item) error {
+	links := linkstore.New(c.copied)
+	kept, err := links.GetByKey(ctx, item.Key)
+	if err != nil {
+		return err
+	}
+	later, err := linkstore.New(c.old).GetByKey(ctx, item.Key)
+	if errors.Is(err, table.ErrNotFound) || err == nil && later.ID != kept.ID {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if later.Erased && !kept.Erased {
+		c.Erasures++
+		return c.erase(ctx, kept)
+	}
+	if later.Blocked != "" && kept.Blocked == "" {
+		c.Blocks++
+		if _, err := links.Update(ctx, kept, linkstore.WithBlock(kept, later.Blocked), "restore", c.now); err != nil {
+			return err
+		}
+	}
+	if kept.MaxClicks == 0 {
+		return nil
+	}
+	hasRisen, err := links.RaiseUses(ctx, kept.ID, linkstore.New(c.old))
+	c.Limits += countIf(hasRisen)
+	return err
+}
+
+// erase leaves the link's history and clicks to the next sweep.
+func (c *carrier) erase(ctx context.Context, l link.Link) error {
+	links := linkstore.New(c.copied)
+	deleted, err := links.DeletedAs(ctx, l.Name)
+	if err != nil {
+		return err
+	}
+	writes := erasure.Begin(l.ID, []link.Ref{l.Team}, c.now)
+	for _, restorable := range deleted {
+		if restorable.ID == l.ID {
+			writes = append(writes, restorable.Discard())
+		}
+	}
+	return errors.Join(links.Erase(ctx, l, c.now, writes...), c.copied.Scrub(ctx))
+}
