@@ -28,7 +28,7 @@ func TestASuspensionEndsSessionsAndInvitationsForGood(t *testing.T) {
 	ana := h.NewUser(`{"name":"ana"}`)
 	invite := func() string {
 		address := hoptest.Read[contract.Invitation](h.Do("POST /api/users/ana/invitation", "").Want(201)).URL
-		return address
+		return strings.TrimPrefix(address, "https://hop.example")
 	}
 	session := h.Submit("/app/login", url.Values{"key": {ana.Key}}).Cookie()
 	invitation := invite()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -92,6 +91,15 @@ func batchOf(count int, element string) string {
 	return "{" + list("links", count, func(int) string { return element }) + "}"
 }
 
+// packed returns a file as the dashboard's script uploads it.
+func packed(b *testing.B, file string) string {
+	var upload bytes.Buffer
+	packer := gzip.NewWriter(&upload)
+	_, err := io.WriteString(packer, file)
+	must(b, errors.Join(err, packer.Close()))
+	return upload.String()
+}
+
 func newBurdens(b *testing.B, admin hoptest.Client) []burden {
 	reader := admin.As(admin.NewKey("admin", "read").Key)
 	anonymous := admin.As("")
@@ -105,10 +113,7 @@ func newBurdens(b *testing.B, admin hoptest.Client) []burden {
 		admin.Do("POST /api/batch", batchOf(100, `{"url":"example.org","tags":["t"]}`)).Want(200)
 	}
 	session := admin.Submit("/app/login", url.Values{"key": {admin.Key}}).Cookie()
-	var commas bytes.Buffer
-	packer := gzip.NewWriter(&commas)
-	_, err := io.WriteString(packer, "url\n"+strings.Repeat(",", 30_000_000))
-	must(b, errors.Join(err, packer.Close()))
+	commas := packed(b, "url\n"+strings.Repeat(",", 30_000_000))
 	zeros := batchOf(500_000, "0")
 	padding := strings.Repeat("x", 30_000)
 	fiveYears := "/api/stats?tag=t&from=" + time.Now().AddDate(-5, 0, 7).Format(time.DateOnly)
@@ -116,17 +121,20 @@ func newBurdens(b *testing.B, admin hoptest.Client) []burden {
 
 	plain, err := excelize.NewFile().WriteToBuffer()
 	must(b, err)
-	workbooks := slices.Collect(maps.Values(workbooktest.Bombs(b, plain.Bytes())))
+	var workbooks []string
+	for _, workbook := range workbooktest.Bombs(b, plain.Bytes()) {
+		workbooks = append(workbooks, packed(b, string(workbook)))
+	}
 
 	return []burden{
 		{"workbooks", 2 * len(workbooks), func(i int) hoptest.Response {
-			return anonymous.Do("POST /app/import?done=0", string(workbooks[i%len(workbooks)]), "Cookie", session)
+			return anonymous.Do("POST /app/import?done=0", workbooks[i%len(workbooks)], "Cookie", session)
 		}},
 		{"zeros with a read-only key", 16, func(int) hoptest.Response { return reader.Do("POST /api/batch", zeros) }},
 		{"zeros", 16, func(int) hoptest.Response { return admin.Do("POST /api/batch", zeros) }},
 		{"QR codes", 120, func(int) hoptest.Response { return admin.Do("GET /links/secret/qr?size=4096", "") }},
 		{"commas", 4, func(int) hoptest.Response {
-			return anonymous.Do("POST /app/import?done=0", commas.String(), "Cookie", session)
+			return anonymous.Do("POST /app/import?done=0", commas, "Cookie", session)
 		}},
 		{"abandoned passwords", 300, func(i int) hoptest.Response {
 			return leaver.Submit("/open/secret", url.Values{"password": {"wrong"}}, "X-Forwarded-For", from(i))

@@ -141,9 +141,10 @@ func TestClicksThatACrashLeftBesideTheFileAreTakenIn(t *testing.T) {
 	must(t, os.Rename(c.Clicks.detourPath(), filepath.Join(crashed, detourName)))
 	must(t, c.Close())
 
-	c = openCounting(t, crashed)
-	arrived, err := c.Clicks.FirstArrival()
-	if err := errors.Join(err, c.Close()); err != nil || arrived.IsZero() {
+	db, err := Open(crashed)
+	must(t, err)
+	arrived, err := db.Clicks.FirstArrival()
+	if err := errors.Join(err, db.Close()); err != nil || arrived.IsZero() {
 		t.Errorf("no click waits: %v", err)
 	}
 }

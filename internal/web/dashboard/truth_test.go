@@ -30,7 +30,7 @@ func TestAnInvitationIsListedAndSaysWhenItsKeyEnds(t *testing.T) {
 	b := newTab(h, key.Key)
 	b.open("/app/keys?user=ana").WantText("Their key will expire with yours", "In 7 days").WantNo("In 30 days")
 	address := hoptest.Read[contract.Invitation](h.As(key.Key).Do("POST /api/users/ana/invitation", "")).URL
-	h.Visit(address).WantText("That key expires on")
+	h.Visit(strings.TrimPrefix(address, "https://hop.example")).WantText("That key expires on")
 	cancel := b.open("/app/users").WantText("invited until").Form("/app/users", "Cancel invitation")
 	b.send(cancel, "action", "uninvite").WantText("Invitation cancelled.").WantNo("invited until")
 }
