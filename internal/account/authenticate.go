@@ -168,6 +168,11 @@ func (d *Directory) callerOf(ctx context.Context, user userRecord, allowed scope
 			caller.seats = append(caller.seats, seat{team: team, role: member.role()})
 		}
 	}
+	if caller.seats == nil && user.TeamID != "" && !user.Admin { // Otherwise they would be told that they are in no team.
+		if _, _, err := teamKind.Load(ctx, d.table, teamKey(user.Team)); err != nil {
+			return Caller{}, err
+		}
+	}
 	if user.Suspended || caller.seats != nil && caller.OwnTeams() == nil {
 		return Caller{}, errSuspended
 	}

@@ -4,14 +4,25 @@ import (
 	"context"
 	"strings"
 
+	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/store/table"
 )
 
 // Inspectors are for hop admin check. A key is stored twice, and a user names their teams, so most damage here can be undone.
-func Inspectors() []table.Inspector {
+func Inspectors(listenersOf func(ctx context.Context, t table.Table, teamID string) ([]Listener, error)) []table.Inspector {
+	teams := teamKind.Under(teamsPartition)
+	teams.Advice = "A team that was written again has no default domain."
+	teams.Complete = func(ctx context.Context, t table.Table, implied table.Item) (_ table.Item, err error) {
+		team, _ := teamKind.Decode(implied) // It is whole.
+		if team.Suspended, err = ban.Has(ctx, t, ban.Entry{Team: team.ID}); err == nil {
+			team.Listeners, err = listenersOf(ctx, t, team.ID)
+		}
+		return teamKind.Encode(implied.Key, team), err
+	}
 	users := userKind.Under(usersPartition)
+	users.Advice = "A user who was set aside must be created again, and needs new keys."
 	users.Implies = func(item table.Item) (implied []table.Item) {
 		user, _ := userKind.Decode(item) // It is whole.
 		for _, team := range user.teamRefs() {
@@ -34,7 +45,7 @@ func Inspectors() []table.Inspector {
 		return decodeSession(ctx, t, item)
 	}
 	return []table.Inspector{
-		users, keys, sessions, teamKind.Under(teamsPartition), adminGuardKind.Under(adminGuardKey.Partition),
+		users, keys, sessions, teams, adminGuardKind.Under(adminGuardKey.Partition),
 		identityKind.Under(identityKey("").Partition), invitationKind.Under(invitationKey("").Partition),
 		lastUseKind.Under(LastUsePartition), keyBlockKind.Under(ratelimit.Partition + "blocked#"), audit.Inspector(),
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"hoplink/internal/abuse/ban"
 	"hoplink/internal/store/table"
 )
 
@@ -56,12 +57,14 @@ func RestrictUser(kept, later table.Item) ([]table.Write, error) {
 	return []table.Write{user.put(kept.Version)}, nil
 }
 
-// RestrictTeam is RestrictUser for a team.
-func RestrictTeam(kept, later table.Item) ([]table.Write, error) {
-	team, since, err := teamKind.DecodeBoth(kept, later)
-	if err != nil || team.Suspended || since.ID == team.ID && !since.Suspended {
+// RestrictTeam returns the write that suspends a restored team which the bans have come to hold.
+func RestrictTeam(ctx context.Context, copied table.Table, kept table.Item) ([]table.Write, error) {
+	team, err := teamKind.Decode(kept)
+	if err != nil || team.Suspended {
 		return nil, err
 	}
-	team.Suspended = true
+	if team.Suspended, err = ban.Has(ctx, copied, ban.Entry{Team: team.ID}); !team.Suspended {
+		return nil, err
+	}
 	return []table.Write{team.put(kept.Version)}, nil
 }

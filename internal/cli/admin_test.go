@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -169,6 +170,8 @@ func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
 	db, err := sqlite.Open(old)
 	must(t, err)
 	live := hoptest.On(t, storetest.BackendOf(db))
+	live.Clock.Set(time.Now().Add(-time.Hour).Format(time.RFC3339))
+	live.Create(`{"url":"example.org/secret","alias":"reused"}`)
 	key := live.NewKey("admin", "full")
 	ana, bo := live.NewUser(`{"name":"ana"}`), live.NewUser(`{"name":"bo","team":"admin","role":"owner"}`)
 	for _, alias := range []string{"blocked", "erased", "kept"} {
@@ -190,10 +193,23 @@ func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
 	live.Do("POST /api/blocklist", `{"domain":"bad.example"}`).Want(201)
 	live.Do("DELETE /api/shares/"+report.ID, "").Want(204)
 	live.Press("/open/voucher").Want(303)
+	live.Do("DELETE /links/reused?erase=true", "").Want(204)
+	live.Create(`{"url":"example.org/harmless","alias":"reused"}`)
+	live.Create(`{"url":"example.org/phishing","alias":"later"}`)
+	live.Do("POST /links/later/block", `{}`).Want(204)
 	must(t, db.Close())
 
-	s.ok("admin restored --data", copied).WantText("1 revoked key, 2 restricted users", "1 blocked link, 1 erased link")
+	s.ok("admin restored --data", copied).WantText("1 revoked key, 2 restricted users", "2 blocked links, 2 erased links")
+	db, err = sqlite.Open(copied)
+	must(t, err)
+	newcomer := hoptest.Reopen(t, storetest.BackendOf(db)).NewUser(`{"name":"newcomer","team":"admin"}`)
+	must(t, db.Close())
+	s.ok("admin restored --data", copied, "--from", old, "--taken-at", time.Now().Format(time.RFC3339)).WantText("0 revoked keys, 0 restricted")
 	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, copied))
+	restored.Clock.Set(time.Now().Format(time.RFC3339))
+	restored.As(newcomer.Key).Do("POST /links", `{"url":"example.org/phishing"}`).Want(422)
+	restored.As(newcomer.Key).Do("POST /links", `{"url":"example.org","alias":"Later"}`).Want(409)
+	restored.Visit("/reused").Want(410)
 	restored.As(key.Key).Do("GET /api/me", "").Want(401)
 	restored.As(ana.Key).Do("GET /api/me", "").Want(403)
 	restored.As(bo.Key).Do("DELETE /links/kept", "").Want(403)

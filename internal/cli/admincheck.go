@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/store/dynamo"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -78,7 +79,11 @@ func (c *cli) checkTable(ctx context.Context, checker repair.Checker, repairs bo
 		return 0, nil
 	}
 	rows := [][]string{{"KIND", "PARTITION", "SORT", "STATE"}}
+	var advice []string
 	for _, damage := range found.Damaged {
+		if said := checker.Advice(damage.Item.Key); repairs && said != "" && !slices.Contains(advice, said) {
+			advice = append(advice, said)
+		}
 		state := "damaged"
 		if isRebuilt, isRepaired := rebuilt[damage.Item.Key]; isRebuilt {
 			state = "written again"
@@ -88,5 +93,8 @@ func (c *cli) checkTable(ctx context.Context, checker repair.Checker, repairs bo
 		rows = append(rows, []string{damage.Kind, damage.Item.Partition, damage.Item.Sort, state})
 	}
 	c.table(rows...)
+	for _, said := range advice {
+		c.warn("%s", said)
+	}
 	return left, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 )
@@ -168,4 +170,19 @@ func TestAnImportDoesWhatTheFileDid(t *testing.T) {
 			"/it's-here": "https://example.org/here", "/it%27s-here": "https://example.org/here", "/@pat": "https://example.org/pat",
 		})
 	})
+}
+
+func TestAListThatIsImportedAgainOpensNoSecondWayToAStoppedLink(t *testing.T) {
+	s := newEditorsShell(t, "")
+	file := filepath.Join(t.TempDir(), "list.csv")
+	must(t, os.WriteFile(file, []byte("https://example.org/a\nhttps://maps.example/@52.5,13.4,15z\n"), 0o600))
+	s.ok("import", file)
+	var page contract.LinkPage
+	must(t, json.Unmarshal([]byte(s.ok("list --json").WantText("@52.5,13.4,15z").Body), &page))
+	s.ok("edit --disabled", page.Links[0].Code)
+	s.ok("edit --password hush", page.Links[1].Code)
+	s.ok("import", file)
+	if links := strings.Count(s.ok("list --json").Body, `"shortUrl"`); links != 2 {
+		t.Errorf("%d links", links)
+	}
 }

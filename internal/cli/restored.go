@@ -122,7 +122,7 @@ func (r *restoration) prepareLinks(ctx context.Context, links table.Table, origi
 		return errors.New("this copy does not say when it was taken: give a time no later than that, as in --taken-at 2031-05-10T12:00:00Z")
 	}
 	// Old data that was asked for must be read. Otherwise the copy is made ready without it.
-	carryErr := r.carryOver(ctx, links, cmp.Or(r.from, origin.From), open)
+	carryErr := r.carryOver(ctx, links, restore.Origin{Taken: taken, From: cmp.Or(r.from, origin.From)}, open)
 	if carryErr != nil && r.from != "" {
 		return carryErr
 	}
@@ -141,7 +141,8 @@ func (r *restoration) prepareLinks(ctx context.Context, links table.Table, origi
 	return nil
 }
 
-func (r *restoration) carryOver(ctx context.Context, links table.Table, from string, open opener) error {
+func (r *restoration) carryOver(ctx context.Context, links table.Table, origin restore.Origin, open opener) error {
+	from := origin.From
 	switch {
 	case r.startsAfresh:
 		return errors.New("--no-carry-over is set")
@@ -149,7 +150,7 @@ func (r *restoration) carryOver(ctx context.Context, links table.Table, from str
 		return errors.New("the copy does not say where it was taken")
 	}
 	return problem.Wrap(open(from, func(old table.Table) error {
-		n, err := restore.CarryOver(ctx, old, links, time.Now())
+		n, err := restore.CarryOver(ctx, old, links, origin.Taken, time.Now())
 		if err != nil {
 			return err
 		}

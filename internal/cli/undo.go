@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/table"
 )
 
 const keptByBrowsers = " A browser that has opened a 301 or 308 link can go on to its destination for up to a day."
@@ -42,6 +44,9 @@ func (c *cli) delete() *cobra.Command {
 
 func (c *cli) deleteOne(ctx context.Context, name link.Name) error {
 	found, err := call[contract.Link](ctx, c, linkRoute(http.MethodGet, name))
+	if problem.Code(err) == table.DamageCode {
+		return c.do(ctx, linkRoute(http.MethodDelete, name), "Deleted "+name.String()+". It was damaged, and cannot be restored.")
+	}
 	if err != nil {
 		return err
 	}

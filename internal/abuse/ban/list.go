@@ -23,8 +23,8 @@ type Entry struct {
 	Reason string    `json:"reason,omitzero"`
 	By     string    `json:"by,omitzero"`
 	At     time.Time `json:"at,omitzero"`
-	// DamagedID is set, and nothing else, for an entry that cannot be decoded.
-	DamagedID string `json:"-"`
+	// DamagedID is set, and nothing else, for an entry that cannot be decoded, or stands in for one.
+	DamagedID string `json:"damagedId,omitzero"`
 }
 
 // List answers whether something is banned. It never changes, so any goroutine may use it.

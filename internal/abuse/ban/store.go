@@ -27,8 +27,9 @@ func Inspector() table.Inspector {
 		if damaged.Key == headKey {
 			return t.Write(ctx, touch())
 		}
-		return t.Write(ctx, table.Delete(damaged.Key, damaged.Version), touch())
+		return t.Write(ctx, Add(Entry{DamagedID: strings.TrimPrefix(damaged.Sort, entryPrefix)})...)
 	}
+	inspector.Advice = "A damaged entry of the blocklist goes on blocking its domain or team. If it was a prefix, block that again."
 	return inspector
 }
 
@@ -75,7 +76,7 @@ func Entries(ctx context.Context, t table.Table) (entries []Entry, version strin
 // Find reads the entry with this id.
 func Find(ctx context.Context, t table.Table, id string) (entry Entry, exists bool, err error) {
 	entry, version, err := entryKind.Load(ctx, t, entryKey(id))
-	if table.DamageIn(err) != nil { // Adding it again mends it.
+	if table.DamageIn(err) != nil || entry.DamagedID != "" { // Adding it again mends it.
 		entry, version, err = Entry{}, table.Absent, nil
 	}
 	return entry, version != table.Absent, err
@@ -97,4 +98,10 @@ func NewCache(t table.Table, now func() time.Time) *Cache {
 		return newList(entries), version, err
 	}
 	return watch.New(t, watch.Source[List]{Name: "the bans", Head: headKey, Read: read}, now)
+}
+
+// Has reports whether an entry is on the list, even if it is damaged.
+func Has(ctx context.Context, t table.Table, entry Entry) (bool, error) {
+	items, err := t.BatchGet(ctx, entryKey(entry.ID()))
+	return len(items) > 0, err
 }

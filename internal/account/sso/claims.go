@@ -51,6 +51,9 @@ func (c claims) isTrue(name string) bool {
 func (c claims) list(name string) (values []string) {
 	var byName claims
 	if json.Unmarshal(c.at(name), &byName) == nil {
+		maps.DeleteFunc(byName, func(_ string, value json.RawMessage) bool {
+			return slices.Contains([]string{"false", "null", "0", ""}, strings.ToLower(strings.Trim(string(value), `"`)))
+		})
 		return slices.Sorted(maps.Keys(byName))
 	}
 	var entries []json.RawMessage

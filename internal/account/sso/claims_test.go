@@ -41,6 +41,7 @@ func TestGroupsAreFoundInEveryShapeThatProvidersSend(t *testing.T) {
 		{"resource_access.hop.example.roles", `{"resource_access":{"hop.example":{"roles":["it","pr"]}}}`},
 		{"https://example.org/groups", `{"https://example.org/groups":["it","pr"]}`},
 		{"roles", `{"roles":{"pr":{"1":"example.org"},"it":{"1":"example.org"}}}`},
+		{"roles", `{"roles":{"admin":false,"it":true,"ops":null,"pr":true}}`},
 		{"roles", `{"roles":[{"name":"it"},7,{"value":"pr"}]}`},
 	} {
 		var token claims

@@ -13,6 +13,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/journal"
@@ -212,4 +213,10 @@ func Restrict(kept, later table.Item, now time.Time) ([]table.Write, error) {
 	}
 	h.PausedAt = now
 	return []table.Write{table.Put(hookKind.Encode(kept.Key, h), kept.Version)}, nil
+}
+
+// ListenersOf returns what a team's item lists of its webhooks.
+func ListenersOf(ctx context.Context, links table.Table, teamID string) ([]account.Listener, error) {
+	hooks, err := loadHooks(ctx, links, teamID)
+	return lists.Convert(slices.DeleteFunc(hooks, func(h hook) bool { return !h.wantsChanges() }), hook.listener), err
 }

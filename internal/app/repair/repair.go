@@ -27,12 +27,8 @@ import (
 	"hoplink/internal/web/once"
 )
 
-const (
-	// AsidePartition holds copies of the damaged items that have been taken out of use.
-	AsidePartition = "set-aside"
-	// AsideDays is how long they stay. They may hold what has been erased since.
-	AsideDays = 30
-)
+// asideDays is how long the copy of a damaged item stays.
+const asideDays = 30
 
 // Checker works on one table.
 type Checker struct {
@@ -46,7 +42,7 @@ type Checker struct {
 // OfLinks returns the checker of the links table.
 func OfLinks(links table.Table, now func() time.Time) Checker {
 	return Checker{Name: "links", table: links, now: now, inspectors: slices.Concat(
-		linkstore.Inspectors(now), account.Inspectors(), site.Inspectors(), webhook.Inspectors(), shortcode.Inspectors(),
+		linkstore.Inspectors(now), account.Inspectors(webhook.ListenersOf), site.Inspectors(), webhook.Inspectors(), shortcode.Inspectors(),
 		[]table.Inspector{
 			ban.Inspector(), moderation.Inspector(), erasure.Inspector(), report.Inspector(), once.Inspector(),
 			journal.NoticeKind.Under(journal.NoticesPartition), due.ChoreKind.Under("chore#"),
@@ -61,10 +57,16 @@ func OfStatistics(statistics table.Table, now func() time.Time) Checker {
 
 func (c Checker) inspectorOf(key table.Key) (table.Inspector, bool) {
 	i := slices.IndexFunc(c.inspectors, func(inspector table.Inspector) bool { return strings.HasPrefix(key.Partition, inspector.Prefix) })
-	if i < 0 || key.Partition == AsidePartition {
+	if i < 0 || key.Partition == table.AsidePartition {
 		return table.Inspector{}, false
 	}
 	return c.inspectors[i], true
+}
+
+// Advice says what an admin must know after an item has been repaired, or nothing.
+func (c Checker) Advice(key table.Key) string {
+	inspector, _ := c.inspectorOf(key)
+	return inspector.Advice
 }
 
 // Findings are what a check of a table has found.
@@ -115,7 +117,11 @@ func (c Checker) Repair(ctx context.Context, damaged []*table.Damage) (rebuilt m
 		if err == nil {
 			err = c.setAside(ctx, item)
 		}
-		switch inspector, _ := c.inspectorOf(item.Key); {
+		inspector, _ := c.inspectorOf(item.Key)
+		if err == nil && isRebuilt && inspector.Complete != nil {
+			replacement, err = inspector.Complete(ctx, c.table, replacement)
+		}
+		switch {
 		case err != nil:
 		case isRebuilt:
 			err = c.table.Write(ctx, table.Put(replacement, item.Version))
@@ -161,7 +167,7 @@ func (c Checker) findReplacements(ctx context.Context, damaged []*table.Damage) 
 func (c Checker) setAside(ctx context.Context, damaged table.Item) error {
 	const longestKeys = 900
 	name := text.Cut(damaged.Partition+" "+damaged.Sort, longestKeys) + " " + damaged.Version
-	copied := table.NewItem(table.Key{Partition: AsidePartition, Sort: name}, damaged.Data)
-	copied.Expires = c.now().AddDate(0, 0, AsideDays)
+	copied := table.NewItem(table.Key{Partition: table.AsidePartition, Sort: name}, damaged.Data)
+	copied.Expires = c.now().AddDate(0, 0, asideDays)
 	return c.table.Write(ctx, table.Put(copied, table.AnyVersion))
 }

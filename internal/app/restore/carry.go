@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,15 +29,15 @@ type Carried struct{ Keys, Users, Teams, Shares, Webhooks, Bans, Blocks, Erasure
 type carrier struct {
 	Carried
 	old, copied table.Table
-	now         time.Time
+	taken, now  time.Time
 }
 
 // CarryOver stops in a copy of the links table what the old one has stopped. It never grants anything, and can be run again.
-func CarryOver(ctx context.Context, old, copied table.Table, now time.Time) (Carried, error) {
+func CarryOver(ctx context.Context, old, copied table.Table, taken, now time.Time) (Carried, error) {
 	if isRelated, err := shareAnOrigin(ctx, old, copied); err != nil || !isRelated {
 		return Carried{}, errors.Join(err, ErrUnrelated)
 	}
-	c := carrier{old: old, copied: copied, now: now.UTC()}
+	c := carrier{old: old, copied: copied, taken: taken, now: now.UTC()}
 	if err := c.carryBans(ctx); err != nil {
 		return c.Carried, err
 	}
@@ -48,7 +49,37 @@ func CarryOver(ctx context.Context, old, copied table.Table, now time.Time) (Car
 			return c.Carried, fmt.Errorf("carry over %s: %w", item.Partition, err)
 		}
 	}
+	for item, err := range table.Everything(ctx, old) {
+		if err == nil && linkstore.IsLink(item.Key) {
+			err = table.UnlessDamaged(ctx, c.carryLostLink(ctx, item))
+		}
+		if err != nil {
+			return c.Carried, fmt.Errorf("carry over %s: %w", item.Partition, err)
+		}
+	}
 	return c.Carried, nil
+}
+
+// carryLostLink keeps a blocked or erased link that is newer than the copy from being created again.
+func (c *carrier) carryLostLink(ctx context.Context, item table.Item) error {
+	links := linkstore.New(c.copied)
+	if _, err := links.GetByKey(ctx, item.Key); !errors.Is(err, table.ErrNotFound) {
+		return err
+	}
+	lost, err := linkstore.New(c.old).GetByKey(ctx, item.Key)
+	if err != nil || lost.Blocked == "" && !lost.Erased {
+		return err
+	}
+	c.Blocks += countIf(lost.Blocked != "")
+	c.Erasures += countIf(lost.Erased)
+	return links.PutTombstone(ctx, lost, c.now)
+}
+
+// isNew reports whether an item was created in the copy, which may have been served already. The old table cannot have it.
+func (c *carrier) isNew(item table.Item) bool {
+	var times struct{ Created, CreatedAt time.Time }
+	_ = json.Unmarshal(item.Data, &times) // An item that names no time counts as old.
+	return times.Created.After(c.taken) || times.CreatedAt.After(c.taken)
 }
 
 // shareAnOrigin compares the keys of the codes, or where no code has been issued, looks for a user that both have.
@@ -64,8 +95,8 @@ func (c *carrier) carryBans(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, entry := range slices.DeleteFunc(entries, func(entry ban.Entry) bool { return entry.DamagedID != "" }) {
-		_, exists, err := ban.Find(ctx, c.copied, entry.ID())
+	for _, entry := range entries {
+		exists, err := ban.Has(ctx, c.copied, entry)
 		if err == nil && !exists {
 			err = c.copied.Write(ctx, ban.Add(entry)...)
 			c.Bans += countIf(entry.Team == "")
@@ -102,7 +133,8 @@ func (c *carrier) carry(ctx context.Context, item table.Item) error {
 	case under(account.UsersPartition):
 		restrict, count = account.RestrictUser, &c.Users
 	case under(account.TeamsPartition):
-		restrict, count = account.RestrictTeam, &c.Teams
+		restrict = func(kept, _ table.Item) ([]table.Write, error) { return account.RestrictTeam(ctx, c.copied, kept) }
+		count = &c.Teams
 	case item.Partition == webhook.HooksPartition:
 		restrict = func(kept, later table.Item) ([]table.Write, error) { return webhook.Restrict(kept, later, c.now) }
 		count = &c.Webhooks
@@ -112,6 +144,9 @@ func (c *carrier) carry(ctx context.Context, item table.Item) error {
 	later, err := c.old.Get(ctx, item.Key, table.Consistent)
 	if err != nil && !errors.Is(err, table.ErrNotFound) {
 		return err
+	}
+	if err != nil && c.isNew(item) {
+		return nil
 	}
 	writes, err := restrict(item, later)
 	if err != nil || writes == nil {
@@ -135,10 +170,18 @@ func (c *carrier) carryLink(ctx context.Context, item table.Item) error {
 		return err
 	}
 	later, err := linkstore.New(c.old).GetByKey(ctx, item.Key)
-	if errors.Is(err, table.ErrNotFound) || err == nil && later.ID != kept.ID {
+	if errors.Is(err, table.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if later.ID != kept.ID { // Its name has been used again, so only a link that can be restored is known not to be erased.
+		deleted, err := linkstore.New(c.old).DeletedAs(ctx, kept.Name)
+		isRestorable := slices.ContainsFunc(deleted, func(d linkstore.Deleted) bool { return d.ID == kept.ID })
+		if err != nil || isRestorable || kept.CreatedAt.After(c.taken) {
+			return err
+		}
+		later = link.Link{Erased: kept.Blocked == ""}
 	}
 	if later.Erased && !kept.Erased {
 		c.Erasures++
@@ -146,7 +189,9 @@ func (c *carrier) carryLink(ctx context.Context, item table.Item) error {
 	}
 	if later.Blocked != "" && kept.Blocked == "" {
 		c.Blocks++
-		if _, err := links.Update(ctx, kept, linkstore.WithBlock(kept, later.Blocked), "restore", c.now); err != nil {
+		blocked := linkstore.WithBlock(kept, later.Blocked)
+		blocked.Bars = later.Bars // They are of where the link led when it was blocked.
+		if _, err := links.Update(ctx, kept, blocked, "restore", c.now); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/cookiejar"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -216,9 +217,19 @@ func (p *Prober) turnOf(host string) *turn {
 // request sends GET, since many sites answer HEAD wrongly. It reads only a page that is short, which keeps the connection for the next.
 func (p *Prober) request(ctx context.Context, client *http.Client, address string) (got answer, err error) {
 	const shortPage = 64 << 10
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	// A browser sends a path as it is, also with a stray percent sign, which net/url cannot parse.
+	_, rest := link.SplitHost(address)
+	path := rest[:strings.IndexAny(rest+"?", "?#")]
+	parseable := address
+	if _, err := url.PathUnescape(path); err != nil {
+		parseable = strings.TrimSuffix(address, rest) + "/" + rest[len(path):]
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, parseable, nil)
 	if err != nil {
 		return got, err
+	}
+	if parseable != address {
+		request.URL.Opaque = path
 	}
 	request.Header.Set("User-Agent", "Mozilla/5.0 (compatible; HopCheckBot/"+version.String()+")")
 	request.Header.Set("Accept", "text/html,*/*;q=0.8")

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"bufio"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -33,6 +34,24 @@ func findAll(t *testing.T, options Options, addresses ...string) map[string]Find
 	findings := map[string]Finding{}
 	storetest.Must(t, New(options).All(t.Context(), addresses, func(address string, found Finding) { findings[address] = found }))
 	return findings
+}
+
+func TestAStrayPercentSignIsSentAsBrowsersSendIt(t *testing.T) {
+	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	storetest.Must(t, err)
+	defer listener.Close()
+	go func() { // The standard server refuses such a path.
+		if connection, err := listener.Accept(); err == nil {
+			defer connection.Close()
+			if line, _ := bufio.NewReader(connection).ReadString('\n'); strings.HasPrefix(line, "GET /50%off?a ") {
+				fmt.Fprint(connection, "HTTP/1.1 204 No Content\r\n\r\n")
+			}
+		}
+	}()
+	address := "http://" + listener.Addr().String() + "/50%off?a"
+	if found := findAll(t, patient, address)[address]; found.Verdict != OK {
+		t.Errorf("%+v", found)
+	}
 }
 
 func TestVerdicts(t *testing.T) {

@@ -176,17 +176,65 @@ func TestDamageIsNamedAndGrantsNothing(t *testing.T) {
 
 	f.Visit("/hurt").Want(500)
 	f.ana.Do("GET /links/hurt", "").WantProblem(500, "item_damaged", "")
-	f.ana.Do("GET /links", "").Want(200).WantText("This leaves out 1 damaged item (link)", "Hurt/deep")
+	f.ana.Do("GET /links", "").Want(200).WantText("This leaves out 1 damaged item (link hurt)", "Hurt/deep")
 	session := f.Submit("/app/login", url.Values{"key": {f.ana.Key}}).Cookie()
 	f.Visit("/app", "Cookie", session).Want(200).WantText("This leaves out 1 damaged item")
 	hoptest.Text(t, log.String()).WantText(`"DamagedItems":1`)
 	f.bo.Do("POST /links", `{"url":"https://www.bad.example/"}`).Want(422)
 	f.bo.Do("DELETE /links/hurt", "").Want(404)
-	f.ana.Do("DELETE /links/hurt", "").Want(204)
+	f.Send(f.Visit("/app/links/hurt", "Cookie", session).Want(500).Form("/app/links/hurt/discard"), "Cookie", session).Want(303)
 	f.ana.Do("GET /links", "").Want(200).WantNo("damaged")
 
 	cuts["users# name#ana"]()
 	f.Clock.Advance(10 * time.Minute)
 	f.ana.Do("GET /links", "").WantProblem(500, "item_damaged", "")
 	f.Do("DELETE /api/users/ana", "").Want(204)
+}
+
+func TestNeitherDamageNorItsRepairLiftsABlock(t *testing.T) {
+	captureLog(t)
+	f := furnish(t)
+	f.bo.Create(`{"url":"https://worse.example/","alias":"worse"}`)
+	f.Do("POST /api/blocklist", `{"domain":"worse.example"}`).Want(201)
+	f.Do("PATCH /api/teams/bo", `{"suspended":true}`).Want(200)
+	cut := func(isWanted func(table.Item) bool) {
+		for _, item := range slices.DeleteFunc(everything(t, f.backend.Links), func(item table.Item) bool { return !isWanted(item) }) {
+			item.Data = item.Data[:len(item.Data)/2]
+			must(t, f.backend.Links.Write(t.Context(), table.Put(item, table.AnyVersion)))
+		}
+		f.Clock.Advance(10 * time.Minute)
+	}
+	mend := func() {
+		checker := repair.OfLinks(f.backend.Links, f.Clock.Now)
+		findings, err := checker.Check(t.Context())
+		must(t, err)
+		_, err = checker.Repair(t.Context(), findings.Damaged)
+		must(t, err)
+		f.Clock.Advance(10 * time.Minute)
+	}
+	const barred = `{"url":"example.org/blocked"}`
+
+	cut(func(item table.Item) bool { return strings.HasPrefix(item.Partition, "bar#") })
+	f.ana.Do("POST /links", barred).Want(422)
+	mend()
+	cut(func(item table.Item) bool {
+		return slices.Contains([]string{"bans", "teams", "link#blocked", "link#hurt"}, item.Partition)
+	})
+	f.ana.Do("GET /links", "").WantProblem(500, "item_damaged", "")
+	mend()
+	f.Visit("/whole").Want(410)
+	f.Do("GET /api/teams", "").WantText(`"name":"bo","suspended":true`)
+	f.ana.Do("POST /links", `{"url":"https://worse.example/"}`).Want(422)
+	f.ana.Do("POST /links", barred).Want(422)
+	f.ana.Do("POST /links", aliased("blocked")).Want(409)
+	f.Do("DELETE /links/blocked/block", "").Want(204)
+	f.Do("GET /api/blocks", "").WantNo("Fraud")
+	f.ana.Create(barred)
+
+	f.Do("DELETE /links/hurt?erase=true", "").Want(204)
+	for _, item := range everything(t, f.backend.Links) {
+		if item.Partition == table.AsidePartition && strings.HasPrefix(item.Sort, "link#hurt ") {
+			t.Error("a copy of the erased link is left")
+		}
+	}
 }

@@ -32,7 +32,7 @@ func TestPutCreatesThenMatchesAndChangesNothingWhenSentAgain(t *testing.T) {
 		}
 		h.Do("GET /links/eng~menu/history", "").WantNo("edited")
 
-		const bare = `{"url":"z.org","utm":{"source":"s"}}`
+		const bare = `{"url":"z.org","utm":{"source":"s"},"disabled":false,"activeFrom":null}`
 		matched := hoptest.Read[contract.Link](wantPut(h.Client, "eng~menu", bare, 200, "changed"))
 		fresh := hoptest.Read[contract.Link](wantPut(h.Client, "fresh", bare, 201, "created"))
 		fresh.Code, fresh.Alias, fresh.ShortURL, fresh.CreatedAt = matched.Code, matched.Alias, matched.ShortURL, matched.CreatedAt
@@ -110,4 +110,11 @@ func TestPutRevivesAnExpiredLinkOnlyWithANewExpiry(t *testing.T) {
 	wantPut(h.Client, "fair", h.Do("GET /links/fair", "").WantText(`"swept":true`).Body, 200, "unchanged")
 	h.Do("PUT /links/fair", `{"url":"c.org"}`).WantProblem(409, "link_swept", "")
 	wantPut(h.Client, "fair", `{"url":"c.org","expiresAt":null}`, 201, "created").WantText(`"state":"active"`)
+}
+
+func TestADocumentThatIsSilentLeavesALinkStopped(t *testing.T) {
+	h := hoptest.New(t)
+	h.Create(`{"url":"example.org","alias":"off","disabled":true,"activeFrom":"2032-01-01T00:00:00Z"}`)
+	h.Do("PUT /links/off", plain).Want(200).WantText(`"disabled":true`, "2032-01-01")
+	h.Do("PUT /links/off", `{"url":"example.org","disabled":false,"activeFrom":null}`).Want(200).WantText(`"state":"active"`)
 }

@@ -89,7 +89,8 @@ func (e Eraser) Clear(ctx context.Context, by account.Caller, linkID string, nam
 	if err := moderation.Forget(ctx, e.Links, linkID, name); err != nil {
 		return err
 	}
-	return linkstore.New(e.Links).Purge(ctx, linkID)
+	links := linkstore.New(e.Links)
+	return errors.Join(links.Purge(ctx, linkID), links.ForgetAside(ctx, linkID, name))
 }
 
 // Finish removes the clicks of a chore's link. It also does again what Clear does, which may have failed or been overtaken.

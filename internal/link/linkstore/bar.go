@@ -196,11 +196,15 @@ func (s *Store) IsBarred(ctx context.Context, l *link.Link, address string) (boo
 		partitions = append(partitions, BarPartition+teamHash(l.Team))
 	}
 	for _, partition := range partitions {
-		records, err := barKind.LoadAll(ctx, s.table, partition)
-		if err != nil {
-			return false, fmt.Errorf("read the bars of team %s: %w", l.Team.Name, err)
-		}
-		for _, record := range records {
+		for item, err := range table.All(ctx, s.table, table.Query{Partition: partition}) {
+			if err != nil {
+				return false, fmt.Errorf("read the bars of team %s: %w", l.Team.Name, err)
+			}
+			// A damaged one has no Bars, and so bars all of its partition.
+			record, err := barKind.Decode(item)
+			if err := table.UnlessDamaged(ctx, err); err != nil {
+				return false, err
+			}
 			if record.Bars == nil || slices.ContainsFunc(record.Bars, func(b bar) bool { return b.covers(r) }) {
 				return true, nil
 			}

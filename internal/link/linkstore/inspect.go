@@ -3,25 +3,38 @@ package linkstore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
-// Remains returns what the keys of a damaged link still tell: its name, and if it was listed its id and its team's.
-// It reports false for any other error.
-func Remains(err error) (l link.Link, isDamagedLink bool) {
-	damage := table.DamageIn(err)
-	if damage == nil || !strings.HasPrefix(damage.Item.Partition, linkPrefix) {
-		return l, false
+// Remains returns what other items and its own keys still tell of a damaged link: its name and any block, and if it was listed
+// its id and its team's.
+func (s *Store) Remains(ctx context.Context, damaged table.Item) (link.Link, error) {
+	_, id, _ := strings.Cut(damaged.Listing.Sort, "#")
+	l := link.Link{ID: id, Name: nameOf(damaged), Version: damaged.Version}
+	l.Team.ID = damaged.Listing.Partition
+	prefix := l.Key() + "#"
+	for item, err := range table.All(ctx, s.table, table.Query{Partition: BlocksPartition, From: prefix, To: prefix + "~"}) {
+		if err != nil {
+			return l, fmt.Errorf("look for a block of link %s: %w", l.Name, err)
+		}
+		block, _ := blockKind.Decode(item) // Its key says enough.
+		l.ID, l.Team.Name, l.Blocked = strings.TrimPrefix(item.Sort, prefix), block.Team, cmp.Or(block.Reason, "Blocked by an admin.")
 	}
-	item := damage.Item
-	_, id, _ := strings.Cut(item.Listing.Sort, "#")
-	l = link.Link{ID: cmp.Or(id, table.NewID()), Name: nameOf(item), Version: item.Version}
-	l.Team.ID = item.Listing.Partition
-	return l, true
+	l.ID = cmp.Or(l.ID, table.NewID())
+	barred, _, err := barKind.Load(ctx, s.table, table.Key{Partition: BarPartition + teamHash(l.Team), Sort: l.ID})
+	l.Bars = lists.Convert(barred.Bars, func(b bar) string { return string(b) })
+	return l, table.UnlessDamaged(ctx, err)
+}
+
+// ForgetAside deletes the copies of a link's damaged items.
+func (s *Store) ForgetAside(ctx context.Context, linkID string, name link.Name) error {
+	return table.ForgetAside(ctx, s.table, linkID, linkKey(name).Partition+" ")
 }
 
 // Inspectors are for hop admin check. A damaged link gives way to a tombstone, so that its code leads nobody elsewhere.
@@ -33,9 +46,12 @@ func Inspectors(now func() time.Time) []table.Inspector {
 			return err
 		},
 		Implies: impliedBy,
+		Advice:  "A link that was set aside answers 410. Its team can create it again, unless it is blocked.",
 		Replace: func(ctx context.Context, t table.Table, damaged table.Item) error {
-			_, err := decode(damaged)
-			remains, _ := Remains(err)
+			remains, err := New(t).Remains(ctx, damaged)
+			if err != nil {
+				return err
+			}
 			return t.Write(ctx, table.Put(encode(remains.Tombstone(now().UTC())), damaged.Version))
 		},
 	}

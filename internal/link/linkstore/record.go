@@ -128,6 +128,9 @@ func decode(item table.Item) (link.Link, error) {
 		err = errors.New("it has no destination")
 	}
 	if err := linkKind.Judge(item, err); err != nil {
+		if damage := table.DamageIn(err); damage != nil {
+			damage.Name = nameOf(item).String()
+		}
 		return link.Link{}, err
 	}
 	return stored.link(nameOf(item), item.Version), nil

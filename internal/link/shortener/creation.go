@@ -128,6 +128,7 @@ func (c *creation) findAnswer(ctx context.Context, now time.Time) (*outcome, err
 		return nil, nil
 	}
 	c.reuse = &reuse{service: c.service, asked: c.request.LinkFields, wanted: &c.draft, isForImport: c.policy.reusesEarlierRows}
+	c.reuse.isFromFile = c.request.Past != nil && !c.request.Past.Revive
 	c.reusable, err = c.reuse.find(ctx)
 	if c.reusable == nil && err == nil {
 		err = c.refuseRevival(c.reuse.slot.Link)

@@ -99,7 +99,7 @@ func (s *Service) makeMatch(
 	return document, outcome, err
 }
 
-// wholePatch gives each field that the document lacks what a new link would have. But protection stays, until null removes it.
+// wholePatch gives each field that the document lacks what a new link would have. But what protects or stops the link stays, until null removes it.
 func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted contract.WantedLink) (contract.LinkFields, error) {
 	fields := wanted.Whole()
 	if !wanted.ForwardQuery.Present {
@@ -109,6 +109,7 @@ func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted con
 		fields.ExpiresAt = s.unaskedExpiry(current)
 	}
 	fields.Password, fields.Viewers, fields.MaxClicks, fields.Needs = wanted.Password, wanted.Viewers, wanted.MaxClicks, wanted.Needs
+	fields.Disabled, fields.ActiveFrom = wanted.Disabled, wanted.ActiveFrom
 	keepsPassword := current.PasswordHash != "" && !wanted.Password.Null
 	if wanted.HasPassword && !keepsPassword && !wanted.Password.Present {
 		return fields, errPasswordMissing

@@ -16,6 +16,8 @@ type reuse struct {
 	// wanted is the link that would be created otherwise.
 	wanted      *link.Link
 	isForImport bool
+	// isFromFile is set for anyone's import.
+	isFromFile bool
 
 	// slot is the pointer as it was last read. Writing to it fails if another request has done so since.
 	slot linkstore.ReuseSlot
@@ -53,6 +55,9 @@ func (r *reuse) find(ctx context.Context) (_ *link.Link, err error) {
 		return nil, nil
 	// A row that has been imported stays imported, whatever has been done to its link since.
 	case r.isForImport && (r.slot.Imported || r.leadsAlike(found)):
+		return found, nil
+	// A file must not open a second way to what has been stopped or protected.
+	case r.isFromFile && r.leadsAlike(found) && (isStopped(found) || found.IsGated()):
 		return found, nil
 	case !r.isServedBy(found):
 		return nil, nil

@@ -23,8 +23,8 @@ import (
 func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) error {
 	return table.Retry(func() error {
 		found, err := s.findToChange(ctx, caller, name, ifMatch)
-		if remains, isDamaged := linkstore.Remains(err); isDamaged {
-			return s.deleteDamaged(ctx, caller, remains)
+		if damage := table.DamageIn(err); damage != nil && linkstore.IsLink(damage.Item.Key) {
+			return s.deleteDamaged(ctx, caller, damage.Item)
 		}
 		if err != nil {
 			return err
@@ -43,7 +43,11 @@ func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.N
 }
 
 // deleteDamaged cannot be undone, since nothing is left to restore.
-func (s *Service) deleteDamaged(ctx context.Context, caller account.Caller, remains link.Link) error {
+func (s *Service) deleteDamaged(ctx context.Context, caller account.Caller, damaged table.Item) error {
+	remains, err := s.links.Remains(ctx, damaged)
+	if err != nil {
+		return err
+	}
 	if !caller.May(account.ReadLinks, account.OnLink(&remains)) {
 		return s.sites.NotFound(remains.Name)
 	}

@@ -22,7 +22,7 @@ type Site struct {
 	AppleAppSiteAssociation string `json:"apple,omitzero"`
 	AssetLinks              string `json:"assetLinks,omitzero"`
 
-	// damage is set, and nothing else, if the stored settings cannot be decoded.
+	// damage is set if the stored settings cannot be decoded. Previews are then off, as they may have been.
 	damage *table.Damage
 }
 

@@ -72,7 +72,7 @@ func (s *Store) read(ctx context.Context, domain link.Domain) (*Site, string, er
 	}
 	stored, _, err := siteKind.Load(ctx, s.table, siteKey(domain))
 	if damage, isDamaged := errors.AsType[*table.Damage](err); isDamaged {
-		return &Site{damage: damage}, version, nil
+		return &Site{NoPreviews: true, damage: damage}, version, nil
 	}
 	return &stored, version, err
 }

@@ -22,7 +22,9 @@ import (
 // Whoever needs that very item fails with it, and the caller is told the cause. Whoever reads many passes it over with Skip.
 // Either way it counts towards the alarm.
 type Damage struct {
-	Kind  string
+	Kind string
+	// Name, if it is set, is what users know the item by.
+	Name  string
 	Item  Item
 	Cause error
 }
@@ -138,14 +140,35 @@ func DamageNote(ctx context.Context) string {
 	if len(items) == 0 {
 		return ""
 	}
+	const mostNamed = 5
 	var kinds []string
 	for _, damage := range items {
-		if !slices.Contains(kinds, damage.Kind) {
-			kinds = append(kinds, damage.Kind)
+		kind := damage.Kind
+		if damage.Name != "" && len(items) <= mostNamed {
+			kind += " " + damage.Name
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
 	}
 	return fmt.Sprintf("This leaves out %s (%s). An admin can find out more with hop admin check.",
 		text.Counted(len(items), "damaged item"), strings.Join(kinds, ", "))
+}
+
+// AsidePartition holds copies of the damaged items that have been taken out of use, under both their keys.
+const AsidePartition = "set-aside"
+
+// ForgetAside deletes the copies whose keys hold any of these texts.
+func ForgetAside(ctx context.Context, t Table, texts ...string) error {
+	for item, err := range All(ctx, t, Query{Partition: AsidePartition}) {
+		if err == nil && slices.ContainsFunc(texts, func(part string) bool { return strings.Contains(item.Sort, part) }) {
+			err = t.Write(ctx, Delete(item.Key, AnyVersion))
+		}
+		if err != nil {
+			return fmt.Errorf("delete the copies of damaged items: %w", err)
+		}
+	}
+	return nil
 }
 
 // Inspector knows the items whose partition keys start in one way, for hop admin check.
@@ -157,4 +180,8 @@ type Inspector struct {
 	Implies func(Item) []Item
 	// Replace, if it is set, takes a damaged item out of use. Otherwise it is deleted.
 	Replace func(ctx context.Context, t Table, damaged Item) error
+	// Complete, if it is set, adds to an item that another has implied what further items tell.
+	Complete func(ctx context.Context, t Table, implied Item) (Item, error)
+	// Advice is for an admin who has repaired such an item.
+	Advice string
 }

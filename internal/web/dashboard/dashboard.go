@@ -80,6 +80,7 @@ func New(s Services) http.Handler {
 		"GET /app/links/{code}/history":   (*request).historyPage,
 		"GET /app/links/{code}/settings":  (*request).settingsPage,
 		"POST /app/links/{code}/settings": form{act: (*request).saveLink, show: (*request).showSettings}.submit,
+		"POST /app/links/{code}/discard":  form{act: (*request).discardLink, show: (*request).showError}.submit,
 		"GET /app/links/{code}/print":     (*request).printPage,
 		"GET /app/qr":                     (*request).printAllPage,
 		"GET /app/matching":               (*request).matchingPage,
@@ -208,12 +209,17 @@ type errorView struct {
 	Back string
 	// MayRetry means that the form is sound, and can be sent again as it is.
 	MayRetry bool
+	// DamagedLink is the page of the link that was asked for, if that is damaged.
+	DamagedLink string
 }
 
 func (r *request) showError(err error) error {
 	refusal := problem.From(err)
 	view := errorView{frame: r.frame(refusal.Title, "", refusal), Back: r.pageIn("back")}
 	view.MayRetry = view.IsPost && refusal.RetryAfter > 0 && len(r.PostForm) > 0
+	if damage := table.DamageIn(err); damage != nil && damage.Name != "" && r.PathValue("code") != "" {
+		view.DamagedLink = linkPath(r.linkName())
+	}
 	return render(r, "error", view)
 }
 

@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/table"
 )
 
 // linkView is a link's page, with the contents of one of its tabs.
@@ -127,4 +128,13 @@ func (r *request) saveSweptLink(l contract.Link) (outcome, error) {
 	}
 	_, err := r.patch(l, contract.LinkFields{ExpiredURL: contract.Some(address)})
 	return outcome{Location: linkPath(l.Name()) + "/settings", Notice: "Saved. Visitors see it within " + r.delay(editDelay) + "."}, err
+}
+
+// discardLink deletes a damaged link, and leaves alone one that has taken its code since.
+func (r *request) discardLink() (outcome, error) {
+	_, err := r.Links.Get(r.Context(), r.caller, r.linkName())
+	if table.DamageIn(err) == nil {
+		return outcome{Location: "/app", Warning: "That link is no longer damaged, so nothing was deleted."}, nil
+	}
+	return outcome{Location: "/app", Notice: "The damaged link is deleted."}, r.Links.Delete(r.Context(), r.caller, r.linkName(), "")
 }

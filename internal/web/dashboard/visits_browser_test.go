@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/oidctest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func TestInABrowserAPrefetchedLinkIsOneClick(t *testing.T) {
@@ -84,4 +86,38 @@ func TestInABrowserAReloadDoesNotShowASecretAgain(t *testing.T) {
 	b.See("#new-secret", "whsec_")
 	b.LeaveByScript("location.reload()")
 	b.Want(`String(document.querySelectorAll("#new-secret, .rows li").length)`, "1")
+}
+
+func TestInABrowserThePagesOfTroubleCanBeRead(t *testing.T) {
+	b := openBrowser(t, hoptest.LoopbackWebhooks)
+	for _, alias := range []string{"cut", "prize", "twin"} {
+		b.Create(`{"url":"example.org/win","tags":["Smith, J."],"alias":"` + alias + `"}`)
+	}
+	b.Create(`{"url":"example.org","alias":"once","maxClicks":1}`)
+	b.Do("POST /links/prize/block", `{"reason":"Phishing"}`).Want(204)
+	b.NewUser(`{"name":"ana"}`)
+	b.Do("POST /api/users/ana/invitation", "").Want(201)
+	b.Do("POST /api/blocklist", `{"domain":"bad.example"}`).Want(201)
+	receiver := b.NewReceiver()
+	receiver.Misbehave(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	b.Do("POST /api/webhooks/"+receiver.ID+"/test", "")
+	for item, err := range table.Everything(t.Context(), b.Backend.Links) {
+		storetest.Must(t, err)
+		if item.Partition == "link#cut" || item.Partition == "bans" {
+			item.Data = item.Data[:len(item.Data)/2]
+			storetest.Must(t, b.Backend.Links.Write(t.Context(), table.Put(item, table.AnyVersion)))
+		}
+	}
+
+	b.SignIn(hoptest.AdminKey)
+	for _, page := range []struct{ name, path, words string }{
+		{"damaged-list", "/app", "link cut"}, {"damaged-link", "/app/links/cut", "Delete the damaged link"},
+		{"damaged-ban", "/app/blocklist", "damaged"}, {"twins", "/app/links/prize", "twin"}, {"invited", "/app/users", "Cancel invitation"},
+		{"hooks-in-trouble", "/app/webhooks", "needs attention"}, {"hook-in-trouble", "/app/webhooks/" + receiver.ID, "401"},
+		{"limited-settings", "/app/links/twin/settings", "Title"}, {"visitor-button", "/once", "only so often"},
+	} {
+		b.Open(page.path)
+		b.See("main", page.words)
+		b.Inspect(page.name)
+	}
 }

@@ -96,7 +96,11 @@ func (l Ledger[Outcome]) Do(ctx context.Context, form Form, work func(context.Co
 		return open[Outcome](form, earlier)
 	}
 	// The second click makes the browser drop the first request, whose work must still be finished.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease)
+	deadline := time.Now().Add(lease)
+	if end, hasEnd := ctx.Deadline(); hasEnd && end.Before(deadline) {
+		deadline = end
+	}
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()
 	outcome, err := work(ctx)
 	result := entry{Until: l.Now()}

@@ -71,6 +71,17 @@ func headerOfList(start []byte) header {
 	return header{layout: layout{colURL: 0}, cells: []string{string(colURL)}, delimiter: ","}
 }
 
+// asOneURL puts a line of a list together again that was cut at the commas of its URL.
+func asOneURL(cells []string) []string {
+	if len(cells) < 2 || strings.Contains(strings.Join(cells[1:], ","), "://") {
+		return cells
+	}
+	if whole := []string{strings.TrimRight(strings.Join(cells, ","), ",\r\n ")}; isLoneURL(whole) {
+		return whole
+	}
+	return cells
+}
+
 // cellsOf returns none for a line that is not CSV.
 func cellsOf(line []byte, delimiter string) []string {
 	alone := &lines{text: bufio.NewReaderSize(bytes.NewReader(line), len(line)+1)}
@@ -99,6 +110,9 @@ func (r *Reader) readCSV(start []byte, yield func(Row) bool) error {
 	for {
 		row := Row{Line: r.lines.number + 1}
 		cells, err := rows.row()
+		if isList := head.line == 0; isList {
+			cells = asOneURL(cells)
+		}
 		row.Cells = lists.Convert(cells, func(cell string) string { return sheet.Unguard(strings.TrimSpace(cell)) })
 		switch {
 		case errors.Is(err, io.EOF):

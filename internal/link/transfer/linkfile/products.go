@@ -74,6 +74,7 @@ var (
 	}
 	golink = product{
 		marks:      []string{"short", "long", "owner"},
+		jsonMarks:  []string{"short", "long"},
 		headings:   []heading{{colURL, "long"}, {colAlias, "short"}, {colCreatedBy, "owner"}},
 		translate:  translateGolink,
 		isInternal: true,
