@@ -39,12 +39,17 @@ func main() {
 			if in.RequestType == "" {
 				return sweeper.Run(ctx)
 			}
-			_, err := cfn.LambdaWrap(func(ctx context.Context, _ cfn.Event) (string, map[string]any, error) {
-				return "domains", nil, checkDomains(ctx, links, settings.Settings{BaseURL: "https://" + in.Domains.Main, Domains: in.Domains.Further})
-			})(ctx, in.Event)
-			return err
+			return answerDeploy(ctx, links, in)
 		})
 	})
+}
+
+// answerDeploy tells CloudFormation whether to go on.
+func answerDeploy(ctx context.Context, links table.Table, in event) error {
+	_, err := cfn.LambdaWrap(func(ctx context.Context, _ cfn.Event) (string, map[string]any, error) {
+		return "domains", nil, checkDomains(ctx, links, settings.Settings{BaseURL: "https://" + in.Domains.Main, Domains: in.Domains.Further})
+	})(ctx, in.Event)
+	return err
 }
 
 func checkDomains(ctx context.Context, links table.Table, wanted settings.Settings) error {

@@ -204,7 +204,8 @@ func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
 	must(t, err)
 	newcomer := hoptest.Reopen(t, storetest.BackendOf(db)).NewUser(`{"name":"newcomer","team":"admin"}`)
 	must(t, db.Close())
-	s.ok("admin restored --data", copied, "--from", old, "--taken-at", time.Now().Format(time.RFC3339)).WantText("0 revoked keys, 0 restricted")
+	s.ok("admin restored --data", copied, "--from", old, "--taken-at", time.Now().Format(time.RFC3339)).
+		WantText("0 revoked keys, 0 restricted")
 	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, copied))
 	restored.Clock.Set(time.Now().Format(time.RFC3339))
 	restored.As(newcomer.Key).Do("POST /links", `{"url":"example.org/phishing"}`).Want(422)

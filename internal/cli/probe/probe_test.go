@@ -42,7 +42,7 @@ func TestAStrayPercentSignIsSentAsBrowsersSendIt(t *testing.T) {
 	defer listener.Close()
 	go func() { // The standard server refuses such a path.
 		if connection, err := listener.Accept(); err == nil {
-			defer connection.Close()
+			defer func() { _ = connection.Close() }()
 			if line, _ := bufio.NewReader(connection).ReadString('\n'); strings.HasPrefix(line, "GET /50%off?a ") {
 				fmt.Fprint(connection, "HTTP/1.1 204 No Content\r\n\r\n")
 			}

@@ -99,7 +99,8 @@ func (s *Service) makeMatch(
 	return document, outcome, err
 }
 
-// wholePatch gives each field that the document lacks what a new link would have. But what protects or stops the link stays, until null removes it.
+// wholePatch gives each field that the document lacks what a new link would have.
+// But what protects or stops the link stays, until null removes it.
 func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted contract.WantedLink) (contract.LinkFields, error) {
 	fields := wanted.Whole()
 	if !wanted.ForwardQuery.Present {

@@ -114,7 +114,7 @@ func (o ownLinks) resolve(row linkfile.Row) linkfile.Row {
 			row.Warnings = append(row.Warnings, warning)
 		}
 		hasOtherViewers := target.Viewers.Given() &&
-			!(row.Links[0].Viewers.Given() && slices.Equal(target.Viewers.Value, row.Links[0].Viewers.Value))
+			(!row.Links[0].Viewers.Given() || !slices.Equal(target.Viewers.Value, row.Links[0].Viewers.Value))
 		if hasOtherViewers {
 			linkfile.Need(&target, link.NeedsViewers)
 		}
