@@ -148,7 +148,8 @@ func (b *behaviour) keepListedCookies(r *http.Request, forwarded http.Header) {
 	kept := http.Request{Header: forwarded}
 	for _, cookie := range r.Cookies() {
 		if slices.ContainsFunc(b.forwarding.CookiesConfig.Cookies, func(pattern string) bool {
-			isMatch, _ := path.Match(pattern, cookie.Name) // A pattern that cannot be read matches nothing.
+			// The rehearsal speaks plain HTTP, where cookies lack this prefix. A pattern that cannot be read matches nothing.
+			isMatch, _ := path.Match(strings.TrimPrefix(pattern, "__Host-"), cookie.Name)
 			return isMatch
 		}) {
 			kept.AddCookie(cookie)

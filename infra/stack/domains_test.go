@@ -125,13 +125,13 @@ func TestNoFunctionLearnsOfAMainDomainBeforeItIsChecked(t *testing.T) {
 	}
 }
 
-func TestTooManyReferencesToSecretsAreRefusedAtSynth(t *testing.T) {
+func TestTooManyDynamicReferencesAreRefusedAtSynth(t *testing.T) {
 	for _, c := range []struct {
 		domains  int
 		settings map[string]string
 		count    int
 	}{
-		{16, map[string]string{"standbyRegion": "us-west-2"}, 60},
+		{15, map[string]string{"standbyRegion": "us-west-2"}, 60},
 		{2, map[string]string{"originSecrets": "1,2"}, 14},
 	} {
 		c.settings["domains"] = numberedDomains(c.domains)
@@ -143,13 +143,13 @@ func TestTooManyReferencesToSecretsAreRefusedAtSynth(t *testing.T) {
 		}
 		template, err := os.ReadFile(synthesizedWith(t, fmt.Sprint("references-", c.count), strings.Join(context, " ")).Home.File)
 		storetest.Must(t, err)
-		if found := strings.Count(string(template), "{{resolve:"); found != c.count || config.SecretReferences() != c.count {
-			t.Errorf("the template has %d references, and synth counts %d, want %d", found, config.SecretReferences(), c.count)
+		if found := strings.Count(string(template), "{{resolve:"); found != c.count || config.DynamicReferences() != c.count {
+			t.Errorf("the template has %d references, and synth counts %d, want %d", found, config.DynamicReferences(), c.count)
 		}
 	}
 	for want, context := range map[string]map[string]string{
-		"63 references": {"standbyRegion": "us-west-2", "domains": numberedDomains(17)},
-		"in a VPC":      {"webhookNetworks": "10.0.0.0/8"},
+		"63 dynamic": {"standbyRegion": "us-west-2", "domains": numberedDomains(16)},
+		"in a VPC":   {"webhookNetworks": "10.0.0.0/8"},
 	} {
 		if _, err := deployment.Configure(context); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gives %v", context, err)

@@ -32,7 +32,7 @@ func IsOfALink(key table.Key) bool {
 // AsideKey is where a damaged ledger or day goes to make room for a new one. Readers meet it there too, and so go on saying
 // that the link's figures lack something.
 func AsideKey(damaged table.Item) table.Key {
-	return table.Key{Partition: damaged.Partition, Sort: damaged.Sort + "#" + damaged.Version}
+	return table.Key{Partition: damaged.Partition, Sort: damaged.Sort + "#" + table.Hash(string(damaged.Data))[:12]}
 }
 
 // Inspector is for hop admin check. A link's items are under its id, so it takes all that no other inspector does.

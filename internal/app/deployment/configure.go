@@ -111,9 +111,9 @@ func (c *Config) conflicts() (errs []error) {
 	if len(c.WebhookNetworks) > 0 {
 		refuse("webhookNetworks works only with hop serve, since no function is in a VPC: remove it")
 	}
-	if count := c.SecretReferences(); count > maxSecretReferences {
-		refuse(fmt.Sprintf("domains needs %d references to secrets, and a template may have %d: "+
-			"with standbyRegion each domain takes 3, so deploy some of them as a stack of their own", count, maxSecretReferences))
+	if count := c.DynamicReferences(); count > maxDynamicReferences {
+		refuse(fmt.Sprintf("domains needs %d dynamic references, and a template may have %d: "+
+			"with standbyRegion each domain takes 3, so deploy some of them as a stack of their own", count, maxDynamicReferences))
 	}
 	if c.StandbyRegion == c.Region {
 		refuse("standbyRegion must differ from the home Region, " + c.Region)
@@ -142,16 +142,17 @@ func (c *Config) checkEnvironment() error {
 		names[culprit], size, room)
 }
 
-// maxSecretReferences is CloudFormation's quota of dynamic references.
-const maxSecretReferences = 60
+// maxDynamicReferences is CloudFormation's quota.
+const maxDynamicReferences = 60
 
-// SecretReferences returns how many of them the home stack's template has.
-func (c *Config) SecretReferences() int {
+// DynamicReferences returns how many of them the home stack's template has.
+func (c *Config) DynamicReferences() int {
 	const withOriginSecrets, withVisitorKey = 4, 3
 	distributions := 1 + len(c.Further)
 	count := distributions + withOriginSecrets*len(c.OriginSecrets) + withVisitorKey
 	if c.StandbyRegion != "" {
-		count += 2*distributions + len(c.OriginSecrets) + 1
+		const fromStandby = 3 // Its gateway and its two roles are named by references too.
+		count += 2*distributions + len(c.OriginSecrets) + 1 + fromStandby
 	}
 	return count
 }

@@ -43,7 +43,7 @@ var bugs = []bug{
 	},
 	{
 		name:      "an alias is claimed in one letter case only",
-		file:      "link/linkstore/write.go",
+		file:      "link/linkstore/holders.go",
 		right:     "noted), h.pointerVersion)",
 		wrong:     "noted), table.AnyVersion)",
 		complaint: `has two holders`,
