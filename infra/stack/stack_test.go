@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -329,5 +330,21 @@ func TestEveryFunctionLogsAllOfHopsLinesAndOnlyLambdasWarnings(t *testing.T) {
 		if !checked[program.Name()] {
 			t.Errorf("the stack has no function %s", program.Name())
 		}
+	}
+}
+
+func TestOnlyHopsCookiesAreForwardedAndAHeartbeatWaitsForItsSchedule(t *testing.T) {
+	a := synthesized(t, "everything")
+	wantIn(t, "the policies", ofType(t, a, "CloudFront::OriginRequestPolicy"), `"CookieBehavior":"whitelist"`, "__Host-hop_session")
+	heartbeat := regexp.MustCompile(`^(Sweep|Deliver|Rescan)NotRunning`)
+	found := 0
+	for id, entry := range entriesOf(t, a) {
+		if match := heartbeat.FindStringSubmatch(id); match != nil {
+			found++
+			wantIn(t, id, entry, `"TreatMissingData":"breaching"`, `"DependsOn":["`+strings.ToLower(match[1])+"Schedule")
+		}
+	}
+	if found != 3 {
+		t.Errorf("%d heartbeats", found)
 	}
 }

@@ -55,3 +55,10 @@ func TestATagWithACommaIsShownAsTextAndStaysWhole(t *testing.T) {
 	b.send(b.settings("menu"), "action", "save", "tags", `"Smith, J.", new`)
 	b.Do("GET /links/menu", "").WantText(`"Smith, J."`, `"new"`)
 }
+
+func TestAPageSaysWhatItDoesNotCover(t *testing.T) {
+	b := newTab(hoptest.New(t, "--domains=tea.example"), hoptest.AdminKey)
+	b.NewUser(`{"name":"ana"}`).Create(`{"url":"example.org","domain":"tea.example"}`)
+	b.open("/app?domain=tea.example").WantText("Another team may have some")
+	b.open("/app/shares?tag=spring").WantText("A filter or a date range that you have set is not part of it")
+}
