@@ -12,9 +12,6 @@ import (
 	"hoplink/internal/base/lists"
 )
 
-// allViewerExceptHost is the id of AWS's managed origin request policy of that name.
-const allViewerExceptHost = "b689b0a8-53d0-40ab-baf2-68738e2966ac"
-
 // behaviour is a cache behaviour, with its policies read in.
 type behaviour struct {
 	PathPattern             string
@@ -127,17 +124,15 @@ func (b *behaviour) forward(r *http.Request, body []byte) message {
 	known.Set("CloudFront-Viewer-Country", viewerCountry)
 
 	forwarded := message{method: r.Method, path: r.URL.Path, body: body, header: http.Header{"User-Agent": {"Amazon CloudFront"}}}
-	everything := b.OriginRequestPolicyID == allViewerExceptHost
+
 	for name, values := range known {
 		isListed := slices.ContainsFunc(b.forwarding.HeadersConfig.Headers, func(listed string) bool { return strings.EqualFold(listed, name) })
-		if everything || isListed != (b.forwarding.HeadersConfig.HeaderBehavior == "allExcept") || name == "Content-Type" {
+		if isListed != (b.forwarding.HeadersConfig.HeaderBehavior == "allExcept") || name == "Content-Type" {
 			forwarded.header[name] = values
 		}
 	}
-	if !everything {
-		b.keepListedCookies(r, forwarded.header)
-	}
-	if everything || b.forwarding.QueryStringsConfig.QueryStringBehavior == "all" {
+	b.keepListedCookies(r, forwarded.header)
+	if b.forwarding.QueryStringsConfig.QueryStringBehavior == "all" {
 		forwarded.query = r.URL.RawQuery
 	}
 	return forwarded

@@ -26,7 +26,7 @@ func CheckFirstKey(secret string) error {
 
 // FirstKey creates the user "admin" and returns their key, which is the given secret or a new one.
 func (d *Directory) FirstKey(ctx context.Context, secret string) (string, error) {
-	users, err := d.table.Query(ctx, table.Query{Partition: usersPartition, Limit: 1})
+	users, err := d.table.Query(ctx, table.Query{Partition: UsersPartition, Limit: 1})
 	if err != nil {
 		return "", fmt.Errorf("look for users: %w", err)
 	}

@@ -12,7 +12,7 @@ import (
 
 // Inspectors are for hop admin check. A key is stored twice, and a user names their teams, so most damage here can be undone.
 func Inspectors(listenersOf func(ctx context.Context, t table.Table, teamID string) ([]Listener, error)) []table.Inspector {
-	teams := teamKind.Under(teamsPartition)
+	teams := teamKind.Under(TeamsPartition)
 	teams.Advice = "A team that was written again has no default domain."
 	teams.Complete = func(ctx context.Context, t table.Table, implied table.Item) (_ table.Item, err error) {
 		team, _ := teamKind.Decode(implied) // It is whole.
@@ -21,7 +21,7 @@ func Inspectors(listenersOf func(ctx context.Context, t table.Table, teamID stri
 		}
 		return teamKind.Encode(implied.Key, team), err
 	}
-	users := userKind.Under(usersPartition)
+	users := userKind.Under(UsersPartition)
 	users.Advice = "A user who was set aside must be created again, and needs new keys."
 	users.Implies = func(item table.Item) (implied []table.Item) {
 		user, _ := userKind.Decode(item) // It is whole.

@@ -45,7 +45,7 @@ func (k keyRecord) format() int {
 	return table.FirstFormat
 }
 
-func hashKey(hash string) table.Key { return table.Alone("key#" + hash) }
+func hashKey(hash string) table.Key { return table.Alone(KeyPartition + hash) }
 
 func keysPartition(holderID string) string { return "keys#" + holderID }
 

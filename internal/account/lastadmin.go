@@ -23,7 +23,7 @@ type adminKey struct {
 }
 
 func (d *Directory) adminKeys(ctx context.Context) (found []adminKey, err error) {
-	users, err := userKind.LoadAll(ctx, d.table, usersPartition)
+	users, err := userKind.LoadAll(ctx, d.table, UsersPartition)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (d *Directory) Members(ctx context.Context, caller Caller, teamName string)
 }
 
 func (d *Directory) membersOf(ctx context.Context, team link.Ref) ([]contract.Membership, error) {
-	users, err := userKind.LoadAll(ctx, d.table, usersPartition)
+	users, err := userKind.LoadAll(ctx, d.table, UsersPartition)
 	members := []contract.Membership{}
 	for _, user := range users {
 		if member := user.membershipIn(team); member.role() != "" {

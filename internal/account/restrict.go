@@ -8,23 +8,19 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// What a restored copy must be compared with the old data in.
-const (
-	KeyPartition   = "key#"
-	UsersPartition = usersPartition
-	TeamsPartition = teamsPartition
-)
+// KeyPartition starts the key of the item by which a key's secret is looked up.
+const KeyPartition = "key#"
 
 // CredentialPartitions start the keys of the other items that end by being deleted.
 var CredentialPartitions = []string{keysPartition(""), SessionPartition, invitationKey("").Partition}
 
 // ShareAUser reports whether two tables have a user with the same id, as only a table and its copy do.
 func ShareAUser(ctx context.Context, a, b table.Table) (bool, error) {
-	inA, err := userKind.LoadAll(ctx, a, usersPartition)
+	inA, err := userKind.LoadAll(ctx, a, UsersPartition)
 	if err != nil {
 		return false, err
 	}
-	inB, err := userKind.LoadAll(ctx, b, usersPartition)
+	inB, err := userKind.LoadAll(ctx, b, UsersPartition)
 	return slices.ContainsFunc(inA, func(user userRecord) bool {
 		return slices.ContainsFunc(inB, func(other userRecord) bool { return other.ID == user.ID })
 	}), err

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	teamsPartition = "teams"
+	// TeamsPartition holds every team.
+	TeamsPartition = "teams"
 	// maxSuspendedTeams keeps the bans, which every redirect instance holds, to about a megabyte more.
 	maxSuspendedTeams = 5000
 )
@@ -43,7 +44,7 @@ func (t teamRecord) format() int {
 	return table.FirstFormat
 }
 
-func teamKey(name string) table.Key { return nameKey(teamsPartition, name) }
+func teamKey(name string) table.Key { return nameKey(TeamsPartition, name) }
 
 func (t teamRecord) ref() link.Ref { return link.Ref{ID: t.ID, Name: t.Name} }
 
@@ -139,7 +140,7 @@ func (d *Directory) Teams(ctx context.Context, caller Caller) (contract.Teams, e
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
 		return contract.Teams{}, err
 	}
-	teams, err := teamKind.LoadAll(ctx, d.table, teamsPartition)
+	teams, err := teamKind.LoadAll(ctx, d.table, TeamsPartition)
 	return contract.Teams{Teams: lists.Convert(teams, teamRecord.document)}, err
 }
 

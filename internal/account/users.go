@@ -14,7 +14,8 @@ import (
 	"hoplink/internal/store/table"
 )
 
-const usersPartition = "users"
+// UsersPartition holds every user.
+const UsersPartition = "users"
 
 type userRecord struct {
 	ID        string `json:"id"`
@@ -53,7 +54,7 @@ func (u userRecord) format() int {
 	return table.FirstFormat
 }
 
-func userKey(name string) table.Key { return nameKey(usersPartition, name) }
+func userKey(name string) table.Key { return nameKey(UsersPartition, name) }
 
 func (d *Directory) newUser(name string) userRecord {
 	return userRecord{ID: table.NewID(), Name: name, CreatedAt: d.now().UTC().Truncate(time.Second)}
@@ -86,7 +87,7 @@ func (d *Directory) MaxLinksOf(ctx context.Context, creator link.Ref) (int, erro
 
 // FirstTeams returns the id of the team that each user's first quota is for, by the user's id.
 func FirstTeams(ctx context.Context, t table.Table) (map[string]string, error) {
-	users, err := userKind.LoadAll(ctx, t, usersPartition)
+	users, err := userKind.LoadAll(ctx, t, UsersPartition)
 	teams := make(map[string]string, len(users))
 	for _, user := range users {
 		teams[user.ID] = user.firstTeam()
@@ -124,7 +125,7 @@ func (d *Directory) Users(ctx context.Context, caller Caller, cursor string) (pa
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
 		return page, err
 	}
-	query := table.Query{Partition: usersPartition}
+	query := table.Query{Partition: UsersPartition}
 	if cursor != "" {
 		query.After = userKey(cursor).Sort
 	}

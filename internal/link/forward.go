@@ -46,11 +46,11 @@ func Forward(address, rest string) (string, error) {
 	}
 	filled := Fill(address, PathPlaceholder, asPath, rest)
 	if hasHost && rest != "" && !strings.Contains(address, PathPlaceholder) {
-		path := beforeQuery(address)
+		path := BeforeQuery(address)
 		filled = strings.TrimSuffix(path, "/") + "/" + asPath + address[len(path):]
 	}
 	// The dots can be the address's own, beside the placeholder.
-	if hasDotSegment(beforeQuery(filled)) && !hasDotSegment(beforeQuery(address)) || Host(filled) != Host(address) {
+	if hasDotSegment(BeforeQuery(filled)) && !hasDotSegment(BeforeQuery(address)) || Host(filled) != Host(address) {
 		return "", ErrPathClimbs
 	}
 	if len(address)+max(strings.Count(address, PathPlaceholder), 1)*len(asValue) > maxForwardedBytes && rest != "" {
@@ -69,7 +69,7 @@ func ForwardIfAsked(address, rest string) (string, error) {
 
 // Fill puts a visitor's text where an address has a placeholder: spelled as asPath within a path, and escaped as a value in a query.
 func Fill(address, placeholder, asPath, decoded string) string {
-	path := beforeQuery(address)
+	path := BeforeQuery(address)
 	withoutFragment, _, _ := strings.Cut(address, "#")
 	query, fragment := withoutFragment[len(path):], address[len(withoutFragment):]
 	// An app that routes by the fragment has a path and parameters of its own there.
@@ -79,7 +79,8 @@ func Fill(address, placeholder, asPath, decoded string) string {
 		strings.ReplaceAll(route, placeholder, asPath) + strings.ReplaceAll(fragment[len(route):], placeholder, asValue)
 }
 
-func beforeQuery(address string) string { return address[:strings.IndexAny(address+"?", "?#")] }
+// BeforeQuery returns an address, or its end, without the query and the fragment.
+func BeforeQuery(address string) string { return address[:strings.IndexAny(address+"?", "?#")] }
 
 // hasDotSegment goes by the most lenient of servers, which decode once more, split at backslashes and drop what follows a semicolon.
 func hasDotSegment(path string) bool {

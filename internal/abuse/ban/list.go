@@ -56,7 +56,7 @@ type prefix struct {
 
 func restOf(address string, page link.Page) string {
 	_, rest := link.SplitHost(address)
-	return page.Path + link.Plain(rest[strings.IndexAny(rest+"?", "?#"):])
+	return page.Path + link.Plain(rest[len(link.BeforeQuery(rest)):])
 }
 
 type queryPrefix struct {

@@ -34,7 +34,7 @@ func (s *Service) Block(ctx context.Context, caller account.Caller, name link.Na
 				return err
 			}
 		}
-		_, err = s.journal.Update(ctx, caller, found, linkstore.WithBlock(found, cmp.Or(reason, found.Blocked, "Blocked by an admin.")))
+		_, err = s.journal.Update(ctx, caller, found, linkstore.WithBlock(found, cmp.Or(reason, found.Blocked, linkstore.UsualReason)))
 		return err
 	})
 }

@@ -54,10 +54,11 @@ type Deliverer struct {
 
 	// turns has a value for each hook that is being worked on.
 	turns chan struct{}
+	// busy holds the ids of the hooks that are being worked on, or wait for their turn.
+	busy sync.Map
 
 	mu sync.Mutex
-	// busy holds the hooks that are being worked on, or wait for their turn.
-	busy map[string]bool
+
 	// alarmed holds when each hook was last reported as behind.
 	alarmed map[string]time.Time
 }
@@ -71,7 +72,7 @@ func NewDeliverer(links, statistics table.Table, s settings.Settings, now func()
 		domains: link.DomainsOf(s),
 		now:     now,
 		turns:   make(chan struct{}, concurrentHooks),
-		busy:    map[string]bool{},
+
 		alarmed: map[string]time.Time{},
 	}
 }
@@ -89,11 +90,14 @@ func (d *Deliverer) Run(ctx context.Context) error {
 	}
 	var group errgroup.Group
 	for _, h := range hooks {
-		if h.isPaused() || !d.setBusy(h.ID, true) {
+		if h.isPaused() {
+			continue
+		}
+		if _, isBusy := d.busy.LoadOrStore(h.ID, true); isBusy {
 			continue
 		}
 		group.Go(func() error {
-			defer d.setBusy(h.ID, false)
+			defer d.busy.Delete(h.ID)
 			err := d.catchUp(ctx, h)
 			if errors.Is(err, errNotOurs) || errors.Is(err, table.ErrNotFound) {
 				return nil
@@ -106,17 +110,6 @@ func (d *Deliverer) Run(ctx context.Context) error {
 	}
 	slog.Debug("delivery done", metric.Count(metric.Deliveries, 1))
 	return nil
-}
-
-// setBusy reports whether that was a change.
-func (d *Deliverer) setBusy(hookID string, isBusy bool) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	wasBusy := d.busy[hookID]
-	if d.busy[hookID] = true; !isBusy {
-		delete(d.busy, hookID)
-	}
-	return wasBusy != isBusy
 }
 
 func hasTimeForAnAttempt(ctx context.Context) bool {

@@ -113,29 +113,34 @@ func (c Checker) Repair(ctx context.Context, damaged []*table.Damage) (rebuilt m
 		if errors.Is(err, table.ErrNotFound) || damage.Item.Version != "" && item.Version != damage.Item.Version && err == nil {
 			continue // Hop has overwritten it meanwhile.
 		}
-		replacement, isRebuilt := replacements[item.Key]
 		if err == nil {
-			err = c.setAside(ctx, item)
-		}
-		inspector, _ := c.inspectorOf(item.Key)
-		if err == nil && isRebuilt && inspector.Complete != nil {
-			replacement, err = inspector.Complete(ctx, c.table, replacement)
-		}
-		switch {
-		case err != nil:
-		case isRebuilt:
-			err = c.table.Write(ctx, table.Put(replacement, item.Version))
-		case inspector.Replace != nil:
-			err = inspector.Replace(ctx, c.table, item)
-		default:
-			err = c.table.Write(ctx, table.Delete(item.Key, item.Version))
+			err = c.mend(ctx, item, replacements)
 		}
 		if err != nil {
 			return rebuilt, fmt.Errorf("repair %s %s: %w", damage.Kind, damage.Item.Partition, err)
 		}
-		rebuilt[item.Key] = isRebuilt
+		_, rebuilt[item.Key] = replacements[item.Key]
 	}
 	return rebuilt, nil
+}
+
+func (c Checker) mend(ctx context.Context, damaged table.Item, replacements map[table.Key]table.Item) (err error) {
+	if err := c.setAside(ctx, damaged); err != nil {
+		return err
+	}
+	inspector, _ := c.inspectorOf(damaged.Key)
+	replacement, isImplied := replacements[damaged.Key]
+	switch {
+	case !isImplied && inspector.Replace != nil:
+		return inspector.Replace(ctx, c.table, damaged)
+	case !isImplied:
+		return c.table.Write(ctx, table.Delete(damaged.Key, damaged.Version))
+	case inspector.Complete != nil:
+		if replacement, err = inspector.Complete(ctx, c.table, replacement); err != nil {
+			return err
+		}
+	}
+	return c.table.Write(ctx, table.Put(replacement, damaged.Version))
 }
 
 func (c Checker) findReplacements(ctx context.Context, damaged []*table.Damage) (map[table.Key]table.Item, error) {

@@ -41,33 +41,37 @@ func CarryOver(ctx context.Context, old, copied table.Table, taken, now time.Tim
 	if err := c.carryBans(ctx); err != nil {
 		return c.Carried, err
 	}
-	for item, err := range table.Everything(ctx, copied) {
+	if err := walk(ctx, copied, c.carry); err != nil {
+		return c.Carried, err
+	}
+	err := walk(ctx, old, c.carryLostLink)
+	return c.Carried, err
+}
+
+// walk gives carry each item of a table, and goes on past those that are damaged.
+func walk(ctx context.Context, t table.Table, carry func(context.Context, table.Item) error) error {
+	for item, err := range table.Everything(ctx, t) {
 		if err == nil {
-			err = table.UnlessDamaged(ctx, c.carry(ctx, item))
+			err = table.UnlessDamaged(ctx, carry(ctx, item))
 		}
 		if err != nil {
-			return c.Carried, fmt.Errorf("carry over %s: %w", item.Partition, err)
+			return fmt.Errorf("carry over %s: %w", item.Partition, err)
 		}
 	}
-	for item, err := range table.Everything(ctx, old) {
-		if err == nil && linkstore.IsLink(item.Key) {
-			err = table.UnlessDamaged(ctx, c.carryLostLink(ctx, item))
-		}
-		if err != nil {
-			return c.Carried, fmt.Errorf("carry over %s: %w", item.Partition, err)
-		}
-	}
-	return c.Carried, nil
+	return nil
 }
 
 // carryLostLink keeps a blocked or erased link that is newer than the copy from being created again.
 func (c *carrier) carryLostLink(ctx context.Context, item table.Item) error {
-	links := linkstore.New(c.copied)
-	if _, err := links.GetByKey(ctx, item.Key); !errors.Is(err, table.ErrNotFound) {
+	if !linkstore.IsLink(item.Key) {
+		return nil
+	}
+	lost, err := linkstore.Decode(item)
+	if err != nil || lost.Blocked == "" && !lost.Erased {
 		return err
 	}
-	lost, err := linkstore.New(c.old).GetByKey(ctx, item.Key)
-	if err != nil || lost.Blocked == "" && !lost.Erased {
+	links := linkstore.New(c.copied)
+	if _, err := links.GetByKey(ctx, item.Key); !errors.Is(err, table.ErrNotFound) {
 		return err
 	}
 	c.Blocks += countIf(lost.Blocked != "")
@@ -165,7 +169,7 @@ func deleteIfGone(kept, later table.Item) ([]table.Write, error) {
 
 func (c *carrier) carryLink(ctx context.Context, item table.Item) error {
 	links := linkstore.New(c.copied)
-	kept, err := links.GetByKey(ctx, item.Key)
+	kept, err := linkstore.Decode(item)
 	if err != nil {
 		return err
 	}

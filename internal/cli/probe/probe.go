@@ -219,7 +219,7 @@ func (p *Prober) request(ctx context.Context, client *http.Client, address strin
 	const shortPage = 64 << 10
 	// A browser sends a path as it is, also with a stray percent sign, which net/url cannot parse.
 	_, rest := link.SplitHost(address)
-	path := rest[:strings.IndexAny(rest+"?", "?#")]
+	path := link.BeforeQuery(rest)
 	parseable := address
 	if _, err := url.PathUnescape(path); err != nil {
 		parseable = strings.TrimSuffix(address, rest) + "/" + rest[len(path):]

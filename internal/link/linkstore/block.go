@@ -15,6 +15,9 @@ const (
 	BarPartition    = "bar#"
 )
 
+// UsualReason is that of a block for which no other is known.
+const UsualReason = "Blocked by an admin."
+
 // Block is an entry of the list of blocked links.
 type Block struct {
 	// LinkKey is the Key of the link's name.

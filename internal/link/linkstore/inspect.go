@@ -24,7 +24,7 @@ func (s *Store) Remains(ctx context.Context, damaged table.Item) (link.Link, err
 			return l, fmt.Errorf("look for a block of link %s: %w", l.Name, err)
 		}
 		block, _ := blockKind.Decode(item) // Its key says enough.
-		l.ID, l.Team.Name, l.Blocked = strings.TrimPrefix(item.Sort, prefix), block.Team, cmp.Or(block.Reason, "Blocked by an admin.")
+		l.ID, l.Team.Name, l.Blocked = strings.TrimPrefix(item.Sort, prefix), block.Team, cmp.Or(block.Reason, UsualReason)
 	}
 	l.ID = cmp.Or(l.ID, table.NewID())
 	barred, _, err := barKind.Load(ctx, s.table, table.Key{Partition: BarPartition + teamHash(l.Team), Sort: l.ID})
@@ -77,3 +77,6 @@ func impliedBy(item table.Item) (implied []table.Item) {
 
 // IsLink reports whether a key is that of a link or a tombstone.
 func IsLink(key table.Key) bool { return strings.HasPrefix(key.Partition, linkPrefix) }
+
+// Decode returns the link or the tombstone in an item that a scan has read.
+func Decode(item table.Item) (link.Link, error) { return decode(item) }

@@ -104,7 +104,10 @@ func WatchDamage(ctx context.Context) context.Context {
 func Skip(ctx context.Context, err error) bool {
 	const most = 1000
 	damage := DamageIn(err)
-	if seen, isWatched := ctx.Value(skippedKey{}).(*skipped); isWatched && damage != nil {
+	if damage == nil {
+		return false
+	}
+	if seen, isWatched := ctx.Value(skippedKey{}).(*skipped); isWatched {
 		seen.mu.Lock()
 		defer seen.mu.Unlock()
 		isKnown := slices.ContainsFunc(seen.items, func(known *Damage) bool { return known.Item.Key == damage.Item.Key })
@@ -112,7 +115,7 @@ func Skip(ctx context.Context, err error) bool {
 			seen.items = append(seen.items, damage)
 		}
 	}
-	return damage != nil
+	return true
 }
 
 // UnlessDamaged is Skip for a caller that has nothing more to do either way. It returns any other error.

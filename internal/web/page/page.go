@@ -36,6 +36,8 @@ const keepFragment = `if(location.hash)for(const e of document.querySelectorAll(
 	`e.setAttribute(n,v+(/^[^?]*\?next=[^&]*$/.test(v)&&v.startsWith("/app/")?` +
 	`encodeURIComponent(location.hash):v.includes("#")?"":location.hash))}`
 
+var keepFragmentSource = hashSource(keepFragment)
+
 // Form returns a form that is posted to an address, and that takes effect once however often it is sent.
 func Form(action string, fields, button HTML) HTML {
 	return `<form method="post" action="` + Text(action) + `">` +
@@ -101,7 +103,7 @@ func (p Page) Write(w http.ResponseWriter) {
 	document, policy := p.Document(), p.look.policy()
 	if strings.Contains(string(p.body), "<form ") || strings.Contains(string(p.body), `<a class="button"`) {
 		document = strings.TrimSuffix(document, "</html>\n") + "<script>" + keepFragment + "</script></html>\n"
-		policy += "; script-src " + hashSource(keepFragment)
+		policy += "; script-src " + keepFragmentSource
 	}
 	header.Set("Content-Security-Policy", policy)
 	header.Set("X-Content-Type-Options", "nosniff")
