@@ -34,7 +34,7 @@ type List struct {
 	prefixes map[string][]prefix
 	// queries holds the prefixes that reach into a query, by their host and path. Parameters can come in any order.
 	queries map[string][]queryPrefix
-	// damaged holds entries by their ids. An id is a hash of what is banned, so that of a domain or a team still stops it.
+	// damaged holds entries by their ids. An id is a hash of what is banned, so it still tells whether something is.
 	damaged   map[string]*Entry
 	addresses int
 	serial    uint64
@@ -136,6 +136,26 @@ func (l *List) ifDamaged(wanted Entry) *Entry {
 	return new(wanted)
 }
 
+// damagedPrefixOf returns a ban of some start of an address, if that is on the list and cannot be decoded.
+func (l *List) damagedPrefixOf(address string) *Entry {
+	if len(l.damaged) == 0 {
+		return nil
+	}
+	page := link.PageOf(address)
+	_, asGiven, _ := strings.Cut(address, "://")
+	for _, rest := range []string{asGiven, page.Host + restOf(address, page)} {
+		for _, scheme := range []string{"https://", "http://"} {
+			spelled := scheme + rest
+			for end := len(scheme) + len(page.Host); end <= min(len(spelled), MaxPrefixBytes); end++ {
+				if entry := l.ifDamaged(Entry{Prefix: spelled[:end]}); entry != nil {
+					return entry
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // Stopping returns a ban of the link's team or of one of its destinations, or nil.
 func (l *List) Stopping(target *link.Link) *Entry {
 	if entry := l.ofTeam(target.Team.ID); entry != nil {
@@ -160,6 +180,9 @@ func (l *List) Covering(address string) *Entry {
 		if entry := cmp.Or(l.domains[domain], l.ifDamaged(Entry{Domain: domain})); entry != nil {
 			return entry
 		}
+	}
+	if entry := l.damagedPrefixOf(address); entry != nil {
+		return entry
 	}
 	prefixes := l.prefixes[host]
 	if prefixes == nil {

@@ -29,7 +29,7 @@ func Inspector() table.Inspector {
 		}
 		return t.Write(ctx, Add(Entry{DamagedID: strings.TrimPrefix(damaged.Sort, entryPrefix)})...)
 	}
-	inspector.Advice = "A damaged entry of the blocklist goes on blocking its domain or team. If it was a prefix, block that again."
+	inspector.Advice = "A damaged entry of the blocklist goes on blocking. Adding it again brings back its text and its reason."
 	return inspector
 }
 

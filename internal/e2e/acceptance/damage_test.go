@@ -238,3 +238,20 @@ func TestNeitherDamageNorItsRepairLiftsABlock(t *testing.T) {
 		}
 	}
 }
+
+func TestADamagedPrefixGoesOnBlocking(t *testing.T) {
+	captureLog(t)
+	h := hoptest.New(t)
+	h.Create(`{"url":"https://shared.example/Forms/bad?x=1","alias":"inside"}`)
+	h.Create(`{"url":"https://shared.example/Forms/good","alias":"outside"}`)
+	h.Do("POST /api/blocklist", `{"prefix":"http://shared.example/Forms/bad"}`).Want(201)
+	for _, item := range everything(t, h.Backend.Links) {
+		if item.Partition == "bans" {
+			must(t, h.Backend.Links.Write(t.Context(), table.Put(table.NewItem(item.Key, []byte("{")), table.AnyVersion)))
+		}
+	}
+	h = h.Another()
+	h.Visit("/inside").Want(410)
+	h.Visit("/outside").Want(302)
+	h.Do("POST /links", `{"url":"https://shared.example/Forms/bad/more"}`).Want(422)
+}
