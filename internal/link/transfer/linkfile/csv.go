@@ -52,20 +52,26 @@ func findHeader(start []byte, updates bool) (best header) {
 	return best
 }
 
-// isLoneURL reports whether the cells of a file's first row are a whole web address and nothing else, as in a list with no header.
+// isLoneURL reports whether the cells of a file's first row are a web address and nothing else, as in a list with no header.
 func isLoneURL(cells []string) bool {
 	if len(cells) == 0 || !isBlank(cells[1:]) {
 		return false
 	}
 	first := strings.TrimSpace(cells[0])
-	_, err := destination.Normalize("url", first)
-	return err == nil && link.Host(first) != "" && !strings.ContainsAny(first, " \t;|")
+	address, err := destination.Normalize("url", first)
+	isNoTitle := strings.Contains(first, "/") || strings.HasPrefix(first, "www.") // A title such as links.csv looks like a host.
+	return err == nil && isNoTitle && link.Host(address) != "" && !strings.ContainsAny(first, " \t;|")
 }
 
 // headerOfList stands in for the header that a list of URLs lacks. It has no layout for any other file.
 func headerOfList(start []byte) header {
 	first, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	if !isLoneURL(cellsOf(first, ",")) {
+	cells := cellsOf(first, ",")
+	// After a comma in a path, a code or a title may follow. In a query or among coordinates, it is a part of the address.
+	if len(cells) > 1 && strings.ContainsAny(cells[0], "?@") {
+		cells = asOneURL(cells)
+	}
+	if !isLoneURL(cells) {
 		return header{}
 	}
 	return header{layout: layout{colURL: 0}, cells: []string{string(colURL)}, delimiter: ","}

@@ -161,6 +161,8 @@ func TestRows(t *testing.T) {
 			"tea a.org 0 2025-04-03T18:30:00Z x",
 		},
 		{"url;alias\nhttps://example.org/choir;sing\n", "~sing https://example.org/choir 0"},
+		{"https://a.org/?ids=1,2\nb.org\n", "~ https://a.org/?ids=1,2 0\n~ b.org 0"},
+		{"www.a.org\nb.org/x,y\n", "~ www.a.org 0\n~ b.org/x,y 0"},
 		{"Link,Source\nexample.org,poster\n", "~ example.org 0"},
 		{"shortUrl,shortCode,longUrl\ns.example/007,7,a.org\n", "007 a.org 0"},
 		{"shortCode,longUrl,title\ncaf%C3%A9,a.org,'=1+1\n", "café a.org 0 =1+1"},
