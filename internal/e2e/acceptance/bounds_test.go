@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/account/audit"
+	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -227,4 +229,37 @@ func TestWhileWritesFailMembersReadAndHealthSaysSo(t *testing.T) {
 		h.Visit("/healthz").Want(200)
 	}
 	equal(t, "writes for five checks", links.Take().Writes, 1)
+}
+
+// lambdaReplyBytes is the most that a function can answer.
+const lambdaReplyBytes = 6 << 20
+
+func TestATagsLinksAreCutToWhatLambdaCanAnswer(t *testing.T) {
+	h := hoptest.New(t, "--links-per-minute=10000")
+	entry := `{"url":"example.org/` + strings.Repeat("a", 7000) + `","tags":["long"]}`
+	for range 10 {
+		h.Do("POST /api/batch", `{"links":[`+strings.Repeat(entry+",", 99)+entry+`]}`).Want(200)
+	}
+	answer := h.Do("GET /api/stats?tag=long&limit=1000", "").Want(200).WantText("most clicked links are listed")
+	if listed := len(hoptest.Read[contract.TagStats](answer).Links); listed < 500 || len(answer.Body) > lambdaReplyBytes {
+		t.Errorf("%d links in %d bytes", listed, len(answer.Body))
+	}
+}
+
+func TestAnAuditDownloadThatLambdaCouldNotAnswerIsRefused(t *testing.T) {
+	h := hoptest.New(t)
+	log := audit.New(h.Backend.Links, 365, h.Clock.Now)
+	add := func(hundreds int) {
+		for range hundreds {
+			var writes []table.Write
+			for range table.MaxWrites {
+				writes = append(writes, log.Record(audit.Event{Action: audit.ShareCreated, Detail: strings.Repeat("x", 900)}))
+			}
+			must(t, h.Backend.Links.Write(t.Context(), writes...))
+		}
+	}
+	add(30)
+	h.Do("GET /api/audit", "", "Accept", "text/csv").Want(200)
+	add(50)
+	h.Do("GET /api/audit", "", "Accept", "text/csv").WantProblem(422, "too_many_events", "from")
 }

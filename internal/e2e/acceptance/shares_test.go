@@ -1,13 +1,20 @@
 package acceptance
 
 import (
+	"fmt"
 	"path"
 	"strings"
 	"testing"
 	"time"
 
+	"hoplink/internal/analytics/report"
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestASharedReportShowsItsFiguresAndNothingElse(t *testing.T) {
@@ -101,4 +108,23 @@ func TestReportsThatHaveEndedMakeRoomForNewOnes(t *testing.T) {
 	h.Do("POST /api/shares", `{"tag":"t"}`).WantProblem(409, "too_many_shares", "")
 	h.Do("DELETE /links/news", "").Want(204)
 	h.Share(`{"tag":"t"}`)
+}
+
+func TestNoShareIsCreatedThatCouldOnlyBeRefused(t *testing.T) {
+	h := hoptest.New(t)
+	first, err := linkstore.New(h.Backend.Links).Get(t.Context(), link.Name{Code: h.Create(`{"url":"example.org","tags":["all"]}`).Code})
+	must(t, err)
+	h.Share(`{"tag":"all"}`)
+	var copies errgroup.Group
+	copies.SetLimit(200)
+	for n := range report.MaxLinks {
+		copies.Go(func() error {
+			twin := first
+			twin.ID, twin.Code = table.NewID(), fmt.Sprint("twin", n)
+			_, err := linkstore.New(h.Backend.Links).Insert(t.Context(), twin)
+			return err
+		})
+	}
+	must(t, copies.Wait())
+	h.Do("POST /api/shares", `{"tag":"all"}`).WantProblem(422, "too_many_links", "tag")
 }

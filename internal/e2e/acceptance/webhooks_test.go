@@ -6,9 +6,13 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"hoplink/internal/analytics/webhook"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -192,4 +196,36 @@ func TestBadWebhooksAreRefused(t *testing.T) {
 	}
 	h.Do("POST /api/webhooks", hook).WantProblem(409, "too_many_webhooks", "")
 	h.Do("GET /api/webhooks/"+strings.Repeat("A", 3000), "").Want(404)
+}
+
+// The receivers are a function, and the time is simulated.
+func TestSlowReceiversAreWaitedForButOnlySoManyAtOnce(t *testing.T) {
+	const teams, hooksEach, mostAtOnce = 8, 10, 64
+	synctest.Test(t, func(t *testing.T) {
+		h := hoptest.New(t)
+		for n := range teams {
+			member := h.NewUser(fmt.Sprintf(`{"name":"user%d","role":"owner"}`, n))
+			for range hooksEach {
+				member.Do("POST /api/webhooks", `{"url":"https://hooks.example/","events":["link.created"]}`).Want(201)
+			}
+			h.Clock.Advance(time.Minute)
+			member.Create(plain)
+		}
+		h.Clock.Advance(time.Minute)
+		var taken atomic.Int64
+		deliverer := webhook.NewDeliverer(h.Backend.Links, h.Backend.Statistics, settings.Settings{}, h.Clock.Now)
+		deliverer.SendThrough(hoptest.HandlerTransport{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			select {
+			case <-time.After(12 * time.Second):
+				taken.Add(1)
+			case <-r.Context().Done():
+			}
+		})})
+		done := make(chan error)
+		go func() { done <- deliverer.Run(t.Context()) }()
+		time.Sleep(13 * time.Second)
+		equal(t, "messages taken in the first turn", taken.Load(), mostAtOnce)
+		must(t, <-done)
+		equal(t, "messages taken", taken.Load(), teams*hooksEach)
+	})
 }

@@ -240,3 +240,21 @@ func TestAFloodOfUnknownCodesPushesNoLinkOutOfTheCache(t *testing.T) {
 		t.Error("the link had to be read again")
 	}
 }
+
+// The disk is a small tmpfs that only the server sees.
+func TestHopStartsOnAFullDiskAndServesRedirects(t *testing.T) {
+	isolated := []string{"--map-root-user", "--mount", "sh", "-ec"}
+	const mount = `mount -t tmpfs -o size=4m tmpfs "$2"`
+	if err := exec.Command("unshare", append(isolated, mount, "", "", t.TempDir())...).Run(); err != nil && os.Getenv("CI") == "" {
+		t.Skipf("cannot mount a tmpfs: %v", err)
+	}
+	hop := processtest.Build(t, "cmd/hop")
+	dir := t.TempDir()
+	server := processtest.Serve(t, hop, dir)
+	code := server.Create(`{"url":"example.org/printed"}`).Code
+	server.Stop(os.Interrupt)
+
+	const fillAndServe = mount + `; cp "$1"/* "$2"; cat /dev/zero >"$2/filler" 2>&- || exec "$0" serve --addr 127.0.0.1:0 --data "$2"`
+	server = processtest.Listen(t, exec.Command("unshare", append(isolated, fillAndServe, hop, dir, t.TempDir())...))
+	server.Visit("/"+code).WantRedirect(302, "https://example.org/printed")
+}

@@ -8,9 +8,11 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 )
@@ -48,4 +50,21 @@ func TestACallThatIsAnsweredAtOnceIsNotRepeated(t *testing.T) {
 	if _, err := client.ListTables(t.Context(), &dynamodb.ListTablesInput{}); err != nil || calls.Load() != 1 {
 		t.Errorf("%d calls: %v", calls.Load(), err)
 	}
+}
+
+func TestACallThatIsNeverAnsweredIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent := func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			go func() { _, _ = io.Copy(io.Discard, far) }()
+			return near, nil
+		}
+		transport := New().(plainBodies).HTTPClient.(*awshttp.BuildableClient).GetTransport()
+		transport.DialContext, transport.Proxy = silent, nil
+		request, _ := http.NewRequest(http.MethodGet, "http://127.0.0.1/", nil)
+		start := time.Now()
+		if _, err := transport.RoundTrip(request); err == nil || time.Since(start) != 10*time.Second { //nolint:bodyclose // There is none.
+			t.Errorf("after %v: %v", time.Since(start), err)
+		}
+	})
 }

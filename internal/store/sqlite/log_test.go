@@ -148,3 +148,13 @@ func TestClicksThatACrashLeftBesideTheFileAreTakenIn(t *testing.T) {
 		t.Errorf("no click waits: %v", err)
 	}
 }
+
+func TestAScrubMakesItsCopyBesideTheData(t *testing.T) {
+	c := newCounting(t)
+	must(t, c.scrub(t.Context()))
+	var copiesGoTo string
+	must(t, c.readers.query("PRAGMA temp_store_directory", nil, func(found row) { copiesGoTo = found.text(0) }))
+	if copiesGoTo != c.dir {
+		t.Errorf("SQLite's temporary files go to %q", copiesGoTo)
+	}
+}
