@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -267,4 +268,62 @@ func TestACopyUnderAnotherNameIssuesNoCodeUntilItIsPrepared(t *testing.T) {
 	copied.Do("POST /links", plain).Want(503)
 	must(t, shortcode.Adopt(t.Context(), links, "copy"))
 	copied.Create(plain)
+}
+
+func TestTheNamesOfLinksThatABackupLacksAreHeldUntilTheyAreImported(t *testing.T) {
+	s := newShell(t)
+	old, copied := filepath.Join(t.TempDir(), "live"), filepath.Join(t.TempDir(), "copy")
+	db, err := sqlite.Open(old)
+	must(t, err)
+	live := hoptest.On(t, storetest.BackendOf(db))
+	live.Clock.Set(time.Now().Format(time.RFC3339))
+	rival := live.NewUser(`{"name":"rival"}`)
+	s.ok("backup --data", old, copied)
+	later := live.NewUser(`{"name":"later"}`)
+	generated := live.Create(`{"url":"example.org/generated"}`).Code
+	live.Create(`{"url":"example.org/Menu","alias":"Menu"}`)
+	later.Create(`{"url":"example.org/jira","alias":"jira","forwardPath":true}`)
+	later.Create(`{"url":"example.org/login","alias":"jira/login"}`)
+	must(t, db.Close())
+
+	_, advice := s.hop(0, "admin restored --data", copied)
+	advice.WantText("The copy lacks 4 later links")
+	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, copied))
+	restored.Clock.Set(time.Now().Format(time.RFC3339))
+	for _, alias := range []string{generated, "menu", "jira", "jira/login", "jira/other"} {
+		restored.As(rival.Key).Do("POST /links", `{"url":"example.org","alias":"`+alias+`"}`).Want(409)
+	}
+	restored.Visit("/Menu").Want(410)
+	for _, row := range []string{
+		`"url":"example.org/generated","team":"admin","code":"` + generated + `"`, `"url":"example.org/Menu","team":"admin","alias":"Menu"`,
+		`"url":"example.org/login","team":"later","alias":"jira/login"`,
+		`"url":"example.org/jira","team":"later","alias":"jira","forwardPath":true`,
+	} {
+		restored.Do("POST /api/import", `{"links":[{`+row+`}]}`).WantText(`"status":201`)
+	}
+	restored.Visit("/jira/login").WantRedirect(302, "https://example.org/login")
+}
+
+func TestUsersPastOnePageAreListed(t *testing.T) {
+	s := newShell(t)
+	const users = 12_000
+	for first := 0; first < users; first += table.MaxWrites {
+		var writes []table.Write
+		for n := first; n < first+table.MaxWrites; n++ {
+			name := fmt.Sprintf("user-with-a-name-as-long-as-some-addresses-are-%05d", n)
+			record := fmt.Sprintf(`{"id":%q,"name":%q,"teamId":"T","team":"staff"}`, table.NewID(), name)
+			writes = append(writes, table.Put(table.NewItem(table.Key{Partition: "users", Sort: "name#" + name}, []byte(record)), table.Absent))
+		}
+		must(t, s.Backend.Links.Write(t.Context(), writes...))
+	}
+	first := hoptest.Read[contract.Users](s.Do("GET /api/users", "").Want(200))
+	if first.Next == "" || len(first.Users) >= users {
+		t.Fatalf("the first page has %d users", len(first.Users))
+	}
+	if listed := strings.Count(s.ok("users").Body, "user-with-a-name"); listed != users {
+		t.Errorf("hop users lists %d", listed)
+	}
+	session := s.Submit("/app/login", url.Values{"key": {s.Key}}).Cookie()
+	s.Visit("/app/users", "Cookie", session).WantText("cursor=" + first.Next).WantNo("are-11999")
+	s.Visit("/app/users?cursor="+first.Next, "Cookie", session).WantText("are-11999").WantNo("are-00000")
 }

@@ -158,6 +158,10 @@ func (r *restoration) carryOver(ctx context.Context, links table.Table, origin r
 			text.Counted(n.Keys, "revoked key"), text.Counted(n.Users, "restricted user"), text.Counted(n.Teams, "suspended team"),
 			text.Counted(n.Shares, "revoked report"), text.Counted(n.Webhooks, "paused webhook"), text.Counted(n.Bans, "address block"),
 			text.Counted(n.Blocks, "blocked link"), text.Counted(n.Erasures, "erased link"), text.Counted(n.Limits, "link"))
+		if n.Lost > 0 {
+			r.warn("The copy lacks %s, whose names are now held for their teams. To bring them back, import an export of the old data.",
+				text.Counted(n.Lost, "later link"))
+		}
 		if n.Keys > 0 {
 			r.warn("Keys that were created since then are not in the copy. If no admin's is left, run: hop admin init --recover")
 		}

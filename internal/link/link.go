@@ -37,6 +37,8 @@ type Link struct {
 	RetiredAt time.Time
 	// Erased marks the tombstone of a link that has been erased.
 	Erased bool
+	// Lost marks the tombstone that holds the name of a link which a restored backup lacks. Nobody has deleted that link.
+	Lost bool
 	// FormerTeams have had the link, so their logs can have its clicks. They outlast the history, for the sake of an erasure.
 	FormerTeams []Ref
 	// Lapsed marks the tombstone of a link that ran out, and that nobody has deleted or stopped.
@@ -114,6 +116,11 @@ type Quota struct {
 	TeamID string
 }
 
+// BelongsTo reports whether the link is a team's. A lost link's team may have been lost with it, and made again under its name.
+func (l *Link) BelongsTo(team Ref) bool {
+	return l.Team.ID == team.ID || l.Lost && Fold(l.Team.Name) == Fold(team.Name)
+}
+
 // YieldsTo reports whether a team may create a link under this one's code. Only a tombstone gives its code up:
 // to its own team at once, and to others after a year, since the old link may still be in print.
 func (l *Link) YieldsTo(team Ref, overridesBlocks bool, now time.Time) bool {
@@ -122,7 +129,7 @@ func (l *Link) YieldsTo(team Ref, overridesBlocks bool, now time.Time) bool {
 		return false
 	case l.Blocked != "" && !overridesBlocks:
 		return false
-	case l.Team.ID == team.ID:
+	case l.BelongsTo(team):
 		return true
 	}
 	return !l.IsRemnant() && !now.Before(l.HeldUntil())

@@ -24,7 +24,7 @@ import (
 var ErrUnrelated = errors.New("it is not the data that this copy was taken from")
 
 // Carried counts what had been stopped since a copy was taken, and is now stopped in the copy too.
-type Carried struct{ Keys, Users, Teams, Shares, Webhooks, Bans, Blocks, Erasures, Limits int }
+type Carried struct{ Keys, Users, Teams, Shares, Webhooks, Bans, Blocks, Erasures, Limits, Lost int }
 
 type carrier struct {
 	Carried
@@ -61,13 +61,13 @@ func walk(ctx context.Context, t table.Table, carry func(context.Context, table.
 	return nil
 }
 
-// carryLostLink keeps a blocked or erased link that is newer than the copy from being created again.
+// carryLostLink holds the name of a link that is newer than the copy. It may be in print, or have been blocked or erased.
 func (c *carrier) carryLostLink(ctx context.Context, item table.Item) error {
 	if !linkstore.IsLink(item.Key) {
 		return nil
 	}
 	lost, err := linkstore.Decode(item)
-	if err != nil || lost.Blocked == "" && !lost.Erased {
+	if err != nil {
 		return err
 	}
 	links := linkstore.New(c.copied)
@@ -76,6 +76,7 @@ func (c *carrier) carryLostLink(ctx context.Context, item table.Item) error {
 	}
 	c.Blocks += countIf(lost.Blocked != "")
 	c.Erasures += countIf(lost.Erased)
+	c.Lost += countIf(lost.IsListed() && lost.Blocked == "")
 	return links.PutTombstone(ctx, lost, c.now)
 }
 

@@ -189,18 +189,19 @@ func (s *Store) Erase(ctx context.Context, l link.Link, now time.Time, with ...t
 // Unchanged returns the write that makes others depend on a link staying as it was read.
 func Unchanged(l link.Link) table.Write { return table.Check(linkKey(l.Name), l.Version) }
 
-// PutTombstone stores another table's tombstone of a link, with its block, where nothing has had its name.
+// PutTombstone stores a tombstone of another table's link, with its block, where nothing has had its name.
 func (s *Store) PutTombstone(ctx context.Context, l link.Link, now time.Time) error {
 	tombstone := l
-	if !l.IsTombstone() {
+	if l.IsListed() {
 		tombstone = l.Tombstone(now)
+		tombstone.Lost = true
 	}
 	holders, err := s.Holders(ctx, l.Name)
 	if err != nil {
 		return err
 	}
 	var claim []table.Write
-	if holders.Alias == nil && l.IsAlias {
+	if holders.Alias == nil || !l.IsAlias {
 		claim = append(claim, holders.claimFor(l))
 	}
 	_, err = s.put(ctx, link.Link{}, tombstone, claim)

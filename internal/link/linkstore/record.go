@@ -43,6 +43,7 @@ type record struct {
 	RetiredAt      time.Time       `json:"retired,omitzero"`
 	Lapsed         bool            `json:"lapsed,omitzero"`
 	Erased         bool            `json:"erased,omitzero"`
+	Lost           bool            `json:"lost,omitzero"`
 	FormerTeams    []link.Ref      `json:"formerTeams,omitempty"`
 }
 
@@ -94,6 +95,7 @@ func recordOf(l link.Link) record {
 		RetiredAt:      l.RetiredAt,
 		Lapsed:         l.Lapsed,
 		Erased:         l.Erased,
+		Lost:           l.Lost,
 		FormerTeams:    l.FormerTeams,
 	}
 }
@@ -159,6 +161,7 @@ func (r record) link(name link.Name, version string) link.Link {
 		RetiredAt:      r.RetiredAt,
 		Lapsed:         r.Lapsed,
 		Erased:         r.Erased,
+		Lost:           r.Lost,
 		FormerTeams:    r.FormerTeams,
 	}
 }

@@ -70,7 +70,7 @@ func (s *Store) ClaimSegment(ctx context.Context, l *link.Link, now time.Time) (
 	if IsInSegment(l) {
 		writes[0] = table.Put(segmentKind.Encode(headKey, segmentRecord{TeamID: l.Team.ID}), version)
 	}
-	tally := segmentTally{teamID: l.Team.ID, now: now, isOurs: head.TeamID == l.Team.ID}
+	tally := segmentTally{team: l.Team, now: now, isOurs: head.TeamID == l.Team.ID}
 	if version != table.Absent && !tally.isOurs {
 		if err := s.tallyMembers(ctx, l.Name, &tally); err != nil {
 			return nil, err
@@ -91,7 +91,7 @@ func (s *Store) ClaimSegment(ctx context.Context, l *link.Link, now time.Time) (
 
 // segmentTally sums up who holds a segment. Listed links decide, and where there are none, the tombstones of the last year.
 type segmentTally struct {
-	teamID                      string
+	team                        link.Ref
 	now                         time.Time
 	isOurs, isTheirs, wasTheirs bool
 }
@@ -99,7 +99,7 @@ type segmentTally struct {
 func (t *segmentTally) add(holder segmentRecord) {
 	isListed := holder.Until.IsZero()
 	switch {
-	case holder.TeamID == t.teamID:
+	case holder.TeamID == t.team.ID:
 		t.isOurs = t.isOurs || isListed
 	case isListed:
 		t.isTheirs = true
@@ -138,7 +138,11 @@ func (s *Store) tallyTop(ctx context.Context, top link.Name, tally *segmentTally
 		exactVersion = holders.Exact.Version
 	}
 	for _, holder := range holders.Against(false) {
-		tally.add(segmentRecord{TeamID: holder.Team.ID, Until: holder.HeldUntil()})
+		held := segmentRecord{TeamID: holder.Team.ID, Until: holder.HeldUntil()}
+		if holder.BelongsTo(tally.team) {
+			held.TeamID = tally.team.ID
+		}
+		tally.add(held)
 	}
 	return []table.Write{table.Check(linkKey(top), exactVersion), table.Check(aliasKey(top), holders.pointerVersion)}, nil
 }

@@ -182,7 +182,7 @@ func (c *creation) refuseRevival(earlier ...*link.Link) error {
 		return nil
 	}
 	for _, l := range earlier {
-		if l == nil || !l.IsTombstone() || l.Team.ID != c.draft.Team.ID {
+		if l == nil || !l.IsTombstone() || l.Lost || l.Team.ID != c.draft.Team.ID {
 			continue
 		}
 		fate := "deleted"
