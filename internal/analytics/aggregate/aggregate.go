@@ -51,9 +51,6 @@ type Pace struct {
 // DynamoDB charges double for an item in a transaction.
 var dynamoPace = Pace{Writers: concurrentWrites, LedgersPerWrite: 1}
 
-// IsSum reports whether an item is one that clicks are added to. Counting goes on from any mixture of links that are ahead and behind.
-func IsSum(key table.Key) bool { return tally.IsOfALink(key) }
-
 // New returns the reader of the stream that counts its clicks into the statistics table.
 func New(o Options) *intake.Reader {
 	log := clicklog.New(o.Statistics, o.Settings.ClickLogDays, o.Now)

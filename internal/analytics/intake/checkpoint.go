@@ -7,7 +7,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"hoplink/internal/analytics/click"
@@ -26,9 +25,6 @@ const (
 )
 
 var checkpointKind = table.Kind{Name: "checkpoint", Newest: 1}
-
-// IsCheckpoint reports whether a partition is that of a shard's checkpoint.
-func IsCheckpoint(partition string) bool { return strings.HasPrefix(partition, checkpointPrefix) }
 
 // checkpoint is how far a shard has been read.
 type checkpoint struct {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"hoplink/internal/store/sqlite"
-	"hoplink/internal/store/stream"
 )
 
 const (
@@ -33,17 +32,7 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		app.Settle(context.WithoutCancel(ctx))
 		return nil
 	})
-	every(reviewEvery, "review spare processors", func(context.Context) error {
-		spares.review()
-		return nil
-	})
-	// The spares go with a batch and not with each look at the stream, which is usually empty on a quiet server.
-	handle := func(ctx context.Context, batch stream.Batch) error {
-		spares.begin()
-		defer spares.end()
-		return app.Aggregator.Handle(ctx, batch)
-	}
-	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, handle) }
+	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, app.Aggregator.Handle) }
 	every(countEvery, "count clicks", watching.tracked("count", count))
 	deliver := watching.tracked("deliver", app.Deliverer.Run)
 	every(deliverEvery, "deliver clicks", func(ctx context.Context) error {
@@ -51,16 +40,16 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		group.Go(func() { logFailure(ctx, "deliver clicks", deliver(ctx)) })
 		return nil
 	})
-	every(sweepEvery, "sweep", watching.tracked("sweep", withSpares(func(ctx context.Context) error {
+	every(sweepEvery, "sweep", watching.tracked("sweep", func(ctx context.Context) error {
 		inTime, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for links that have expired.
 		defer cancel()
 		return errors.Join(app.Sweeper.Run(inTime), db.RemoveExpired(ctx, time.Now()), db.ScrubIfDue(ctx, time.Now()))
-	})))
-	every(sweepEvery, "rescan", watching.tracked("rescan", withSpares(func(ctx context.Context) error {
+	}))
+	every(sweepEvery, "rescan", watching.tracked("rescan", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for new rechecks.
 		defer cancel()
 		return app.Scanner.Run(ctx)
-	})))
+	}))
 	return func() {
 		cancel()
 		group.Wait()

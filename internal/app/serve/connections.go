@@ -1,13 +1,10 @@
 package serve
 
 import (
-	"context"
-	"errors"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // maxConnections keeps the memory that connections take to about 150 MB, with the longest headers on each.
@@ -35,8 +32,6 @@ type connection struct {
 	since atomic.Int64
 	// isIdle is true between requests, and until a request's headers have arrived.
 	isIdle atomic.Bool
-
-	reading, writing lazyDeadline
 }
 
 func bound(listener *net.TCPListener, limit int) *boundedListener {
@@ -56,8 +51,7 @@ func (l *boundedListener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	c := &connection{TCPConn: accepted, listener: l}
-	c.reading.arm = accepted.SetReadDeadline
-	c.writing.arm = accepted.SetWriteDeadline
+
 	l.noteState(c, http.StateNew)
 	if evicted := l.add(c); evicted != nil {
 		_ = evicted.Close() // Its client sees what any closed keep-alive looks like.
@@ -96,24 +90,6 @@ func (l *boundedListener) noteState(conn net.Conn, state http.ConnState) {
 		c.since.Store(l.events.Add(1))
 		c.isIdle.Store(state != http.StateActive)
 	}
-}
-
-// armDeadlines must be called once in every armEvery.
-func (l *boundedListener) armDeadlines(context.Context) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for c := range l.open {
-		c.reading.armIfNear()
-		c.writing.armIfNear()
-	}
-	return nil
-}
-
-func (c *connection) SetReadDeadline(at time.Time) error  { return c.reading.set(at) }
-func (c *connection) SetWriteDeadline(at time.Time) error { return c.writing.set(at) }
-
-func (c *connection) SetDeadline(at time.Time) error {
-	return errors.Join(c.reading.set(at), c.writing.set(at))
 }
 
 func (c *connection) Close() error {

@@ -48,21 +48,22 @@ func sweepAroundCounting(t *testing.T, app *serve.App, db *sqlite.Database) {
 	must(t, app.Sweeper.Run(t.Context()))
 }
 
-func TestABackupOfABusyServerCountsTheClicksThatWereHeld(t *testing.T) {
+func TestABackupCountsTheClicksThatWereInTheStream(t *testing.T) {
 	const clicks = 4000
 	dir, backup := t.TempDir(), t.TempDir()
 	app, db := openApp(t, dir)
 	seen := click.Click{Mark: click.Mark{LinkID: "LINK", TeamID: "TEAM"}, At: time.Now(), UserAgent: hoptest.Desktop}
-	// The very first batch begins the click log with a scan, which ends the holding.
+
 	for _, record := range []click.Record{
 		{Producer: 1, First: 1, Clicks: []click.Click{seen}},
 		{Producer: 1, First: 2, Clicks: slices.Repeat([]click.Click{seen}, clicks-1)},
 	} {
 		data, _ := record.Encode()
-		must(t, db.Clicks.Publish(t.Context(), "", data))
 		must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+		must(t, db.Clicks.Publish(t.Context(), "", data))
 	}
 	must(t, sqlite.Copy(dir, backup))
+	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
 
 	restoredApp, restored := openApp(t, backup)
 	atStart := clicksOf(t, restored, "LINK")

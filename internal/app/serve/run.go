@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hoplink/internal/account"
+	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
@@ -22,6 +23,10 @@ import (
 )
 
 const stopTimeout = 10 * time.Second
+
+// sqlitePace has enough writes under way to fill each of SQLite's transactions. Handing the writer a ledger costs about
+// as much as storing it, so ledgers go several at a time.
+var sqlitePace = aggregate.Pace{Writers: 256, LedgersPerWrite: 10}
 
 // Options configure Run.
 type Options struct {
@@ -77,7 +82,6 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	untune := tuneCollector()
 	defer untune()
-	defer spares.release()
 
 	address := localURL(listener.Addr())
 	if options.Settings.BaseURL == "" {
@@ -102,9 +106,6 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	server := newServer(app, listener, watching, options)
 	stopWork := startWork(app, db, watching)
-	serving, stopArming := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopArming()
-	go repeat(serving, armEvery, "arm deadlines", listener.armDeadlines)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	options.Ready(Running{Address: address, BaseURL: options.Settings.BaseURL, MetricsURL: metricsURL, FirstKey: firstKey})
@@ -117,10 +118,9 @@ func Run(ctx context.Context, options Options) (err error) {
 }
 
 func newServer(app *App, listener *boundedListener, watching *metrics, options Options) *http.Server {
-	functions := sparesForAllButRedirects(app)
-	handler := visitor.Direct(functions)
+	handler := visitor.Direct(app)
 	if options.BehindProxy {
-		handler = visitor.BehindProxy(options.Proxy, functions)
+		handler = visitor.BehindProxy(options.Proxy, app)
 	}
 	var observers []func(answered)
 	if options.MetricsAddr != "" {
@@ -184,9 +184,9 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 	if err != nil {
 		return nil, "", err
 	}
-	db.Statistics.Allow(busyHolding)
+
 	app = NewApp(Parts{
-		Links:         sparesForReads{db.Links},
+		Links:         db.Links,
 		Statistics:    db.Statistics,
 		Clicks:        db.Clicks,
 		VisitorKey:    visitorKey,
@@ -196,7 +196,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		Now:           time.Now,
 		Pace:          sqlitePace,
 	})
-	app.Sweeper.FirstArrival = func(context.Context) (time.Time, error) { return db.Clicks.FirstArrival() }
+	app.Sweeper.FirstArrival = db.Clicks.FirstArrival
 
 	firstKey, err = app.Accounts.FirstKey(ctx, options.AdminKey)
 	if errors.Is(err, account.ErrInitialised) {

@@ -63,7 +63,7 @@ func TestAStopThatCannotCountItsClicksKeepsThemAndSaysSo(t *testing.T) {
 	app.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/menu", nil))
 
 	stopErr := shutDown(&http.Server{ReadHeaderTimeout: time.Second}, func() {}, app, db)
-	kept, err := db.Clicks.FirstArrival()
+	kept, err := db.Clicks.FirstArrival(t.Context())
 	storetest.Must(t, errors.Join(err, db.Close()))
 	if stopErr == nil || !strings.Contains(stopErr.Error(), "stored but not yet counted") || kept.IsZero() {
 		t.Errorf("the stop gave %v, and kept a record of %v", stopErr, kept)

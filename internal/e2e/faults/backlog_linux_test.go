@@ -19,8 +19,8 @@ import (
 
 const backlogTeam = "TEAM"
 
-// A backlog makes the server busy on a machine of any speed, so it holds the links' statistics in memory.
-func TestKill9WhileStatisticsAreHeldCountsEachClickOnce(t *testing.T) {
+// A backlog has the server in the middle of a batch on a machine of any speed.
+func TestKill9WhileCountingCountsEachClickOnce(t *testing.T) {
 	hop := processtest.Build(t, "cmd/hop")
 	dir := t.TempDir()
 	random := newDice()

@@ -19,7 +19,7 @@ func Copy(dir, to string) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.close()) }()
 
-	if _, err := identify(db.query); err != nil {
+	if _, err := identify(db); err != nil {
 		return fmt.Errorf("cannot copy %s: %w", path, err)
 	}
 	if err := db.exec("VACUUM INTO ?", filepath.Join(to, FileName)); err != nil {

@@ -2,33 +2,26 @@ package sqlite
 
 import (
 	"context"
-	"database/sql/driver"
+	"database/sql"
 	"errors"
-	"io"
 	"net/url"
 	"path/filepath"
-	"slices"
+	"sync"
 
 	"modernc.org/sqlite"
 )
 
-// connection runs one statement at a time, and compiles each only once.
-// It calls the driver itself, because database/sql would add a fifth to the cost of reading a link.
-// Nothing converts the arguments, so each must be a string, a []byte or an int64.
+// connection runs statements on the file, and compiles each only once.
+// It passes no context on, since statements are short and the driver would start a goroutine to watch each.
 type connection struct {
-	conn     driver.Conn
-	prepared map[string]statement
-	// arguments is kept only so that the next statement can use its memory.
-	arguments []driver.NamedValue
+	pool *sql.DB
+	// only is nil unless all statements go through one of the pool's connections, as those of a transaction must.
+	only *sql.Conn
+	// prepared holds a *sql.Stmt for each query.
+	prepared sync.Map
 }
 
-type statement interface {
-	driver.Stmt
-	driver.StmtExecContext
-	driver.StmtQueryContext
-}
-
-func connect(path string, pragmas ...string) (*connection, error) {
+func openPool(path string, pragmas ...string) (*sql.DB, error) {
 	// On macOS, only fullfsync makes the drive itself store a commit. Other systems ignore it.
 	query := url.Values{"_pragma": append([]string{"busy_timeout(5000)", "fullfsync(1)"}, pragmas...)}
 	file := url.URL{Path: filepath.ToSlash(path)}
@@ -36,51 +29,64 @@ func connect(path string, pragmas ...string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := connector.Connect(context.Background())
+	return sql.OpenDB(connector), nil
+}
+
+// connect returns a connection for one goroutine at a time.
+func connect(path string, pragmas ...string) (*connection, error) {
+	pool, err := openPool(path, pragmas...)
 	if err != nil {
 		return nil, err
 	}
-	return &connection{conn: conn, prepared: map[string]statement{}}, nil
+	only, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return &connection{pool: pool, only: only}, nil
 }
 
-func (c *connection) prepare(query string) (statement, error) {
-	if known := c.prepared[query]; known != nil {
-		return known, nil
-	}
-	compiled, err := c.conn.Prepare(query)
+// connectReaders returns a connection that only reads, for any number of goroutines.
+func connectReaders(path string) (*connection, error) {
+	const atOnce = 4
+	// Every commit empties a reader's cache, so a larger one would only be filled and freed.
+	pool, err := openPool(path, "query_only(1)", "cache_size(-400)")
 	if err != nil {
 		return nil, err
 	}
-	known, isSuitable := compiled.(statement)
-	if !isSuitable {
-		return nil, errors.Join(errors.New("the driver's statements take no context"), compiled.Close())
-	}
-	c.prepared[query] = known
-	return known, nil
+	pool.SetMaxOpenConns(atOnce)
+	pool.SetMaxIdleConns(atOnce)
+	return &connection{pool: pool}, nil
 }
 
-// numbered returns the arguments as the driver takes them, in memory that the next call uses again.
-func (c *connection) numbered(args []driver.Value) []driver.NamedValue {
-	c.arguments = c.arguments[:0]
-	for i, value := range args {
-		c.arguments = append(c.arguments, driver.NamedValue{Ordinal: i + 1, Value: value})
+func (c *connection) prepare(query string) (statement *sql.Stmt, err error) {
+	if known, isKnown := c.prepared.Load(query); isKnown {
+		statement, _ = known.(*sql.Stmt)
+		return statement, nil
 	}
-	return c.arguments
+	if c.only != nil {
+		statement, err = c.only.PrepareContext(context.Background(), query)
+	} else {
+		statement, err = c.pool.Prepare(query)
+	}
+	if err == nil {
+		c.prepared.Store(query, statement)
+	}
+	return statement, err
 }
 
 // exec runs one statement, or several that take no arguments.
-func (c *connection) exec(query string, args ...driver.Value) error {
+func (c *connection) exec(query string, args ...any) error {
 	_, err := c.change(query, args...)
 	return err
 }
 
 // change reports whether an INSERT, UPDATE or DELETE has changed a row.
-func (c *connection) change(query string, args ...driver.Value) (hasChanged bool, err error) {
+func (c *connection) change(query string, args ...any) (hasChanged bool, err error) {
 	statement, err := c.prepare(query)
 	if err != nil {
 		return false, err
 	}
-	result, err := statement.ExecContext(context.Background(), c.numbered(args))
+	result, err := statement.Exec(args...)
 	if err != nil {
 		return false, err
 	}
@@ -88,34 +94,29 @@ func (c *connection) change(query string, args ...driver.Value) (hasChanged bool
 	return rows > 0, err
 }
 
-// query passes each row to take, which may keep its values but not the row.
-func (c *connection) query(query string, args []driver.Value, take func(row)) (err error) {
+// query calls scan for each row.
+func (c *connection) query(query string, args []any, scan func(*sql.Rows) error) error {
 	statement, err := c.prepare(query)
 	if err != nil {
 		return err
 	}
-	rows, err := statement.QueryContext(context.Background(), c.numbered(args))
+	rows, err := statement.Query(args...)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-
-	next := make(row, len(rows.Columns()))
-	for {
-		switch err := rows.Next(next); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-		take(next)
+	for err == nil && rows.Next() {
+		err = scan(rows)
 	}
+	return errors.Join(err, rows.Err(), rows.Close())
 }
 
-// queryRow is for a statement that gives one row at most. Without one, it returns nil.
-func (c *connection) queryRow(query string, args ...driver.Value) (found row, err error) {
-	err = c.query(query, args, func(only row) { found = slices.Clone(only) })
-	return found, err
+// queryRow is for a statement that gives one row at most. Without one, it leaves the values as they are.
+func (c *connection) queryRow(query string, args []any, values ...any) (exists bool, err error) {
+	err = c.query(query, args, func(row *sql.Rows) error {
+		exists = true
+		return row.Scan(values...)
+	})
+	return exists, err
 }
 
 // inTransaction changes nothing unless run and the commit both succeed.
@@ -133,10 +134,14 @@ func (c *connection) inTransaction(run func(*connection) error) error {
 	return err
 }
 
-func (c *connection) close() error {
-	var errs []error
-	for _, statement := range c.prepared {
-		errs = append(errs, statement.Close())
+func (c *connection) close() (err error) {
+	for _, known := range c.prepared.Range {
+		if statement, isStatement := known.(*sql.Stmt); isStatement {
+			err = errors.Join(err, statement.Close())
+		}
 	}
-	return errors.Join(append(errs, c.conn.Close())...)
+	if c.only != nil {
+		err = errors.Join(err, c.only.Close())
+	}
+	return errors.Join(err, c.pool.Close())
 }

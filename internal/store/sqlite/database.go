@@ -4,7 +4,6 @@ package sqlite
 import (
 	"context"
 	"crypto/rand"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
@@ -26,12 +25,12 @@ const (
 // Database is an open data directory, which no other process can open meanwhile.
 type Database struct {
 	Links      *Table
-	Statistics *HoldingTable
+	Statistics *Table
 	Clicks     *Stream
 
 	dir     string
 	lock    *flock.Flock
-	readers *readers
+	readers *connection
 	writer  *writer
 }
 
@@ -61,10 +60,10 @@ func Open(dir string) (db *Database, err error) {
 }
 
 func (db *Database) open(path string) (err error) {
-	if db.readers, err = openReaders(path); err != nil {
+	if db.readers, err = connectReaders(path); err != nil {
 		return err
 	}
-	isNew, err := identify(db.readers.query)
+	isNew, err := identify(db.readers)
 	if err == nil && !isNew {
 		err = db.checkSchema()
 	}
@@ -86,7 +85,7 @@ func (db *Database) open(path string) (err error) {
 
 	db.Clicks = &Stream{db: db}
 	db.Links = newTable(db, "links")
-	db.Statistics = &HoldingTable{file: newTable(db, "statistics")}
+	db.Statistics = newTable(db, "statistics")
 	_ = db.Clicks.rejoin(context.Background()) // On a full disk, this is left to ScrubIfDue.
 	return nil
 }
@@ -103,7 +102,7 @@ func (db *Database) reserve() {
 // checkSchema refuses a file that lacks a table or a column, which would otherwise show only in the log.
 func (db *Database) checkSchema() error {
 	for _, selected := range []string{columns + " FROM links", columns + " FROM statistics", recordColumns + " FROM clicks"} {
-		if err := db.readers.query("SELECT "+selected+" LIMIT 0", nil, func(row) {}); err != nil {
+		if _, err := db.readers.queryRow("SELECT "+selected+" LIMIT 0", nil); err != nil {
 			return fmt.Errorf("its tables are not whole: %w", err)
 		}
 	}
@@ -117,15 +116,11 @@ func (db *Database) createSchema() error {
 }
 
 // identify refuses a file that is not a database of this release or an earlier one.
-func identify(query func(string, []driver.Value, func(row)) error) (isNew bool, err error) {
+func identify(file *connection) (isNew bool, err error) {
 	const header = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`
 	var application, version, objects int64
-	err = query(header, nil, func(found row) {
-		application = found.number(0)
-		version = found.number(1)
-		objects = found.number(2)
-	})
+	_, err = file.queryRow(header, nil, &application, &version, &objects)
 	switch {
 	case err != nil:
 		return false, err
@@ -155,11 +150,11 @@ func (db *Database) RemoveExpired(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// Close stores the held items, waits for the writes under way, and releases the directory.
+// Close waits for the writes under way, and releases the directory.
 func (db *Database) Close() error {
 	var errs []error
-	if db.Clicks != nil {
-		errs = append(errs, db.Clicks.close())
+	if db.Clicks != nil && db.Clicks.detour != nil {
+		errs = append(errs, db.Clicks.detour.close())
 	}
 	if db.readers != nil {
 		errs = append(errs, db.readers.close())

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -48,13 +49,15 @@ func (s *Stream) rejoin(ctx context.Context) error {
 	if err := s.openDetour(); err != nil {
 		return err
 	}
-	err := s.db.writer.do(ctx, func(tx *connection) (err error) {
-		readErr := s.detour.query("SELECT arrived, data FROM clicks ORDER BY rowid", nil, func(found row) {
-			if err == nil {
-				err = tx.exec(insertRecord, found.number(0), found.bytes(1))
+	err := s.db.writer.do(ctx, func(tx *connection) error {
+		return s.detour.query("SELECT arrived, data FROM clicks ORDER BY rowid", nil, func(row *sql.Rows) error {
+			var arrived int64
+			var data []byte
+			if err := row.Scan(&arrived, &data); err != nil {
+				return err
 			}
+			return tx.exec(insertRecord, arrived, data)
 		})
-		return errors.Join(readErr, err)
 	})
 	if err != nil {
 		return fmt.Errorf("move the clicks of %s into the stream: %w", detourName, err)

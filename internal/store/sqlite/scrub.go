@@ -76,12 +76,14 @@ func (db *Database) scrub(ctx context.Context) error {
 // emptyLog lets other writes through between its attempts, since a long read can keep it waiting.
 func (db *Database) emptyLog(ctx context.Context) error {
 	for range emptyAttempts {
-		var isEmpty bool
-		err := db.writer.doAlone(ctx, func(*connection) (err error) {
-			isEmpty, err = db.writer.log.empty()
-			return err
+		var isInUse bool
+		err := db.writer.doAlone(ctx, func(tx *connection) error {
+			// No write gets through meanwhile, so it waits only for reads that are as short as Hop's own.
+			_ = tx.exec("PRAGMA busy_timeout = 100")
+			_, err := tx.queryRow("PRAGMA wal_checkpoint(TRUNCATE)", nil, &isInUse, new(int), new(int))
+			return errors.Join(err, tx.exec("PRAGMA busy_timeout = 5000"))
 		})
-		if isEmpty || err != nil {
+		if !isInUse || err != nil {
 			return err
 		}
 		time.Sleep(emptyPause)

@@ -27,7 +27,7 @@ func TestClicksWaitForABusyWriterPastTheirDeadline(t *testing.T) {
 		defer cancel()
 		publishErr := db.Clicks.Publish(attempt, "producer", []byte("clicks"))
 		busy.Wait()
-		records, readErr := db.Clicks.oldest()
+		records, readErr := db.Clicks.oldest(maxBatchRecords)
 		if err := errors.Join(publishErr, readErr, db.Close()); err != nil || len(records) != 1 {
 			t.Errorf("the stream has %d records: %v", len(records), err)
 		}

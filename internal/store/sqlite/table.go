@@ -2,10 +2,7 @@ package sqlite
 
 import (
 	"fmt"
-	"strings"
 )
-
-const keysPerRead = 20
 
 func tableSchema(name string) string {
 	return fmt.Sprintf(`
@@ -22,23 +19,19 @@ func tableSchema(name string) string {
 }
 
 // Table is one of the database's tables. Every read is consistent.
-// A read looks at its context only before it begins: it is short, and the driver would start a goroutine to watch each.
 type Table struct {
 	db   *Database
 	name string
-	gets gatherer
-	// selectKeys has the statement for one key, then that for two, and so on.
-	selectKeys []string
 
-	selectVersion, upsert, insertPlain, updatePlain string
+	selectOne, selectVersion, upsert, insertPlain, updatePlain string
 }
 
 func newTable(db *Database, name string) *Table {
-	insert := "INSERT INTO " + name + " (pk, sk, " + valueColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-	t := &Table{
+	insert := "INSERT INTO " + name + " (" + columns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+	return &Table{
 		db:            db,
 		name:          name,
-		selectKeys:    selectKeysOf(name),
+		selectOne:     "SELECT " + columns + " FROM " + name + " WHERE pk = ? AND sk = ?",
 		selectVersion: "SELECT version FROM " + name + " WHERE pk = ? AND sk = ?",
 		upsert: insert + ` ON CONFLICT DO UPDATE SET
 			version = excluded.version, format = excluded.format, data = excluded.data, count = excluded.count,
@@ -48,17 +41,4 @@ func newTable(db *Database, name string) *Table {
 		updatePlain: "UPDATE " + name + ` SET version = ?, format = ?, data = ? WHERE pk = ? AND sk = ? AND version = ?
 			AND count = 0 AND expires = 0 AND listing_pk = '' AND listing_sk = '' AND search = '' AND due_pk = '' AND due_sk = ''`,
 	}
-	t.gets.read = t.readKeys
-	return t
-}
-
-// selectKeysOf returns statements whose rows end with the place of their key among the arguments.
-func selectKeysOf(name string) (statements []string) {
-	const selectKeys = "SELECT " + valueColumns + ", column3 FROM (VALUES %s) CROSS JOIN %s ON pk = column1 AND sk = column2"
-	var wanted []string
-	for place := range keysPerRead {
-		wanted = append(wanted, fmt.Sprintf("(?, ?, %d)", place))
-		statements = append(statements, fmt.Sprintf(selectKeys, strings.Join(wanted, ", "), name))
-	}
-	return statements
 }

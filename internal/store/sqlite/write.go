@@ -69,26 +69,9 @@ func (t *Table) putAllPlain(tx *connection, writes []table.Write) (done int, err
 func (t *Table) putPlain(tx *connection, write table.Write) (isDone bool, err error) {
 	item := write.Item
 	if write.Expect == table.Absent {
-		return tx.change(t.insertPlain, item.Partition, item.Sort, item.Version, int64(item.Format), item.Data)
+		return tx.change(t.insertPlain, item.Partition, item.Sort, item.Version, item.Format, item.Data)
 	}
-	return tx.change(t.updatePlain, item.Version, int64(item.Format), item.Data, item.Partition, item.Sort, write.Expect)
-}
-
-// overwrite applies plain puts in one transaction. What they expect only makes that quicker, so it can be repeated.
-// They are durable only once a later write is.
-func (t *Table) overwrite(ctx context.Context, puts []table.Write) error {
-	return t.db.writer.doInBulk(ctx, func(tx *connection) error {
-		for _, put := range puts {
-			isDone, err := t.putPlain(tx, put)
-			if !isDone && err == nil {
-				err = t.apply(tx, put)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return tx.change(t.updatePlain, item.Version, item.Format, item.Data, item.Partition, item.Sort, write.Expect)
 }
 
 // check returns table.ErrConflict unless the write is allowed on the stored item.
@@ -96,15 +79,12 @@ func (t *Table) check(tx *connection, write table.Write) error {
 	if write.Expect == table.AnyVersion {
 		return nil
 	}
-	stored, err := tx.queryRow(t.selectVersion, write.Item.Partition, write.Item.Sort)
+	var version string
+	exists, err := tx.queryRow(t.selectVersion, []any{write.Item.Partition, write.Item.Sort}, &version)
 	if err != nil {
 		return err
 	}
-	var version string
-	if stored != nil {
-		version = stored.text(0)
-	}
-	if !write.IsAllowedOn(version, stored != nil) {
+	if !write.IsAllowedOn(version, exists) {
 		return table.ErrConflict
 	}
 	return nil
@@ -114,7 +94,7 @@ func (t *Table) apply(tx *connection, write table.Write) error {
 	item := write.Item
 	switch write.Action {
 	case table.ActionPut:
-		return tx.exec(t.upsert, item.Partition, item.Sort, item.Version, int64(item.Format), item.Data, item.Count,
+		return tx.exec(t.upsert, item.Partition, item.Sort, item.Version, item.Format, item.Data, item.Count,
 			item.Listing.Partition, item.Listing.Sort, item.Search, item.Due.Partition, item.Due.Sort, unixOrZero(item.Expires))
 	case table.ActionDelete:
 		return tx.exec("DELETE FROM "+t.name+" WHERE pk = ? AND sk = ?", item.Partition, item.Sort)
@@ -126,20 +106,18 @@ func (t *Table) apply(tx *connection, write table.Write) error {
 // Add implements table.Table.
 func (t *Table) Add(ctx context.Context, add table.Addition) (count int64, err error) {
 	err = t.db.writer.do(ctx, func(tx *connection) error {
-		stored, err := tx.queryRow("SELECT count FROM "+t.name+" WHERE pk = ? AND sk = ?", add.Key.Partition, add.Key.Sort)
+		var stored int64
+		_, err := tx.queryRow("SELECT count FROM "+t.name+" WHERE pk = ? AND sk = ?", []any{add.Key.Partition, add.Key.Sort}, &stored)
 		if err != nil {
 			return err
 		}
-		count = add.Delta
-		if stored != nil {
-			count += stored.number(0)
-		}
+		count = stored + add.Delta
 		if add.Limit > 0 && count > add.Limit {
 			return table.ErrLimit
 		}
 		return tx.exec("INSERT INTO "+t.name+` (pk, sk, format, count, expires) VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET count = excluded.count, expires = iif(excluded.expires, excluded.expires, expires)`,
-			add.Key.Partition, add.Key.Sort, int64(table.FirstFormat), count, unixOrZero(add.Expires))
+			add.Key.Partition, add.Key.Sort, table.FirstFormat, count, unixOrZero(add.Expires))
 	})
 	if err == nil || isRefusal(err) {
 		return count, err

@@ -3,12 +3,19 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"hoplink/internal/store/table"
 )
 
-// groupItems is how many items fill a transaction. It bounds how long that keeps the next writer waiting.
-const groupItems = 1024
+const (
+	// groupItems is how many items fill a transaction. It bounds how long that keeps the next writer waiting.
+	groupItems = 1024
+	// logPages is the length of the write-ahead log at which a commit ends with a checkpoint, so that the log can begin anew.
+	logPages = 8000
+	// keptLogBytes is what the log's file shrinks to then, if a long read has let it grow further.
+	keptLogBytes = 64 << 20
+)
 
 var (
 	errClosed = errors.New("the database is closed")
@@ -20,9 +27,8 @@ var (
 // so they share the wait for the disk, and none is answered before that is over.
 type writer struct {
 	writing *connection
-	bulk    *connection
-	log     *aheadLog
-	jobs    chan job
+
+	jobs chan job
 	// loners are jobs that run outside any transaction.
 	loners  chan job
 	closing chan struct{}
@@ -43,22 +49,13 @@ func isRefusal(err error) bool {
 }
 
 func openWriter(path string) (*writer, error) {
-	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)", checkpointAtLogPages, trimLongLog)
+	writing, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16000)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", logPages), fmt.Sprintf("journal_size_limit(%d)", keptLogBytes))
 	if err != nil {
 		return nil, err
 	}
-	bulk, err := openBulk(path)
-	if err != nil {
-		return nil, errors.Join(err, writing.close())
-	}
-	log, err := openLog(path)
-	if err != nil {
-		return nil, errors.Join(err, bulk.close(), writing.close())
-	}
 	w := &writer{
 		writing: writing,
-		bulk:    bulk,
-		log:     log,
 		jobs:    make(chan job),
 		loners:  make(chan job),
 		closing: make(chan struct{}),
@@ -103,10 +100,7 @@ func (w *writer) loop() {
 			w.commit(first)
 		case loner := <-w.loners:
 			loner.done <- loner.run(w.writing)
-			// The select above picks at random, so a run of loners could keep a job waiting for several turns.
-			if first, isWaiting := w.takeWaiting(); isWaiting {
-				w.commit(first)
-			}
+
 		case <-w.closing:
 			return
 		}
@@ -162,5 +156,5 @@ func (w *writer) takeWaiting() (next job, isWaiting bool) {
 func (w *writer) close() error {
 	close(w.closing)
 	<-w.closed
-	return errors.Join(w.log.close(), w.bulk.close(), w.writing.close())
+	return w.writing.close()
 }
