@@ -278,25 +278,34 @@ func TestTheNamesOfLinksThatABackupLacksAreHeldUntilTheyAreImported(t *testing.T
 	live := hoptest.On(t, storetest.BackendOf(db))
 	live.Clock.Set(time.Now().Format(time.RFC3339))
 	rival := live.NewUser(`{"name":"rival"}`)
+	for _, alias := range []string{"sale", "Promo"} {
+		live.Create(`{"url":"example.org/old","alias":"` + alias + `"}`)
+		live.Do("DELETE /links/"+alias, "").Want(204)
+	}
 	s.ok("backup --data", old, copied)
+	live.Create(`{"url":"example.org/sale","alias":"sale"}`)
+	live.Create(`{"url":"example.org/promo","alias":"promo"}`)
 	later := live.NewUser(`{"name":"later"}`)
 	generated := live.Create(`{"url":"example.org/generated"}`).Code
 	live.Create(`{"url":"example.org/Menu","alias":"Menu"}`)
 	later.Create(`{"url":"example.org/jira","alias":"jira","forwardPath":true}`)
 	later.Create(`{"url":"example.org/login","alias":"jira/login"}`)
+	later.Create(`{"url":"example.org/oncall","alias":"eng/oncall"}`)
 	must(t, db.Close())
 
 	_, advice := s.hop(0, "admin restored --data", copied)
-	advice.WantText("The copy lacks 4 later links")
+	advice.WantText("The copy lacks 7 later links")
 	restored := hoptest.Reopen(t, storetest.SQLiteAt(t, copied))
 	restored.Clock.Set(time.Now().Format(time.RFC3339))
-	for _, alias := range []string{generated, "menu", "jira", "jira/login", "jira/other"} {
+	for _, alias := range []string{generated, "menu", "jira", "jira/login", "jira/other", "eng", "eng/other"} {
 		restored.As(rival.Key).Do("POST /links", `{"url":"example.org","alias":"`+alias+`"}`).Want(409)
 	}
 	restored.Visit("/Menu").Want(410)
 	for _, row := range []string{
 		`"url":"example.org/generated","team":"admin","code":"` + generated + `"`, `"url":"example.org/Menu","team":"admin","alias":"Menu"`,
 		`"url":"example.org/login","team":"later","alias":"jira/login"`,
+		`"url":"example.org/oncall","team":"later","alias":"eng/oncall"`,
+		`"url":"example.org/sale","team":"admin","alias":"sale"`, `"url":"example.org/promo","team":"admin","alias":"promo"`,
 		`"url":"example.org/jira","team":"later","alias":"jira","forwardPath":true`,
 	} {
 		restored.Do("POST /api/import", `{"links":[{`+row+`}]}`).WantText(`"status":201`)

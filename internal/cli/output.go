@@ -89,7 +89,7 @@ func listing[Document, Item any](c *cli, document Document, items []Item, hint, 
 	})
 }
 
-func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
+func day(t time.Time) string { return when(!t.IsZero(), t.Local().Format(time.DateOnly)) }
 
 // when returns the text if the condition holds, and otherwise an empty string.
 func when(condition bool, text string) string {

@@ -23,7 +23,7 @@ type Entry struct {
 	Reason string    `json:"reason,omitzero"`
 	By     string    `json:"by,omitzero"`
 	At     time.Time `json:"at,omitzero"`
-	// DamagedID is set, and nothing else, for an entry that cannot be decoded, or stands in for one.
+	// DamagedID is set for an entry that cannot be decoded, or stands in for one. Of the other fields, it has a Prefix at most.
 	DamagedID string `json:"damagedId,omitzero"`
 }
 
@@ -82,7 +82,7 @@ func newList(entries []Entry) *List {
 	list.serial = listsMade.Add(1)
 	for _, entry := range entries {
 		switch {
-		case entry.DamagedID != "":
+		case entry.DamagedID != "" && entry.Prefix == "":
 			list.damaged[entry.DamagedID] = &entry
 		case entry.Domain != "":
 			list.domains[entry.Domain] = &entry
@@ -136,7 +136,8 @@ func (l *List) ifDamaged(wanted Entry) *Entry {
 	return new(wanted)
 }
 
-// damagedPrefixOf returns a ban of some start of an address, if that is on the list and cannot be decoded.
+// damagedPrefixOf returns a ban of some start of an address, if that is on the list and only its id is left.
+// That is all that an entry of an earlier release keeps.
 func (l *List) damagedPrefixOf(address string) *Entry {
 	if len(l.damaged) == 0 {
 		return nil

@@ -27,7 +27,7 @@ func Inspector() table.Inspector {
 		if damaged.Key == headKey {
 			return t.Write(ctx, touch())
 		}
-		return t.Write(ctx, Add(Entry{DamagedID: strings.TrimPrefix(damaged.Sort, entryPrefix)})...)
+		return t.Write(ctx, Add(remainsOf(damaged))...)
 	}
 	inspector.Advice = "A damaged entry of the blocklist goes on blocking. Adding it again brings back its text and its reason."
 	return inspector
@@ -44,7 +44,14 @@ func touch() table.Write { return table.Put(entryKind.Encode(headKey, Entry{}), 
 
 // Add returns the writes that put the entry on the list.
 func Add(entry Entry) []table.Write {
-	return []table.Write{table.Put(entryKind.Encode(entryKey(entry.ID()), entry), table.AnyVersion), touch()}
+	item := entryKind.Encode(entryKey(entry.ID()), entry)
+	item.Search = entry.Prefix // This copy outlasts damage to the data. The id alone would tell only one spelling of a prefix.
+	return []table.Write{table.Put(item, table.AnyVersion), touch()}
+}
+
+// remainsOf returns what is still known of an entry that cannot be decoded.
+func remainsOf(damaged table.Item) Entry {
+	return Entry{Prefix: damaged.Search, DamagedID: strings.TrimPrefix(damaged.Sort, entryPrefix)}
 }
 
 // Remove returns the writes that take the entry with this id off the list.
@@ -64,7 +71,7 @@ func Entries(ctx context.Context, t table.Table) (entries []Entry, version strin
 		}
 		entry, err := entryKind.Decode(item)
 		if table.DamageIn(err) != nil {
-			entry.DamagedID = strings.TrimPrefix(item.Sort, entryPrefix)
+			entry = remainsOf(item)
 		} else if err != nil {
 			return nil, "", err
 		}

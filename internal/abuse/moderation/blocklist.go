@@ -36,7 +36,7 @@ var errOwnDomain = problem.Invalid("domain", "own_short_link",
 
 func banDocument(entry ban.Entry) contract.Ban {
 	if entry.DamagedID != "" {
-		return contract.Ban{ID: entry.DamagedID, Reason: "This entry is damaged. Remove it, and block its address again."}
+		entry.Reason = "This entry is damaged, and goes on blocking. Blocking its address again mends it."
 	}
 	return contract.Ban{
 		ID:        entry.ID(),

@@ -71,13 +71,15 @@ func (c *carrier) carryLostLink(ctx context.Context, item table.Item) error {
 		return err
 	}
 	links := linkstore.New(c.copied)
-	if _, err := links.GetByKey(ctx, item.Key); !errors.Is(err, table.ErrNotFound) {
+	older, err := links.GetByKey(ctx, item.Key)
+	isNameUsedAgain := older.ID != lost.ID && older.IsTombstone() && older.Blocked == "" && lost.IsListed()
+	if !errors.Is(err, table.ErrNotFound) && !isNameUsedAgain {
 		return err
 	}
 	c.Blocks += countIf(lost.Blocked != "")
 	c.Erasures += countIf(lost.Erased)
 	c.Lost += countIf(lost.IsListed() && lost.Blocked == "")
-	return links.PutTombstone(ctx, lost, c.now)
+	return links.PutTombstone(ctx, older, lost, c.now)
 }
 
 // isNew reports whether an item was created in the copy, which may have been served already. The old table cannot have it.
@@ -183,7 +185,7 @@ func (c *carrier) carryLink(ctx context.Context, item table.Item) error {
 	if later.ID != kept.ID { // Its name has been used again, so only a link that can be restored is known not to be erased.
 		deleted, err := linkstore.New(c.old).DeletedAs(ctx, kept.Name)
 		isRestorable := slices.ContainsFunc(deleted, func(d linkstore.Deleted) bool { return d.ID == kept.ID })
-		if err != nil || isRestorable || kept.CreatedAt.After(c.taken) {
+		if err != nil || isRestorable || kept.CreatedAt.After(c.taken) || kept.UpdatedAt.After(c.taken) {
 			return err
 		}
 		later = link.Link{Erased: kept.Blocked == ""}

@@ -241,17 +241,23 @@ func TestNeitherDamageNorItsRepairLiftsABlock(t *testing.T) {
 
 func TestADamagedPrefixGoesOnBlocking(t *testing.T) {
 	captureLog(t)
-	h := hoptest.New(t)
-	h.Create(`{"url":"https://shared.example/Forms/bad?x=1","alias":"inside"}`)
-	h.Create(`{"url":"https://shared.example/Forms/good","alias":"outside"}`)
-	h.Do("POST /api/blocklist", `{"prefix":"http://shared.example/Forms/bad"}`).Want(201)
-	for _, item := range everything(t, h.Backend.Links) {
-		if item.Partition == "bans" {
-			must(t, h.Backend.Links.Write(t.Context(), table.Put(table.NewItem(item.Key, []byte("{")), table.AnyVersion)))
+	// An entry of an earlier release has nothing but its id beside its data.
+	for spelling, isOfThisRelease := range map[string]bool{"Forms/bad": false, "forms//BAD": true} {
+		h := hoptest.New(t)
+		h.Create(`{"url":"https://shared.example/` + spelling + `?x=1","alias":"inside"}`)
+		h.Create(`{"url":"https://shared.example/Forms/good","alias":"outside"}`)
+		h.Do("POST /api/blocklist", `{"prefix":"http://shared.example/Forms/bad"}`).Want(201)
+		for _, item := range everything(t, h.Backend.Links) {
+			if item.Data = []byte("{"); !isOfThisRelease {
+				item.Search = ""
+			}
+			if item.Partition == "bans" {
+				must(t, h.Backend.Links.Write(t.Context(), table.Put(item, table.AnyVersion)))
+			}
 		}
+		h = h.Another()
+		h.Visit("/inside").Want(410)
+		h.Visit("/outside").Want(302)
+		h.Do("POST /links", `{"url":"https://shared.example/`+spelling+`/more"}`).Want(422)
 	}
-	h = h.Another()
-	h.Visit("/inside").Want(410)
-	h.Visit("/outside").Want(302)
-	h.Do("POST /links", `{"url":"https://shared.example/Forms/bad/more"}`).Want(422)
 }

@@ -189,8 +189,8 @@ func (s *Store) Erase(ctx context.Context, l link.Link, now time.Time, with ...t
 // Unchanged returns the write that makes others depend on a link staying as it was read.
 func Unchanged(l link.Link) table.Write { return table.Check(linkKey(l.Name), l.Version) }
 
-// PutTombstone stores a tombstone of another table's link, with its block, where nothing has had its name.
-func (s *Store) PutTombstone(ctx context.Context, l link.Link, now time.Time) error {
+// PutTombstone stores a tombstone of another table's link, with its block, in place of an older tombstone or of the zero Link.
+func (s *Store) PutTombstone(ctx context.Context, older, l link.Link, now time.Time) error {
 	tombstone := l
 	if l.IsListed() {
 		tombstone = l.Tombstone(now)
@@ -201,9 +201,9 @@ func (s *Store) PutTombstone(ctx context.Context, l link.Link, now time.Time) er
 		return err
 	}
 	var claim []table.Write
-	if holders.Alias == nil || !l.IsAlias {
+	if holders.Alias == nil || holders.Alias.IsTombstone() || !l.IsAlias {
 		claim = append(claim, holders.claimFor(l))
 	}
-	_, err = s.put(ctx, link.Link{}, tombstone, claim)
+	_, err = s.put(ctx, older, tombstone, claim)
 	return err
 }

@@ -22,6 +22,8 @@ var ErrSegmentTaken = errors.New("the first segment belongs to another team")
 type segmentRecord struct {
 	// TeamID is the member's team. The head has that of all listed members, or none if it takes reading them to tell.
 	TeamID string `json:"team,omitzero"`
+	// LostTeam is the folded name of a lost link's team, which may have been made again with another id.
+	LostTeam string `json:"lostTeam,omitzero"`
 	// Until is when a member's tombstone gives the segment up. It is zero while the link is listed.
 	Until time.Time `json:"until,omitzero"`
 }
@@ -39,19 +41,28 @@ func segmentHeadKey(name link.Name) table.Key {
 // IsInSegment reports whether a link answers for addresses below its first segment.
 func IsInSegment(l *link.Link) bool { return l.IsNested() || l.TakesPaths() }
 
+func asMember(l *link.Link) segmentRecord {
+	member := segmentRecord{TeamID: l.Team.ID, Until: l.HeldUntil()}
+	if l.Lost {
+		member.LostTeam = link.Fold(l.Team.Name)
+	}
+	return member
+}
+
 // segmentWrites returns the writes that keep a segment true when one link is stored in place of another.
 func segmentWrites(before, after link.Link) (writes []table.Write) {
 	if !IsInSegment(&before) && !IsInSegment(&after) {
 		return nil
 	}
-	member := segmentRecord{TeamID: after.Team.ID, Until: after.HeldUntil()}
+	member := asMember(&after)
 	if !IsInSegment(&after) { // An expired member takes the place of a deletion, for which a creation has no right.
 		member.Until = cmp.Or(after.UpdatedAt, after.CreatedAt)
 	}
 	item := segmentKind.Encode(table.Key{Partition: segmentPartition(after.Name), Sort: memberPrefix + after.Code}, member)
 	item.Expires = member.Until
 	writes = append(writes, table.Put(item, table.AnyVersion))
-	if isMoved := before.ID == after.ID && before.Team.ID != after.Team.ID; isMoved && IsInSegment(&before) {
+	isMoved := before.ID == after.ID && before.Team.ID != after.Team.ID
+	if isCopiedIn := before.ID != after.ID && after.IsTombstone(); isCopiedIn || isMoved && IsInSegment(&before) {
 		writes = append(writes, table.Put(segmentKind.Encode(segmentHeadKey(after.Name), segmentRecord{}), table.AnyVersion))
 	}
 	return writes
@@ -99,7 +110,7 @@ type segmentTally struct {
 func (t *segmentTally) add(holder segmentRecord) {
 	isListed := holder.Until.IsZero()
 	switch {
-	case holder.TeamID == t.team.ID:
+	case holder.TeamID == t.team.ID || holder.LostTeam != "" && holder.LostTeam == link.Fold(t.team.Name):
 		t.isOurs = t.isOurs || isListed
 	case isListed:
 		t.isTheirs = true
@@ -138,11 +149,7 @@ func (s *Store) tallyTop(ctx context.Context, top link.Name, tally *segmentTally
 		exactVersion = holders.Exact.Version
 	}
 	for _, holder := range holders.Against(false) {
-		held := segmentRecord{TeamID: holder.Team.ID, Until: holder.HeldUntil()}
-		if holder.BelongsTo(tally.team) {
-			held.TeamID = tally.team.ID
-		}
-		tally.add(held)
+		tally.add(asMember(holder))
 	}
 	return []table.Write{table.Check(linkKey(top), exactVersion), table.Check(aliasKey(top), holders.pointerVersion)}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"hoplink/internal/account"
@@ -178,11 +179,12 @@ func (o fromSheet) beforeStoring(_ context.Context, l *link.Link) ([]table.Write
 
 // refuseRevival keeps a file from bringing back what the draft's team has deleted or erased since.
 func (c *creation) refuseRevival(earlier ...*link.Link) error {
-	if c.request.Past == nil || c.request.Past.Revive {
+	isLost := func(l *link.Link) bool { return l != nil && l.Lost } // It was created after the others had been deleted.
+	if c.request.Past == nil || c.request.Past.Revive || slices.ContainsFunc(earlier, isLost) {
 		return nil
 	}
 	for _, l := range earlier {
-		if l == nil || !l.IsTombstone() || l.Lost || l.Team.ID != c.draft.Team.ID {
+		if l == nil || !l.IsTombstone() || l.Team.ID != c.draft.Team.ID {
 			continue
 		}
 		fate := "deleted"

@@ -12,7 +12,6 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/sheet"
-	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 )
 
@@ -26,6 +25,8 @@ type header struct {
 	delimiter string
 	// line counts from 1, and end is the offset behind it.
 	line, end int
+	// hasOneColumn is true for a list of URLs in which a comma separates nothing.
+	hasOneColumn bool
 }
 
 var errNoHeader = problem.Invalid("file", "no_url_column",
@@ -44,48 +45,13 @@ func findHeader(start []byte, updates bool) (best header) {
 		}
 		for _, delimiter := range []string{",", ";", "\t", "|"} {
 			cells := cellsOf(text, delimiter)
-			if found := recognize(cells, reading{updates: updates}); len(found) > len(best.layout) {
+			isLink := len(cells) > 0 && strings.Contains(cells[0], "/") && strings.Contains(cells[0], "?") // Its query may list url,title.
+			if found := recognize(cells, reading{updates: updates}); len(found) > len(best.layout) && !isLink {
 				best = header{layout: found, cells: cells, delimiter: delimiter, line: line, end: end}
 			}
 		}
 	}
 	return best
-}
-
-// isLoneURL reports whether the cells of a file's first row are a web address and nothing else, as in a list with no header.
-func isLoneURL(cells []string) bool {
-	if len(cells) == 0 || !isBlank(cells[1:]) {
-		return false
-	}
-	first := strings.TrimSpace(cells[0])
-	address, err := destination.Normalize("url", first)
-	isNoTitle := strings.Contains(first, "/") || strings.HasPrefix(first, "www.") // A title such as links.csv looks like a host.
-	return err == nil && isNoTitle && link.Host(address) != "" && !strings.ContainsAny(first, " \t;|")
-}
-
-// headerOfList stands in for the header that a list of URLs lacks. It has no layout for any other file.
-func headerOfList(start []byte) header {
-	first, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	cells := cellsOf(first, ",")
-	// After a comma in a path, a code or a title may follow. In a query or among coordinates, it is a part of the address.
-	if len(cells) > 1 && strings.ContainsAny(cells[0], "?@") {
-		cells = asOneURL(cells)
-	}
-	if !isLoneURL(cells) {
-		return header{}
-	}
-	return header{layout: layout{colURL: 0}, cells: []string{string(colURL)}, delimiter: ","}
-}
-
-// asOneURL puts a line of a list together again that was cut at the commas of its URL.
-func asOneURL(cells []string) []string {
-	if len(cells) < 2 || strings.Contains(strings.Join(cells[1:], ","), "://") {
-		return cells
-	}
-	if whole := []string{strings.TrimRight(strings.Join(cells, ","), ",\r\n ")}; isLoneURL(whole) {
-		return whole
-	}
-	return cells
 }
 
 // cellsOf returns none for a line that is not CSV.
@@ -113,12 +79,13 @@ func (r *Reader) readCSV(start []byte, yield func(Row) bool) error {
 	}
 	r.lines.number = head.line
 	rows := splitter{lines: &r.lines, delimiter: head.delimiter}
+	readRow := rows.row
+	if isList := head.line == 0; isList {
+		readRow = func() ([]string, error) { return rows.rowOfList(head.hasOneColumn) }
+	}
 	for {
 		row := Row{Line: r.lines.number + 1}
-		cells, err := rows.row()
-		if isList := head.line == 0; isList {
-			cells = asOneURL(cells)
-		}
+		cells, err := readRow()
 		row.Cells = lists.Convert(cells, func(cell string) string { return sheet.Unguard(strings.TrimSpace(cell)) })
 		switch {
 		case errors.Is(err, io.EOF):
@@ -129,6 +96,8 @@ func (r *Reader) readCSV(start []byte, yield func(Row) bool) error {
 			return err
 		case isBlank(cells) || slices.Equal(cells, head.cells):
 			continue
+		case head.line == 0 && !isBlank(cells[1:]):
+			row.Err = errors.New("the line has more than a URL. Add a header such as url,code, or put quotation marks around a URL with a comma")
 		case len(cells) > len(head.cells) && !isBlank(cells[len(head.cells):]):
 			// Its cells may have slipped, and a link would get part of a URL.
 			row.Err = fmt.Errorf("the row has %d cells and the header %d: put quotation marks around a value that holds %q",
