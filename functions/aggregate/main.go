@@ -16,7 +16,6 @@ func main() {
 			VisitorKey: env.VisitorKey(),
 			Settings:   env.Settings,
 			Now:        time.Now,
-			IsStandby:  env.IsStandby(),
 		})
 		return env.Start(kinesis.Consume(aggregator.Handle))
 	})

@@ -108,7 +108,7 @@ func (e edges) newDistribution(
 	return distribution
 }
 
-// newOrigin has CloudFront send a gateway the origin secret, the domain, the time for which the edge may cache, and the format of marks.
+// newOrigin has CloudFront send a gateway the origin secret, the domain, and the time for which the edge may cache.
 // These replace any header of the same name that a visitor sends.
 func (e edges) newOrigin(id string, to gateway, announced string, props origins.HttpOriginProps) cf.IOrigin {
 	props.OriginId = &id
@@ -116,8 +116,8 @@ func (e edges) newOrigin(id string, to gateway, announced string, props origins.
 	props.CustomHeaders = &map[string]*string{
 		lambdahttp.SecretHeader: &e.keys.origin[0],
 		visitor.DomainHeader:    &announced,
-		click.MarkHeader:        new(strconv.Itoa(click.Format)),
-		click.EdgeHeader:        new(strconv.Itoa(e.EdgeCacheSeconds)),
+
+		click.EdgeHeader: new(strconv.Itoa(e.EdgeCacheSeconds)),
 	}
 	return origins.NewHttpOrigin(&to.domain, &props)
 }

@@ -21,7 +21,7 @@ import (
 // The actions on the tables that redirect and aggregate need, at home and in a standby alike.
 var (
 	redirectActions  = []string{"GetItem", "BatchGetItem", "Query"}
-	aggregateActions = []string{"GetItem", "BatchGetItem", "PutItem"}
+	aggregateActions = []string{"GetItem", "BatchGetItem", "PutItem", "Scan"}
 )
 
 func (s site) newRedirect(clicks awskinesis.Stream) *function {

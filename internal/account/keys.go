@@ -35,15 +35,7 @@ type keyRecord struct {
 	BlockedUntil time.Time `json:"blockedUntil,omitzero"`
 }
 
-var keyKind = table.RecordKind[keyRecord]{Name: "key", Newest: 2, FormatOf: keyRecord.format}
-
-// format keeps a release that knows neither expiry nor team keys from accepting the key.
-func (k keyRecord) format() int {
-	if k.isTeams() || !k.ExpiresAt.IsZero() {
-		return 2
-	}
-	return table.FirstFormat
-}
+var keyKind = table.RecordKind[keyRecord]{Name: "key", Newest: 2}
 
 func hashKey(hash string) table.Key { return table.Alone(KeyPartition + hash) }
 

@@ -97,10 +97,6 @@ func (u *userRecord) setMembership(changed membership) {
 		u.setDefault(all[0].Team)
 	}
 	u.Teams = all
-	// An editor of one team is stored as the first release stored every user.
-	if len(all) == 0 || len(all) == 1 && all[0] == (membership{Team: u.defaultTeam(), Granted: editor}) {
-		u.Teams = nil
-	}
 }
 
 func (u *userRecord) setDefault(team link.Ref) {

@@ -32,17 +32,9 @@ type teamRecord struct {
 	Listeners     []Listener `json:"listeners,omitempty"`
 }
 
-var teamKind = table.RecordKind[teamRecord]{Name: "team", Newest: 2, FormatOf: teamRecord.format}
+var teamKind = table.RecordKind[teamRecord]{Name: "team", Newest: 2}
 
 var anonymousTeam = teamRecord{ID: Anonymous.ID, Name: Anonymous.Name}
-
-// format keeps a release that knows neither a default domain nor listeners from dropping them.
-func (t teamRecord) format() int {
-	if t.DefaultDomain != "" || len(t.Listeners) > 0 {
-		return 2
-	}
-	return table.FirstFormat
-}
 
 func teamKey(name string) table.Key { return nameKey(TeamsPartition, name) }
 

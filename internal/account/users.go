@@ -31,7 +31,7 @@ type userRecord struct {
 	CreatedAt      time.Time `json:"created"`
 	// FirstTeamID is set once the user has moved to another team.
 	FirstTeamID string `json:"firstTeamId,omitzero"`
-	// Teams is nil for an editor of the default team alone, and for a user with no team. Read it through memberships.
+	// Teams is nil for a user with no team, and can be for an editor of the default team alone. Read it through memberships.
 	Teams []membership `json:"teams,omitzero"`
 	// AdminByGroups means that the provider's groups have made the user an admin, and so can undo that.
 	AdminByGroups bool `json:"adminByGroups,omitzero"`
@@ -44,15 +44,7 @@ type userRecord struct {
 	Invitation string `json:"invitation,omitzero"`
 }
 
-var userKind = table.RecordKind[userRecord]{Name: "user", Newest: 2, FormatOf: userRecord.format}
-
-// format keeps a release that knows no roles from taking a viewer for an editor, or from letting a leaver's keys work.
-func (u userRecord) format() int {
-	if u.Teams != nil || u.TeamID == "" || !u.LinkedAt.IsZero() {
-		return 2
-	}
-	return table.FirstFormat
-}
+var userKind = table.RecordKind[userRecord]{Name: "user", Newest: 2}
 
 func userKey(name string) table.Key { return nameKey(UsersPartition, name) }
 

@@ -34,8 +34,6 @@ type Options struct {
 	VisitorKey click.VisitorKey
 	Settings   settings.Settings
 	Now        func() time.Time
-	// IsStandby means that the aggregator runs in the standby Region, which is upgraded before the readers at home.
-	IsStandby bool
 	// Pace is zero for the one that suits DynamoDB.
 	Pace Pace
 }
@@ -54,8 +52,7 @@ var dynamoPace = Pace{Writers: concurrentWrites, LedgersPerWrite: 1}
 // New returns the reader of the stream that counts its clicks into the statistics table.
 func New(o Options) *intake.Reader {
 	log := clicklog.New(o.Statistics, o.Settings.ClickLogDays, o.Now)
-	c := &counter{table: o.Statistics, log: log, writer: clicklog.NewWriter(log), isStandby: o.IsStandby}
-	c.pace = cmp.Or(o.Pace, dynamoPace)
+	c := &counter{table: o.Statistics, log: log, writer: clicklog.NewWriter(log), pace: cmp.Or(o.Pace, dynamoPace)}
 	return intake.New(intake.Options{
 		Checkpoints: o.Statistics,
 		VisitorKey:  o.VisitorKey,
@@ -66,11 +63,10 @@ func New(o Options) *intake.Reader {
 
 // counter takes one batch at a time.
 type counter struct {
-	table     table.Table
-	log       *clicklog.Log
-	writer    *clicklog.Writer
-	isStandby bool
-	pace      Pace
+	table  table.Table
+	log    *clicklog.Log
+	writer *clicklog.Writer
+	pace   Pace
 	// coverage is as it was last read or written.
 	coverage clicklog.Coverage
 }
@@ -95,7 +91,7 @@ func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arr
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {
-			clerk := newClerk(c.table, shard, !c.coverage.HasBegun)
+			clerk := &clerk{table: c.table, shard: shard, day: tally.NewDay(0)}
 			for group := range ready {
 				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, group))
 			}

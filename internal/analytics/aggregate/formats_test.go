@@ -13,7 +13,6 @@ import (
 	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
-	"hoplink/internal/analytics/tally"
 	"hoplink/internal/link"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
@@ -67,7 +66,7 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 	s := &shard{name: "s"}
 	s.add(append(record, "\x00\x05later"...))
 	const mark = "text/plain;hop=2;l=A;d=_;c=_;t=_VEVBTQ;n=_Y29kZQ;s=_bWFpbA;m=_"
-	if spelled := teamClick().ContentType("2"); spelled != mark {
+	if spelled := teamClick().ContentType(); spelled != mark {
 		t.Errorf("the mark is %s", spelled)
 	}
 	s.add(edgeLine(mark + ";z=_bGF0ZXI"))
@@ -80,34 +79,17 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 	}
 }
 
-func TestAnItemIsInFormat2OnlyIfItNeedsToBeAndHomeCanReadIt(t *testing.T) {
+func TestClicksOfBothFormatsAndBothRegionsAddUp(t *testing.T) {
 	statistics := storetest.SQLite(t).Statistics
-	standbyOptions := options(statistics, atNoon)
-	standbyOptions.IsStandby = true
-	standby := aggregate.New(standbyOptions)
-	there := &shard{name: "standby"}
+	standby, there := newAggregator(statistics), &shard{name: "standby"}
 	home := &shard{name: "home"}
-	wantFormats := func(s *shard, ofDay, ofLedger int) {
-		t.Helper()
-		day := tally.DayKey("A", tally.DateOf(noon), s.name)
-		ledger := tally.LedgerKey("A", s.name)
-		items, err := statistics.BatchGet(t.Context(), day, ledger)
-		if err != nil || items[day].Format != ofDay || items[ledger].Format != ofLedger {
-			t.Errorf("%s has formats %d and %d (%v), want %d and %d", s.name, items[day].Format, items[ledger].Format, err, ofDay, ofLedger)
-		}
-	}
-
 	must(t, standby.Handle(t.Context(), there.batch([]click.Click{teamClick()})))
-	wantFormats(there, 1, 1)
-	released := click.Click{Mark: click.Mark{LinkID: "A"}, At: noon, UserAgent: hoptest.Desktop}
-	must(t, newAggregator(statistics).Handle(t.Context(), home.batch([]click.Click{released})))
-	wantFormats(home, 1, 1)
+	home.add(edgeLine("text/plain;hop=1;l=A;d=_;c=_"))
+	must(t, newAggregator(statistics).Handle(t.Context(), stream.Batch{Shard: home.name, Records: home.records}))
 	must(t, standby.Handle(t.Context(), there.batch([]click.Click{teamClick()})))
-	wantFormats(there, 1, 2)
 	must(t, standby.Handle(t.Context(), there.batch(slices.Repeat([]click.Click{teamClick()}, 300))))
-	wantFormats(there, 2, 2)
 
-	if got := read(t, statistics, "A"); fmt.Sprint(got.Clicks, got.Sources) != "303 [{mail 301} {unknown 2}]" {
+	if got := read(t, statistics, "A"); fmt.Sprint(got.Clicks, got.Sources) != "303 [{mail 302} {unknown 1}]" {
 		t.Errorf("%d clicks from %v", got.Clicks, got.Sources)
 	}
 }

@@ -131,7 +131,7 @@ func TestADayThatTheFirstReleaseLeftAheadOfItsTotalGetsNoClickTwice(t *testing.T
 	released.Mark = click.Mark{LinkID: "A"}
 	first := s.batch([]click.Click{released})
 	day := tally.NewDay(tally.DateOf(noon))
-	day.KeepsFormat1 = true
+
 	day.Add(&tally.Click{At: noon})
 	must(t, statistics.Write(t.Context(), table.Put(day.Encode(tally.DayKey("A", day.Date, s.name), first.Records[0].Sequence), table.Absent)))
 
@@ -143,7 +143,7 @@ func TestADayThatTheFirstReleaseLeftAheadOfItsTotalGetsNoClickTwice(t *testing.T
 	}
 }
 
-// On SQLite a crash can take a link back to how it was at any write since its checkpoint, and the checkpoint to any before.
+// In a file that release 8512fda left in a crash, a link can be as it was at any write since the checkpoint.
 func TestCountingGoesOnFromALinkThatIsManyBatchesAheadOfTheCheckpoint(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		memory := storetest.NewMemory()

@@ -34,16 +34,12 @@ func (c *counter) appendToLogs(ctx context.Context, batch intake.Batch) error {
 	return teams.Wait()
 }
 
-// keepCoverage has the aggregator at home record that the log has begun, and the last day with a click that it lacks.
-// The standby only looks: the record tells it that home has been upgraded, and can read days of format 2.
+// keepCoverage records that the log has begun, and the last day with a click that it lacks.
 func (c *counter) keepCoverage(ctx context.Context, batch intake.Batch) (err error) {
 	if !c.coverage.HasBegun {
 		if c.coverage, err = c.log.Coverage(ctx); err != nil {
 			return err
 		}
-	}
-	if c.isStandby {
-		return nil
 	}
 
 	var lastGap tally.Date

@@ -46,13 +46,6 @@ type clerk struct {
 	day *tally.Day
 }
 
-// newClerk returns a clerk. With keepsFormat1, it writes only what the first release can read.
-func newClerk(t table.Table, shard string, keepsFormat1 bool) *clerk {
-	day := tally.NewDay(0)
-	day.KeepsFormat1 = keepsFormat1
-	return &clerk{table: t, shard: shard, day: day}
-}
-
 // apply stores the ledgers of a group in one write, and then gives the days what those send them.
 // A link that fails before the write is left out of it.
 func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
@@ -148,11 +141,11 @@ func (c *clerk) enter(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
 	return nil
 }
 
-// suitPart refuses clicks of format 1, which the first release may still be counting and reading.
+// suitPart refuses clicks of format 1. The first release may have put some of them into their day already, and a part goes in whole.
 func (c *clerk) suitPart(arrivals []*intake.Arrival) bool {
 	date := tally.DateOf(arrivals[0].At)
 	isUnsuited := func(next *intake.Arrival) bool { return next.TeamID == "" || tally.DateOf(next.At) != date }
-	return !c.day.KeepsFormat1 && len(arrivals) <= maxClicksInPart && !slices.ContainsFunc(arrivals, isUnsuited)
+	return len(arrivals) <= maxClicksInPart && !slices.ContainsFunc(arrivals, isUnsuited)
 }
 
 func (c *clerk) packWith(arrivals []*intake.Arrival) tally.Part {

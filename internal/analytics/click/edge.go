@@ -15,7 +15,8 @@ import (
 
 // EdgeHeader is the origin header by which CloudFront says for how many seconds it may cache a redirect.
 // It is deployed together with the real-time log, which then counts the clicks.
-const EdgeHeader = "X-Hop-Edge-Seconds"
+// A function that does not get it publishes its clicks itself. So when marks change, a new name keeps old functions from writing any.
+const EdgeHeader = "X-Hop-Edge-Cache"
 
 // EdgeFields are the fields of the real-time log, in the order in which CloudFront writes them.
 var EdgeFields = []string{

@@ -9,10 +9,6 @@ import (
 	"strings"
 )
 
-// MarkHeader is the origin header by which CloudFront names the newest format of marks that the aggregator can read.
-// The distribution is deployed after the aggregator, so no mark is written before it can be counted.
-const MarkHeader = "X-Hop-Edge-Mark"
-
 // markStart begins the Content-Type of a redirect that the edge counts. The format follows, and then the parameters.
 const markStart = "text/plain;hop="
 
@@ -22,9 +18,6 @@ type markParameter struct {
 	text   *string
 }
 
-// parametersInFormat1 is how many parameters, besides the link's id, a mark of format 1 has.
-const parametersInFormat1 = 2
-
 func (m *Mark) parameters() []markParameter {
 	return []markParameter{
 		{"d", &m.Destination}, {"c", &m.Campaign},
@@ -33,17 +26,9 @@ func (m *Mark) parameters() []markParameter {
 }
 
 // ContentType spells the mark in characters that neither a header nor the log's encoding alters.
-// asked is the value of MarkHeader. Without one, the mark is in format 1.
-func (m Mark) ContentType(asked string) string {
-	format, _ := strconv.Atoi(asked)
-	format = min(max(format, 1), Format)
-	parameters := m.parameters()
-	if format == 1 {
-		parameters = parameters[:parametersInFormat1]
-	}
-
-	spelled := markStart + strconv.Itoa(format) + ";l=" + m.LinkID
-	for _, parameter := range parameters {
+func (m Mark) ContentType() string {
+	spelled := markStart + strconv.Itoa(Format) + ";l=" + m.LinkID
+	for _, parameter := range m.parameters() {
 		// The underscore keeps the value from being empty.
 		spelled += ";" + parameter.letter + "=_" + base64.RawURLEncoding.EncodeToString([]byte(*parameter.text))
 	}

@@ -12,7 +12,7 @@ import (
 
 // Coverage says from when on the logs have had every click.
 type Coverage struct {
-	// HasBegun is false until the aggregator at home has counted its first batch with a release that has the log.
+	// HasBegun is false until an aggregator has counted its first batch with a release that has the log.
 	HasBegun bool `json:"hasBegun"`
 	// LastGap is the last UTC day with a click that was not logged, or zero if there has been none.
 	LastGap tally.Date `json:"lastGap,omitzero"`

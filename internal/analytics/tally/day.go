@@ -3,7 +3,6 @@ package tally
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
 	"github.com/axiomhq/hyperloglog"
 
@@ -23,9 +22,7 @@ type Day struct {
 	Breakdowns [Dimensions]Breakdown
 	Visitors   *hyperloglog.Sketch
 
-	// KeepsFormat1 has Encode leave out what an older release could not read.
-	KeepsFormat1 bool
-	scratch      []byte
+	scratch []byte
 }
 
 // NewDay returns a day with no clicks.
@@ -61,7 +58,7 @@ func (d *Day) Clicks() (clicks int64) {
 	return clicks
 }
 
-// Encode returns the item, in the oldest format that holds all of it. through is the last record with a click in it.
+// Encode returns the item. through is the last record with a click in it.
 func (d *Day) Encode(key table.Key, through stream.Sequence) table.Item {
 	data := packed.AppendText(d.scratch[:0], string(through))
 	data = packed.AppendCount(data, int64(d.Date))
@@ -72,22 +69,11 @@ func (d *Day) Encode(key table.Key, through stream.Sequence) table.Item {
 	sketch, _ := d.Visitors.MarshalBinary() // A sketch that the library made always encodes.
 	data = packed.AppendText(data, sketch)
 
-	format := table.FirstFormat
-	if !d.KeepsFormat1 && d.needsFormat2() {
-		format = 2
-		for dimension := dimensionsInFormat1; dimension < Dimensions; dimension++ {
-			data = d.Breakdowns[dimension].append(data, dimension.Capacity())
-		}
+	for dimension := dimensionsInFormat1; dimension < Dimensions; dimension++ {
+		data = d.Breakdowns[dimension].append(data, dimension.Capacity())
 	}
 	d.scratch = data
-	item := table.NewItem(key, bytes.Clone(data))
-	item.Format = format
-	return item
-}
-
-// needsFormat2 reports whether the day has a click of format 2. Only those have a known trigger.
-func (d *Day) needsFormat2() bool {
-	return slices.ContainsFunc(d.Breakdowns[Triggers].Entries, func(entry Entry) bool { return entry.Name != agent.Unknown })
+	return dayKind.NewItem(key, bytes.Clone(data))
 }
 
 // Decode reads an item into a day that is empty, and returns the last record with a click in it.

@@ -36,7 +36,7 @@ type Ledger struct {
 	Closed Part
 }
 
-// Encode returns the item, in the oldest format that holds all of it.
+// Encode returns the item.
 func (l *Ledger) Encode(key table.Key) table.Item {
 	const countsAndLengths = 48
 	data := make([]byte, 0, countsAndLengths+len(l.Through)+len(l.Open.data)+len(l.Closed.Through)+len(l.Closed.data))
@@ -44,15 +44,10 @@ func (l *Ledger) Encode(key table.Key) table.Item {
 	data = packed.AppendCount(data, l.Clicks)
 	data = packed.AppendCount(data, l.Bots)
 	data = packed.AppendCount(data, l.LastClick)
-	if l.Open.IsEmpty() && l.Closed.IsEmpty() {
-		return table.NewItem(key, data)
-	}
 
 	data = l.Open.append(data)
 	data = l.Closed.append(data)
-	item := table.NewItem(key, packed.AppendText(data, string(l.Closed.Through)))
-	item.Format = 2
-	return item
+	return ledgerKind.NewItem(key, packed.AppendText(data, string(l.Closed.Through)))
 }
 
 // DecodeLedger reads an item. The ledger's parts share its memory.

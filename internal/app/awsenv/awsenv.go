@@ -142,9 +142,6 @@ func (e *Env) Statistics() table.Table {
 	return dynamo.New(client, e.require(StatisticsTable))
 }
 
-// IsStandby reports whether the function runs in the standby Region.
-func (e *Env) IsStandby() bool { return e.get(HomeSecret) != "" }
-
 // Clicks returns the stream.
 func (e *Env) Clicks() stream.Publisher {
 	return kinesis.NewPublisher(e.config, e.require(ClickStream))

@@ -3,7 +3,6 @@ package compat
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"hoplink/internal/store/table"
@@ -37,29 +36,4 @@ func TestUsersKeysAndSessionsOfTheFirstReleaseKeepTheirRights(t *testing.T) {
 	}
 	ana.Do("DELETE /links/Menu?erase=true", "").Want(403)
 	ana.Do("DELETE /links/Menu", "").Want(204)
-}
-
-func TestOnlyAccountsThatTheFirstReleaseWouldMishandleAreNewer(t *testing.T) {
-	h := hoptest.New(t)
-	newerItems := func() int {
-		items, _, err := h.Backend.Links.Scan(t.Context(), table.Key{}, 1000)
-		must(t, err)
-		return len(slices.DeleteFunc(items, func(item table.Item) bool { return item.Format <= table.FirstFormat }))
-	}
-	h.NewUser(`{"name":"ana","team":"news"}`)
-	for _, step := range []struct {
-		route, body string
-		newer       int
-	}{
-		{"PATCH /api/users/ana", `{"team":"sales"}`, 0},
-		{"PUT /api/teams/sales/members/ana", `{"role":"viewer"}`, 1},
-		{"PUT /api/teams/sales/members/ana", `{"role":"editor"}`, 0},
-		{"DELETE /api/teams/sales/members/ana", "", 1},
-		{"POST /api/users/ana/keys", `{"expiresAt":"2040-01-01T00:00:00Z"}`, 3},
-		{"POST /api/teams/sales/keys", "", 5},
-	} {
-		if h.Do(step.route, step.body); newerItems() != step.newer {
-			t.Errorf("after %s %s, %d items are newer, want %d", step.route, step.body, newerItems(), step.newer)
-		}
-	}
 }

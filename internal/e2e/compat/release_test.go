@@ -17,7 +17,16 @@ import (
 )
 
 // releasedCommit is the last release, whose programs must go on working.
-const releasedCommit = "3d5f5fe"
+const releasedCommit = "8512fda"
+
+// changedOnPurpose are the checks of the release's smoke suite that the changelog excuses:
+// a link with a low click limit shows its button first, and a prefetch gets 425 and is no visit.
+var changedOnPurpose = []struct{ file, old, today string }{
+	{"access_test.go", `r.Visit("/open/"+once).WantRedirect`, `r.Submit("/open/"+once, nil).WantRedirect`},
+	{"domains_test.go", `r.Visit("/open/"+ticket).WantRedirect`, `r.Submit("/open/"+ticket, nil).WantRedirect`},
+	{"links_test.go", `"prefetch").WantRedirect(302, menu)`, `"prefetch").Want(425); r.Visit("/"+code)`},
+	{"links_test.go", `counted.Clicks != 1 || counted.Bots != 1`, `counted.Clicks != 2 || counted.Bots != 0`},
+}
 
 // checkOutRelease returns a directory with the release's source. Without git history the test is skipped, but fails in CI.
 func checkOutRelease(t *testing.T) string {
@@ -40,7 +49,7 @@ func checkOutRelease(t *testing.T) string {
 func replaceIn(t *testing.T, path, old, replacement string) {
 	source, err := os.ReadFile(path)
 	storetest.Must(t, err)
-	storetest.Must(t, os.WriteFile(path, bytes.Replace(source, []byte(old), []byte(replacement), 1), 0o600))
+	storetest.Must(t, os.WriteFile(path, bytes.ReplaceAll(source, []byte(old), []byte(replacement)), 0o600))
 }
 
 // run returns what a program prints, and stops the test if it fails.
@@ -70,11 +79,11 @@ func TestTheReleasesProgramsWorkWithTodaysServer(t *testing.T) {
 	}
 
 	t.Run("smoke suite", func(t *testing.T) {
-		// The one check that the changelog excuses: a link with a limit of one now shows its button first.
-		replaceIn(t, filepath.Join(release, "internal/smoke/access_test.go"),
-			`r.Visit("/open/"+once).WantRedirect`, `r.Submit("/open/"+once, nil).WantRedirect`)
-		server := processtest.Serve(t, today, t.TempDir())
-		output := run(t, inRelease(server, "go", "test", "-trimpath", "-vet=off", "-count=1", "-v", "./internal/smoke"))
+		for _, excused := range changedOnPurpose {
+			replaceIn(t, filepath.Join(release, "internal/e2e/smoke", excused.file), excused.old, excused.today)
+		}
+		server := processtest.Serve(t, today, t.TempDir(), "--domains=brand.example,go")
+		output := run(t, inRelease(server, "go", "test", "-trimpath", "-vet=off", "-count=1", "-v", "./internal/e2e/smoke"))
 		output.WantText("--- PASS: TestSmoke/dashboard", "--- PASS: TestSmoke/import").WantNo("--- SKIP")
 	})
 

@@ -47,10 +47,16 @@ func deliverTo(t *testing.T, aggregate *processtest.Function, backend storetest.
 	}))
 }
 
-// visitTwice makes a click that the function publishes, and one that the edge logs. The headers are the distribution's.
-func visitTwice(h *hoptest.Hop, redirect hoptest.Client, headers ...string) {
+// The origin headers of the release's distribution, and of today's.
+var (
+	oldEdge = []string{"X-Hop-Edge-Seconds", "30", "X-Hop-Edge-Mark", "2"}
+	newEdge = []string{click.EdgeHeader, "30"}
+)
+
+// visitTwice makes a click that the function publishes, and one through an edge that logs what the function has marked.
+func visitTwice(h *hoptest.Hop, redirect hoptest.Client, edge []string) {
 	redirect.Visit("/menu?utm_source=mail").Want(302)
-	mark := redirect.Visit("/menu", append(headers, click.EdgeHeader, "30")...).Want(302).Header.Get("Content-Type")
+	mark := redirect.Visit("/menu", edge...).Want(302).Header.Get("Content-Type")
 	line := fmt.Sprintf("%d.0\t192.0.2.1\t302\tGET\t/menu\t%s\t-\t%s\tDE\n", time.Now().Unix(), url.PathEscape(hoptest.Desktop), mark)
 	must(h.T, h.Backend.Clicks.Publish(h.T.Context(), "edge", []byte(line)))
 }
@@ -79,24 +85,27 @@ func TestAnUpgradeUnderTrafficLosesNoClick(t *testing.T) {
 		})
 	}
 
-	visitTwice(h, oldVisitor)
+	visitTwice(h, oldVisitor, oldEdge)
 	await(oldManage, 2, func() { deliverTo(t, oldAggregate, backend) })
 
-	visitTwice(h, oldVisitor) // The aggregator is new, and the old manage function can still read what it writes.
-	await(oldManage, 4, h.Count)
-
-	visitTwice(h, oldVisitor, click.MarkHeader, "2") // The distribution is new.
+	// The distribution can be updated before or after redirect. Either way, the old manage function reads what the new ones write.
+	visitTwice(h, oldVisitor, oldEdge)
+	visitTwice(h, oldVisitor, newEdge)
 	await(oldManage, 6, h.Count)
+	visitTwice(h, h.Client, oldEdge)
+	visitTwice(h, h.Client, newEdge)
+	await(oldManage, 10, h.Count)
 
-	visitTwice(h, h.Client) // A new redirect that is not asked for new marks, as in a standby.
-	visitTwice(h, h.Client, click.MarkHeader, "2")
-	await(h.Client, 10, h.Count)
+	// Old and new instances of create and manage then run side by side.
+	ana := h.NewUser(`{"name":"ana"}`)
+	ana.Create(`{"url":"example.org/new","alias":"new"}`)
+	oldManage.As(ana.Key).Edit("new", `{"url":"example.org/edited"}`)
+	h.Visit("/new").WantRedirect(302, "https://example.org/edited")
 
 	stats := h.Stats("menu", "")
 	team := h.TeamStats("")
-	got := fmt.Sprint(h.Link("menu").Clicks, stats.Clicks, stats.Campaigns, stats.Sources, team.Clicks, team.Previous)
-	if want := "10 10 [{mail 5} {none 5}] [{unknown 7} {mail 2} {none 1}] 3 <nil>"; got != want {
+	got := fmt.Sprint(h.Link("menu").Clicks, stats.Clicks, stats.Campaigns, stats.Sources, team.Clicks, team.Note)
+	if want := "10 10 [{mail 5} {none 5}] [{mail 5} {none 5}] 10"; got != want {
 		t.Errorf("after the upgrade: %s, want %s", got, want)
 	}
-	hoptest.Text(t, team.Note).WantText("complete only after")
 }

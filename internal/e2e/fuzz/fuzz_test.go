@@ -138,8 +138,8 @@ func FuzzClickRecords(f *testing.F) {
 
 func FuzzEdgeLogLines(f *testing.F) {
 	mark := click.Mark{LinkID: "A", TeamID: "T", Destination: "example.org", UTM: click.UTM{Campaign: "spring; fair"}}
-	for _, format := range []string{"1", "2"} {
-		f.Add("1684226820.937\t192.0.2.1\t302\tGET\t/a?utm_campaign=x%2520y\tMozilla/5.0%20(X11)\t-\t" + mark.ContentType(format) + "\tDE\n")
+	for _, spelled := range []string{"text/plain;hop=1;l=A;d=_;c=_eA", mark.ContentType()} {
+		f.Add("1684226820.937\t192.0.2.1\t302\tGET\t/a?utm_campaign=x%2520y\tMozilla/5.0%20(X11)\t-\t" + spelled + "\tDE\n")
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		seen, isClick, _ := click.VisitorKey("key").ParseEdgeLine(line)

@@ -3,7 +3,6 @@ package linkstore
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -69,12 +68,7 @@ func formatOf(l link.Link) int {
 	if l.PathURL != "" || len(l.Needs) > 0 {
 		return 3
 	}
-	hasNewName := l.Domain != "" || l.IsNested()
-	hasNewField := l.ForwardPath || l.ExpiredURL != "" || l.Card != link.Card{} || slices.Contains(l.Viewers, link.Anyone)
-	if hasNewName || hasNewField {
-		return 2
-	}
-	return table.FirstFormat
+	return 2
 }
 
 func recordOf(l link.Link) record {

@@ -22,13 +22,20 @@ type Kind struct {
 	Newest int
 }
 
+// NewItem returns an item in the kind's newest format, with a new version.
+func (k Kind) NewItem(key Key, data []byte) Item {
+	item := NewItem(key, data)
+	item.Format = k.Newest
+	return item
+}
+
 // RecordKind is a kind of item whose data is a record in JSON.
 type RecordKind[Record any] struct {
 	// Name and Newest are as in Kind.
 	Name   string
 	Newest int
-	// FormatOf returns the oldest format whose readers handle a record correctly. Without it, that is FirstFormat.
-	// A record that uses nothing new thus stays readable by older releases.
+	// FormatOf returns the oldest format whose readers handle a record correctly. Without it, that is Newest.
+	// A record that uses nothing new thus stays readable by the last release, whose functions run beside these during a deploy.
 	FormatOf func(Record) int
 	// IsDisposable means that the zero record is a safe stand-in for a damaged one. Load then returns that, with the item's version.
 	IsDisposable bool
@@ -36,7 +43,7 @@ type RecordKind[Record any] struct {
 
 // Encode returns a record as an item with a new version.
 func (k RecordKind[Record]) Encode(key Key, record Record) Item {
-	item := NewItem(key, plainjson.Bytes(record))
+	item := Kind{Newest: k.Newest}.NewItem(key, plainjson.Bytes(record))
 	if k.FormatOf != nil {
 		item.Format = k.FormatOf(record)
 	}

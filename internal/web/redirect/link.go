@@ -147,7 +147,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 	if seconds := edgeSeconds(v.r, l, now); seconds > 0 {
 		// The edge's log counts this visit, like those that it answers from its cache.
 		header.Set("Cache-Control", "s-maxage="+strconv.Itoa(seconds)+", stale-if-error=0")
-		header.Set("Content-Type", followed.Mark.ContentType(v.r.Header.Get(click.MarkHeader)))
+		header.Set("Content-Type", followed.Mark.ContentType())
 		v.w.WriteHeader(l.RedirectStatus)
 		return
 	}
