@@ -4,9 +4,9 @@ package main
 import (
 	"time"
 
-	"hoplink/internal/abuse/reputation"
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/app/wiring"
+	"hoplink/internal/link/reputation"
 	"hoplink/internal/web/api"
 	"hoplink/internal/web/visitor"
 )

@@ -4,9 +4,9 @@ package main
 import (
 	"time"
 
-	"hoplink/internal/abuse/reputation"
-	"hoplink/internal/abuse/rescan"
 	"hoplink/internal/app/awsenv"
+	"hoplink/internal/link/reputation"
+	"hoplink/internal/upkeep/rescan"
 )
 
 func main() {

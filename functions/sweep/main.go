@@ -3,16 +3,17 @@ package main
 
 import (
 	"context"
+	"time"
+
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
-	"hoplink/internal/link/sweep"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
-	"time"
+	"hoplink/internal/upkeep/sweep"
 
 	"github.com/aws/aws-lambda-go/cfn"
 )

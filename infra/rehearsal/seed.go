@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hoplink/internal/app/awsenv"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 )
@@ -39,7 +40,7 @@ func (r *Rehearsal) Seed() error {
 		},
 	} {
 		l.IsAlias = true
-		l.Team = link.Ref{ID: "seed", Name: "seed"}
+		l.Team = named.Ref{ID: "seed", Name: "seed"}
 		l.CreatedAt = now
 		l.RedirectStatus = http.StatusFound
 		if _, err := linkstore.New(r.Links).Claim(r.ctx, l, linkstore.Holders{}); err != nil {

@@ -8,11 +8,11 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/webhook"
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/base/settings"
-	"hoplink/internal/link/erasure"
-	"hoplink/internal/link/journal"
+	"hoplink/internal/journal"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/gate"

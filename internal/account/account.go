@@ -8,13 +8,13 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/text/unicode/norm"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/base/text"
-	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/site"
 	"hoplink/internal/store/table"
 )
@@ -58,11 +58,11 @@ func New(
 // parseName checks the name of a user or a team.
 func parseName(field, typed string) (string, error) {
 	name := norm.NFC.String(typed)
-	if !text.IsName(name) {
+	if !named.IsValid(name) {
 		return "", problem.Invalid(field, "invalid_name",
 			"A name has 1 to 64 letters and digits, with spaces or . _ - @ ' + & between them, and %s does not.", problem.Quote(typed))
 	}
-	if link.Fold(name) == Anonymous.Name {
+	if named.Fold(name) == Anonymous.Name {
 		return "", problem.Invalid(field, "reserved_name", "The name %q is kept for links that were created with no key.", Anonymous.Name)
 	}
 	return name, nil
@@ -70,7 +70,7 @@ func parseName(field, typed string) (string, error) {
 
 // nameKey makes names unique regardless of case. Text that is no name gets a key that nothing has.
 func nameKey(partition, name string) table.Key {
-	return table.Key{Partition: partition, Sort: "name#" + text.Cut(link.Fold(name), 900)}
+	return table.Key{Partition: partition, Sort: "name#" + text.Cut(named.Fold(name), 900)}
 }
 
 // write changes accounts, in a way that this instance sees at once.

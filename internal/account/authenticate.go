@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"hoplink/internal/base/age"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -26,9 +26,9 @@ var errSuspended = problem.New(http.StatusForbidden, "suspended", "This user or 
 
 // credential is what a caller has shown: a key, or a sign-in at the provider as a user.
 type credential struct {
-	KeyHash  string   `json:"key"`
-	User     link.Ref `json:"user,omitzero"`
-	Identity string   `json:"identity,omitzero"`
+	KeyHash  string    `json:"key"`
+	User     named.Ref `json:"user,omitzero"`
+	Identity string    `json:"identity,omitzero"`
 }
 
 // id names the credential in the keys of its rate limits.

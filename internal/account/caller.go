@@ -3,19 +3,20 @@ package account
 import (
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 )
 
 // Anonymous is the team and the creator of links that were created with no key.
-var Anonymous = link.Ref{ID: "anonymous", Name: "anonymous"}
+var Anonymous = named.Ref{ID: "anonymous", Name: "anonymous"}
 
 // Caller is who sent a request. What they may do is for Authorize alone to say.
 type Caller struct {
 	// User stands for all of a team's keys if the request has one of those, so that they share their limits.
-	User link.Ref
+	User named.Ref
 	// Team is the one that the caller acts in: their default, or the one that Within has chosen. It is zero if they are in none.
-	Team link.Ref
+	Team named.Ref
 	// LinksPerMinute and MaxLinks are the user's own limits. Zero leaves them to the settings.
 	LinksPerMinute, MaxLinks int
 	// TeamIsSuspended keeps everyone but an admin from acting in the team.
@@ -44,7 +45,7 @@ type seat struct {
 }
 
 // Named returns a caller with no rights, for the record of what Hop does by itself. No user can have a name in brackets.
-func Named(name string) Caller { return Caller{User: link.Ref{Name: "(" + name + ")"}} }
+func Named(name string) Caller { return Caller{User: named.Ref{Name: "(" + name + ")"}} }
 
 func (c Caller) in(team teamRecord) Caller {
 	c.Team = team.ref()

@@ -16,9 +16,8 @@ import (
 
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/base/text"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -38,7 +37,7 @@ type Identity struct {
 }
 
 // identityKind leads from the hash of an issuer and a subject to a user. It counts only while the user's record has that hash.
-var identityKind = table.RecordKind[link.Ref]{Name: "identity", Newest: 1, IsDisposable: true}
+var identityKind = table.RecordKind[named.Ref]{Name: "identity", Newest: 1, IsDisposable: true}
 
 func identityKey(hash string) table.Key { return table.Alone("identity#" + hash) }
 
@@ -108,7 +107,7 @@ func (d *Directory) BeginProviderSession(ctx context.Context, person Identity) (
 func (d *Directory) refuseSuspended(ctx context.Context, user userRecord) error {
 	refs := user.teamRefs()
 	teams, err := d.loadTeams(ctx, refs)
-	hasActiveTeam := slices.ContainsFunc(refs, func(team link.Ref) bool { return !teams[team.ID].Suspended })
+	hasActiveTeam := slices.ContainsFunc(refs, func(team named.Ref) bool { return !teams[team.ID].Suspended })
 	if user.Suspended || len(refs) > 0 && !hasActiveTeam && !user.Admin {
 		return errSuspended
 	}
@@ -160,7 +159,7 @@ func (d *Directory) findByAddress(ctx context.Context, person Identity) (change 
 		return change, refuseSignIn("no_address", "The provider has not told Hop your e-mail address. Ask an admin.")
 	case !person.IsVouchedFor:
 		return change, refuseSignIn("address_not_verified", "The provider has not confirmed that %s is your address. Ask an admin.", quoted)
-	case !text.IsName(address) || !norm.NFC.IsNormalString(address):
+	case !named.IsValid(address) || !norm.NFC.IsNormalString(address):
 		return change, refuseSignIn("invalid_address", "%s is too long for a user's name, or has signs that a name cannot.", quoted)
 	}
 	if change.before, change.version, err = userKind.Load(ctx, d.table, userKey(address)); err != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/table"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"hoplink/internal/account/audit"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // invitation works only while its user's record names it, so a newer one ends it.
 type invitation struct {
-	User    link.Ref  `json:"user"`
+	User    named.Ref `json:"user"`
 	Expires time.Time `json:"expires"`
 	// KeyExpires is that of the key that has invited, which the new key must not outlast.
 	KeyExpires time.Time `json:"keyExpires,omitzero"`

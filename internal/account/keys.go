@@ -9,9 +9,9 @@ import (
 
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -25,7 +25,7 @@ type keyRecord struct {
 	UserID string `json:"userId"`
 	User   string `json:"user"`
 	// Team is set in place of the user for a key that belongs to a team.
-	Team      link.Ref  `json:"team,omitzero"`
+	Team      named.Ref `json:"team,omitzero"`
 	Name      string    `json:"name,omitzero"`
 	Scope     scope     `json:"scope"`
 	CreatedAt time.Time `json:"created"`
@@ -87,7 +87,7 @@ type Holder struct {
 type keyring struct {
 	// user is zero for a team, and team for a user.
 	user userRecord
-	team link.Ref
+	team named.Ref
 	keys []keyRecord
 	// touch writes the holder again, which makes a new key conflict with another, and with the holder's deletion.
 	touch table.Write

@@ -8,7 +8,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"hoplink/internal/base/age"
-	"hoplink/internal/link"
+	"hoplink/internal/base/named"
 	"hoplink/internal/store/table"
 )
 
@@ -21,7 +21,7 @@ type Listener struct {
 
 // SetListener lists a webhook, or if it has no events takes it off the list, together with other writes.
 // It is table.ErrConflict if the team has changed meanwhile.
-func (d *Directory) SetListener(ctx context.Context, of link.Ref, listener Listener, with ...table.Write) error {
+func (d *Directory) SetListener(ctx context.Context, of named.Ref, listener Listener, with ...table.Write) error {
 	team, version, err := d.teamAt(ctx, of)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func NewListeners(t table.Table, now func() time.Time) *Listeners {
 }
 
 // Of returns a team's listeners. It reads the table only for a team that the caller is not in, and keeps that for a few seconds.
-func (l *Listeners) Of(ctx context.Context, caller Caller, team link.Ref) ([]Listener, error) {
+func (l *Listeners) Of(ctx context.Context, caller Caller, team named.Ref) ([]Listener, error) {
 	if own := caller.seatIn(team.ID); own.role != "" {
 		return own.team.Listeners, nil
 	}

@@ -3,9 +3,9 @@ package account
 import (
 	"context"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -19,7 +19,7 @@ func (d *Directory) Members(ctx context.Context, caller Caller, teamName string)
 	return contract.Members{Members: members}, err
 }
 
-func (d *Directory) membersOf(ctx context.Context, team link.Ref) ([]contract.Membership, error) {
+func (d *Directory) membersOf(ctx context.Context, team named.Ref) ([]contract.Membership, error) {
 	users, err := userKind.LoadAll(ctx, d.table, UsersPartition)
 	members := []contract.Membership{}
 	for _, user := range users {
@@ -33,7 +33,7 @@ func (d *Directory) membersOf(ctx context.Context, team link.Ref) ([]contract.Me
 // SetMember gives a user a role in a team, which they join if they are not in it.
 func (d *Directory) SetMember(ctx context.Context, caller Caller, teamName, userName, roleName string) (contract.Membership, error) {
 	var member contract.Membership
-	err := d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team link.Ref) error {
+	err := d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
 		granted, err := parseRole(roleName)
 		if err != nil {
 			return err
@@ -53,7 +53,7 @@ func (d *Directory) SetMember(ctx context.Context, caller Caller, teamName, user
 
 // RemoveMember takes a user out of a team. Their links stay in it.
 func (d *Directory) RemoveMember(ctx context.Context, caller Caller, teamName, userName string) error {
-	return d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team link.Ref) error {
+	return d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
 		if user.membershipIn(team).role() == "" {
 			return problem.NotFound("member", userName)
 		}
@@ -66,7 +66,7 @@ func (d *Directory) RemoveMember(ctx context.Context, caller Caller, teamName, u
 }
 
 func (d *Directory) changeMember(
-	ctx context.Context, caller Caller, teamName, userName string, change func(*userRecord, link.Ref) error,
+	ctx context.Context, caller Caller, teamName, userName string, change func(*userRecord, named.Ref) error,
 ) error {
 	return table.Retry(func() error {
 		team, teamVersion, err := d.teamFor(ctx, caller, ManageTeam, teamName)

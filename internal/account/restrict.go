@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"hoplink/internal/abuse/ban"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/table"
 )
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 )
@@ -186,7 +187,7 @@ func (c Caller) Authorize(action Action, target Target) error {
 // May is Authorize for those who need no reason.
 func (c Caller) May(action Action, target Target) bool { return c.Authorize(action, target) == nil }
 
-func (c Caller) teamOf(target Target) link.Ref {
+func (c Caller) teamOf(target Target) named.Ref {
 	if target.link != nil {
 		return target.link.Team
 	}
@@ -210,10 +211,10 @@ func (c Caller) isIn(needed rule, target Target) bool {
 		}
 		return isAdmin && team.ID != "" || own.role.includes(needed.role) && !own.team.Suspended
 	case selfAndAdmins:
-		return isAdmin || !c.isTeamKey && (target.userName == nil || link.Fold(*target.userName) == link.Fold(c.User.Name))
+		return isAdmin || !c.isTeamKey && (target.userName == nil || named.Fold(*target.userName) == named.Fold(c.User.Name))
 	case teamAndViewers:
 		isPerson := !c.IsAnonymous() && !c.isTeamKey
-		isCaller := func(viewer link.Ref) bool { return viewer.ID == c.User.ID || viewer == link.Anyone && isPerson }
+		isCaller := func(viewer named.Ref) bool { return viewer.ID == c.User.ID || viewer == link.Anyone && isPerson }
 		return own.role != "" || slices.ContainsFunc(target.link.Viewers, isCaller)
 	default:
 		return isAdmin

@@ -5,12 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 )
 
 func TestWhoMayDoWhat(t *testing.T) {
-	ana := link.Ref{ID: "u1", Name: "Ana"}
+	ana := named.Ref{ID: "u1", Name: "Ana"}
 	events := teamRecord{ID: "t1", Name: "events"}
 	sales := teamRecord{ID: "t3", Name: "sales"}
 	member := func(is role, allowed scope) Caller {
@@ -25,7 +26,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	anonymousCreator := withoutKey
 	anonymousCreator.scope = createScope
 	teamKey := member(editor, fullScope)
-	teamKey.User = link.Ref{ID: "keys-t1", Name: "Ana"}
+	teamKey.User = named.Ref{ID: "keys-t1", Name: "Ana"}
 	teamKey.isTeamKey = true
 	ownerElsewhere := member(viewer, fullScope)
 	ownerElsewhere.seats = append(ownerElsewhere.seats, seat{sales, owner})
@@ -36,10 +37,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		ownerElsewhere, member(owner, readScope), member(owner, fullScope), teamKey,
 		{User: ana, scope: fullScope},
 	}
-	linkOf := func(team link.Ref, viewers ...link.Ref) Target {
+	linkOf := func(team named.Ref, viewers ...named.Ref) Target {
 		return OnLink(&link.Link{Fields: link.Fields{Team: team, Viewers: viewers}})
 	}
-	namesake := link.Ref{ID: "t2", Name: "events"}
+	namesake := named.Ref{ID: "t2", Name: "events"}
 	tested := map[Action]bool{}
 	for _, c := range []struct {
 		action Action
@@ -60,7 +61,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{ChangeLinks, linkOf(namesake), "kk nnn ny nnnn n"},
 		{OpenPrivateLink, linkOf(events.ref()), "kk nyy yy yyyy n"},
 		{OpenPrivateLink, linkOf(namesake, ana), "kk nyy yy yyyn y"},
-		{OpenPrivateLink, linkOf(namesake, link.Ref{ID: "u2", Name: "Ana"}), "kk nnn nn nnnn n"},
+		{OpenPrivateLink, linkOf(namesake, named.Ref{ID: "u2", Name: "Ana"}), "kk nnn nn nnnn n"},
 		{OpenPrivateLink, linkOf(namesake, link.Anyone), "kk nyy yy yyyn y"},
 		{ShareReports, linkOf(events.ref()), "kk nny ny nnyy n"},
 		{ShareReports, linkOf(namesake), "kk nnn ny nnnn n"},

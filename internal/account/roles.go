@@ -6,9 +6,9 @@ import (
 
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -45,9 +45,9 @@ func parseRole(typed string) (role, error) {
 
 // membership keeps what a person has granted apart from what the provider's groups have, so that groups take away only their own part.
 type membership struct {
-	Team       link.Ref `json:"team"`
-	Granted    role     `json:"role,omitzero"`
-	FromGroups role     `json:"groupRole,omitzero"`
+	Team       named.Ref `json:"team"`
+	Granted    role      `json:"role,omitzero"`
+	FromGroups role      `json:"groupRole,omitzero"`
 }
 
 func (m membership) role() role { return higher(m.Granted, m.FromGroups) }
@@ -56,7 +56,7 @@ func (m membership) document(user string) contract.Membership {
 	return contract.Membership{Team: m.Team.Name, User: user, Role: string(m.role()), FromGroups: m.FromGroups != ""}
 }
 
-func (u userRecord) defaultTeam() link.Ref { return link.Ref{ID: u.TeamID, Name: u.Team} }
+func (u userRecord) defaultTeam() named.Ref { return named.Ref{ID: u.TeamID, Name: u.Team} }
 
 // memberships returns a list that the caller may change.
 func (u userRecord) memberships() []membership {
@@ -66,12 +66,12 @@ func (u userRecord) memberships() []membership {
 	return slices.Clone(u.Teams)
 }
 
-func (u userRecord) teamRefs() []link.Ref {
-	return lists.Convert(u.memberships(), func(member membership) link.Ref { return member.Team })
+func (u userRecord) teamRefs() []named.Ref {
+	return lists.Convert(u.memberships(), func(member membership) named.Ref { return member.Team })
 }
 
 // membershipIn returns one with no role if the user is not in the team.
-func (u userRecord) membershipIn(team link.Ref) membership {
+func (u userRecord) membershipIn(team named.Ref) membership {
 	for _, member := range u.memberships() {
 		if member.Team.ID == team.ID {
 			return member
@@ -92,14 +92,14 @@ func (u *userRecord) setMembership(changed membership) {
 	all = slices.DeleteFunc(all, func(member membership) bool { return member.role() == "" })
 	switch {
 	case len(all) == 0:
-		u.setDefault(link.Ref{})
+		u.setDefault(named.Ref{})
 	case !slices.ContainsFunc(all, func(member membership) bool { return member.Team.ID == u.TeamID }):
 		u.setDefault(all[0].Team)
 	}
 	u.Teams = all
 }
 
-func (u *userRecord) setDefault(team link.Ref) {
+func (u *userRecord) setDefault(team named.Ref) {
 	if team.ID != u.TeamID {
 		u.FirstTeamID = u.firstTeam()
 	}
@@ -108,7 +108,7 @@ func (u *userRecord) setDefault(team link.Ref) {
 }
 
 // moveTo makes a team the default, and ends the membership of the one before. A viewer stays one, and an owner does not.
-func (u *userRecord) moveTo(team link.Ref) {
+func (u *userRecord) moveTo(team named.Ref) {
 	old := u.membershipIn(u.defaultTeam())
 	if team.ID == old.Team.ID {
 		return
@@ -128,7 +128,7 @@ func (u *userRecord) moveTo(team link.Ref) {
 
 // grant gives a role at once, whatever the groups have given. The next sign-in applies those again.
 // Neither the role that the user has nor a lower one makes a group's role last beyond the group.
-func (u *userRecord) grant(by Caller, team link.Ref, granted role) error {
+func (u *userRecord) grant(by Caller, team named.Ref, granted role) error {
 	member := u.membershipIn(team)
 	switch {
 	case granted == member.role():
@@ -148,7 +148,7 @@ func (u *userRecord) grant(by Caller, team link.Ref, granted role) error {
 
 // recordMemberships returns an event for each role that differs afterwards, for the owners of its team.
 func (d *Directory) recordMemberships(by Caller, before, after userRecord) (writes []table.Write) {
-	record := func(action audit.Action, team link.Ref, detail string) {
+	record := func(action audit.Action, team named.Ref, detail string) {
 		writes = append(writes, d.Record(by, audit.Event{Action: action, Subject: after.Name, Team: team, Detail: detail}))
 	}
 	for _, old := range before.memberships() {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 )
@@ -38,7 +38,7 @@ var anonymousTeam = teamRecord{ID: Anonymous.ID, Name: Anonymous.Name}
 
 func teamKey(name string) table.Key { return nameKey(TeamsPartition, name) }
 
-func (t teamRecord) ref() link.Ref { return link.Ref{ID: t.ID, Name: t.Name} }
+func (t teamRecord) ref() named.Ref { return named.Ref{ID: t.ID, Name: t.Name} }
 
 func (t teamRecord) document() contract.Team {
 	return contract.Team{Name: t.Name, Suspended: t.Suspended, DefaultDomain: t.DefaultDomain}
@@ -108,7 +108,7 @@ func (d *Directory) CreateTeam(ctx context.Context, caller Caller, request contr
 }
 
 // FindTeam returns the named team and whether it exists. One that does not has the id that EnsureTeam will give it.
-func (d *Directory) FindTeam(ctx context.Context, name string) (ref link.Ref, exists bool, err error) {
+func (d *Directory) FindTeam(ctx context.Context, name string) (ref named.Ref, exists bool, err error) {
 	if name == Anonymous.Name {
 		return Anonymous, true, nil
 	}
@@ -117,7 +117,7 @@ func (d *Directory) FindTeam(ctx context.Context, name string) (ref link.Ref, ex
 }
 
 // EnsureTeam creates a team that FindTeam did not find. If another has been created under the name meanwhile, it returns that one.
-func (d *Directory) EnsureTeam(ctx context.Context, by Caller, wanted link.Ref) (link.Ref, error) {
+func (d *Directory) EnsureTeam(ctx context.Context, by Caller, wanted named.Ref) (named.Ref, error) {
 	founded := teamRecord{ID: wanted.ID, Name: wanted.Name}
 	err := d.table.Write(ctx, d.withFounding(by, founded, founded.put(table.Absent))...)
 	if !errors.Is(err, table.ErrConflict) {
@@ -137,8 +137,8 @@ func (d *Directory) Teams(ctx context.Context, caller Caller) (contract.Teams, e
 }
 
 // loadTeams returns those of some teams that have not been deleted, by their ids.
-func (d *Directory) loadTeams(ctx context.Context, teams []link.Ref) (map[string]teamRecord, error) {
-	items, err := d.table.BatchGet(ctx, lists.Convert(teams, func(team link.Ref) table.Key { return teamKey(team.Name) })...)
+func (d *Directory) loadTeams(ctx context.Context, teams []named.Ref) (map[string]teamRecord, error) {
+	items, err := d.table.BatchGet(ctx, lists.Convert(teams, func(team named.Ref) table.Key { return teamKey(team.Name) })...)
 	if err != nil {
 		return nil, fmt.Errorf("read %d teams: %w", len(teams), err)
 	}
@@ -157,7 +157,7 @@ func (d *Directory) loadTeams(ctx context.Context, teams []link.Ref) (map[string
 }
 
 // ExistingTeams returns the names of those of some teams that have not been deleted. Nil gives nil.
-func (d *Directory) ExistingTeams(ctx context.Context, teams []link.Ref) ([]string, error) {
+func (d *Directory) ExistingTeams(ctx context.Context, teams []named.Ref) ([]string, error) {
 	if teams == nil {
 		return nil, nil
 	}
@@ -238,7 +238,7 @@ func (d *Directory) DeleteTeam(ctx context.Context, caller Caller, name, confirm
 		if err != nil {
 			return err
 		}
-		if link.Fold(confirmation) != link.Fold(team.Name) {
+		if named.Fold(confirmation) != named.Fold(team.Name) {
 			return problem.Invalid("confirm", "confirmation_required",
 				"Deleting a team ends all its links for good. Repeat its name, %s, in \"confirm\".", problem.Quote(team.Name))
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
@@ -66,10 +67,10 @@ func (u userRecord) quotaIn(teamID string) link.Quota {
 	return link.Quota{UserID: u.ID, TeamID: teamID}
 }
 
-func (u userRecord) ref() link.Ref { return link.Ref{ID: u.ID, Name: u.Name} }
+func (u userRecord) ref() named.Ref { return named.Ref{ID: u.ID, Name: u.Name} }
 
 // MaxLinksOf returns a user's own limit. It is zero if they have none, or have been deleted.
-func (d *Directory) MaxLinksOf(ctx context.Context, creator link.Ref) (int, error) {
+func (d *Directory) MaxLinksOf(ctx context.Context, creator named.Ref) (int, error) {
 	user, _, err := userKind.Load(ctx, d.table, userKey(creator.Name))
 	if user.ID != creator.ID {
 		return 0, table.UnlessDamaged(ctx, err)

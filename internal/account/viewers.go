@@ -8,6 +8,7 @@ import (
 
 	"hoplink/internal/base/age"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -21,18 +22,18 @@ type knownID struct {
 
 // Resolve returns the users who have these names now, or a problem about the field that names one who does not exist.
 // One of those listed before who has been deleted may stay, so that a list can be sent back as it was stored.
-func (d *Directory) Resolve(ctx context.Context, field string, names []string, before []link.Ref) ([]link.Ref, error) {
+func (d *Directory) Resolve(ctx context.Context, field string, names []string, before []named.Ref) ([]named.Ref, error) {
 	found, err := d.usersNamed(ctx, lists.Convert(names, userKey))
 	if err != nil {
 		return nil, err
 	}
-	users := []link.Ref{}
+	users := []named.Ref{}
 	for _, name := range names {
 		user, exists := found[userKey(name)]
 		if name == link.Anyone.Name {
 			user = link.Anyone
 		} else if !exists {
-			i := slices.IndexFunc(before, func(listed link.Ref) bool { return userKey(listed.Name) == userKey(name) })
+			i := slices.IndexFunc(before, func(listed named.Ref) bool { return userKey(listed.Name) == userKey(name) })
 			if i < 0 {
 				return nil, problem.Invalid(field, "unknown_user", "There is no user %s.", problem.Quote(name))
 			}
@@ -45,11 +46,11 @@ func (d *Directory) Resolve(ctx context.Context, field string, names []string, b
 
 // Existing sorts the names of users into those who are still there, and those who have been deleted.
 // A user who was made later under the same name is someone else. Nil gives nil.
-func (d *Directory) Existing(ctx context.Context, users []link.Ref) (present, deleted []string, err error) {
+func (d *Directory) Existing(ctx context.Context, users []named.Ref) (present, deleted []string, err error) {
 	if users == nil {
 		return nil, nil, nil
 	}
-	ids, err := d.idsOf(ctx, lists.Convert(users, func(user link.Ref) table.Key { return userKey(user.Name) }))
+	ids, err := d.idsOf(ctx, lists.Convert(users, func(user named.Ref) table.Key { return userKey(user.Name) }))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -83,7 +84,7 @@ func (d *Directory) idsOf(ctx context.Context, keys []table.Key) (map[table.Key]
 }
 
 // usersNamed reads the table, and leaves out the keys that no user has.
-func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table.Key]link.Ref, error) {
+func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table.Key]named.Ref, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -92,7 +93,7 @@ func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table
 	if err != nil {
 		return nil, fmt.Errorf("read the viewers of a link: %w", err)
 	}
-	users := map[table.Key]link.Ref{}
+	users := map[table.Key]named.Ref{}
 	for key, item := range items {
 		user, err := userKind.Decode(item)
 		if table.Skip(ctx, err) {

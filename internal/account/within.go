@@ -3,13 +3,13 @@ package account
 import (
 	"context"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/link"
 )
 
 // Within returns the caller as they act in the named team: one of their own, or for an admin any. With no name, they stay where they are.
 func (d *Directory) Within(ctx context.Context, caller Caller, name string) (Caller, error) {
-	if name == "" || link.Fold(name) == link.Fold(caller.Team.Name) {
+	if name == "" || named.Fold(name) == named.Fold(caller.Team.Name) {
 		return caller, nil
 	}
 	for _, own := range caller.seats {
@@ -31,16 +31,16 @@ func (d *Directory) Within(ctx context.Context, caller Caller, name string) (Cal
 }
 
 // TeamFor returns the team that a request names, or else the one that the caller acts in, if they may do the action there.
-func (d *Directory) TeamFor(ctx context.Context, caller Caller, action Action, name string) (link.Ref, error) {
+func (d *Directory) TeamFor(ctx context.Context, caller Caller, action Action, name string) (named.Ref, error) {
 	if err := caller.checkScope(rules[action].scope); err != nil {
-		return link.Ref{}, err
+		return named.Ref{}, err
 	}
 	if caller.IsAnonymous() {
-		return link.Ref{}, ErrNoKey
+		return named.Ref{}, ErrNoKey
 	}
 	acting, err := d.Within(ctx, caller, name)
 	if err != nil {
-		return link.Ref{}, err
+		return named.Ref{}, err
 	}
 	return acting.Team, acting.Authorize(action, Own)
 }
@@ -55,7 +55,7 @@ func (d *Directory) teamFor(ctx context.Context, caller Caller, action Action, n
 }
 
 // teamAt refuses a team that has taken the name of the one that is meant, which a cached caller can still be in.
-func (d *Directory) teamAt(ctx context.Context, ref link.Ref) (team teamRecord, version string, err error) {
+func (d *Directory) teamAt(ctx context.Context, ref named.Ref) (team teamRecord, version string, err error) {
 	team, version, err = d.team(ctx, ref.Name)
 	if err == nil && team.ID != ref.ID {
 		err = problem.NotFound("team", ref.Name).At("team")

@@ -19,7 +19,7 @@ import (
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/transfer/budget"
+	"hoplink/internal/transfer/budget"
 )
 
 // maxApplyBytes is far above what anyone keeps in a repository.

@@ -22,8 +22,8 @@ import (
 	"hoplink/internal/cli/client"
 	"hoplink/internal/cli/probe"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 )
 
 // checkRun is one run of hop check.

@@ -21,7 +21,7 @@ import (
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 func (c *cli) domains() *cobra.Command {

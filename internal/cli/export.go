@@ -18,7 +18,7 @@ import (
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/transfer/linkfile"
+	"hoplink/internal/transfer/linkfile"
 )
 
 func (c *cli) export() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 )
 
 // filterFlags defines the flags that pick links. domainUsage says what no --domain means.

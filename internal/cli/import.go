@@ -20,8 +20,8 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/transfer/importer"
-	"hoplink/internal/link/transfer/linkfile"
+	"hoplink/internal/transfer/importer"
+	"hoplink/internal/transfer/linkfile"
 )
 
 const previewLinks = 10

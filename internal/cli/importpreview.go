@@ -11,9 +11,9 @@ import (
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
-	"hoplink/internal/link/transfer/importer"
+	"hoplink/internal/transfer/importer"
 )
 
 func (r *importRun) changePrinter(say func(string, ...any)) func(importer.RowChange) {

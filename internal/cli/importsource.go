@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"hoplink/internal/link/transfer/linkfile"
-	"hoplink/internal/link/transfer/workbook"
+	"hoplink/internal/transfer/linkfile"
+	"hoplink/internal/transfer/workbook"
 )
 
 // maxWorkbookBytes is for a workbook once it is unpacked. A million rows of links take about 400 MB.

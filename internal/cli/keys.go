@@ -12,7 +12,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 // keyCommands are the subcommands of hop keys, for the user or the team that their flags name.

@@ -16,8 +16,8 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 )
 
 // caveats returns sentences that say why a link does not work now, if it does not, and when it expires.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 )
 
 // memberCommands are the subcommands of hop members.
@@ -25,7 +25,7 @@ func (m *memberCommands) confirmOwnLoss(ctx context.Context, user string) error 
 		return nil
 	}
 	me, err := m.me(ctx)
-	if err != nil || me.Admin || link.Fold(me.Name) != link.Fold(user) {
+	if err != nil || me.Admin || named.Fold(me.Name) != named.Fold(user) {
 		return err
 	}
 	return m.confirm(ctx, "That is you, and only another owner or an admin can undo it. Go on?")

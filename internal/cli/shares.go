@@ -11,7 +11,7 @@ import (
 
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 func (c *cli) shares() *cobra.Command {

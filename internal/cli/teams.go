@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 func (c *cli) teams() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 const userHeading = "NAME TEAM ROLE LINKS/MINUTE MAX-LINKS TEAMS"

@@ -16,7 +16,7 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 // teamRoutes builds the requests under one path of the API, for the team that --team names.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/plainjson"
 )
 
@@ -72,9 +73,9 @@ func (v fieldValue) text() string {
 		return value.Format(time.RFC3339Nano)
 	case PasswordHash:
 		return "(set)"
-	case Ref:
+	case named.Ref:
 		return value.Name
-	case []Ref:
+	case []named.Ref:
 		names := []string{"the team"}
 		for _, viewer := range value {
 			names = append(names, viewer.Name)

@@ -1,6 +1,10 @@
 package link
 
-import "time"
+import (
+	"time"
+
+	"hoplink/internal/base/named"
+)
 
 // Fields are what can be changed in a link. Storage, the detection of changes, the history and reuse all go by this struct
 // and its tags, so a field that is added here needs no further code for those.
@@ -29,13 +33,13 @@ type Fields struct {
 	PathURL  string `json:"pathUrl,omitzero" api:"pathUrl"`
 	Disabled bool   `json:"disabled,omitzero" api:"disabled" reuse:"custom"`
 	// Blocked is the reason why an admin or a rescan stopped the link.
-	Blocked string `json:"blocked,omitzero" api:"blocked" reuse:"custom"`
-	Team    Ref    `json:"team"             api:"team"    reuse:"custom"`
+	Blocked string    `json:"blocked,omitzero" api:"blocked" reuse:"custom"`
+	Team    named.Ref `json:"team"             api:"team"    reuse:"custom"`
 
 	MaxClicks    int64        `json:"maxClicks,omitzero" api:"maxClicks" reuse:"never"`
 	PasswordHash PasswordHash `json:"password,omitzero"  api:"password"  reuse:"never"`
 	// Viewers may open the link besides its team. Nil is everyone, and empty is the team alone.
-	Viewers []Ref `json:"viewers,omitzero" api:"viewers" reuse:"never"`
+	Viewers []named.Ref `json:"viewers,omitzero" api:"viewers" reuse:"never"`
 	// Needs names the protection that the link had before it was imported, and has lost. The link is off until that is settled.
 	Needs []string `json:"needs,omitempty" api:"needs" reuse:"custom"`
 
@@ -61,13 +65,7 @@ type Card struct {
 }
 
 // Anyone is the viewer that stands for everyone who is signed in.
-var Anyone = Ref{ID: "*", Name: "*"}
-
-// Ref points at a user or a team. The ID decides: one that is created later under the same name is another.
-type Ref struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-}
+var Anyone = named.Ref{ID: "*", Name: "*"}
 
 // PasswordHash is what is stored of a link's password. The history only says whether it is set.
 type PasswordHash string

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 )
 
@@ -20,7 +21,7 @@ type Link struct {
 	Fields
 
 	ExpiryKind           ExpiryKind
-	CreatedBy            Ref
+	CreatedBy            named.Ref
 	CreatedAt, UpdatedAt time.Time
 	// InQuota means that the link counts towards its creator's total in the team that QuotaTeam names.
 	InQuota        bool
@@ -40,7 +41,7 @@ type Link struct {
 	// Lost marks the tombstone that holds the name of a link which a restored backup lacks. Nobody has deleted that link.
 	Lost bool
 	// FormerTeams have had the link, so their logs can have its clicks. They outlast the history, for the sake of an erasure.
-	FormerTeams []Ref
+	FormerTeams []named.Ref
 	// Lapsed marks the tombstone of a link that ran out, and that nobody has deleted or stopped.
 	Lapsed bool
 }
@@ -117,13 +118,13 @@ type Quota struct {
 }
 
 // BelongsTo reports whether the link is a team's. A lost link's team may have been lost with it, and made again under its name.
-func (l *Link) BelongsTo(team Ref) bool {
-	return l.Team.ID == team.ID || l.Lost && Fold(l.Team.Name) == Fold(team.Name)
+func (l *Link) BelongsTo(team named.Ref) bool {
+	return l.Team.ID == team.ID || l.Lost && named.Fold(l.Team.Name) == named.Fold(team.Name)
 }
 
 // YieldsTo reports whether a team may create a link under this one's code. Only a tombstone gives its code up:
 // to its own team at once, and to others after a year, since the old link may still be in print.
-func (l *Link) YieldsTo(team Ref, overridesBlocks bool, now time.Time) bool {
+func (l *Link) YieldsTo(team named.Ref, overridesBlocks bool, now time.Time) bool {
 	switch {
 	case !l.IsTombstone():
 		return false

@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 )
@@ -57,7 +57,7 @@ func (n Name) FirstSegment() Name {
 
 // Folded returns the name that all letter cases of this one share.
 func (n Name) Folded() Name {
-	n.Code = Fold(n.Code)
+	n.Code = named.Fold(n.Code)
 	return n
 }
 
@@ -86,9 +86,6 @@ const (
 
 // Reserved holds the first path segments that Hop or API Gateway serves.
 var Reserved = []string{"api", "app", "favicon.ico", "healthz", "links", "open", "ping", "robots.txt", "sping", "yourls-api.php"}
-
-// Fold returns the spelling that all letter cases of a text share.
-func Fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
 
 // codeRules are the rules for one sort of code.
 type codeRules struct {
@@ -133,7 +130,7 @@ func (r codeRules) parse(text string) (string, error) {
 			"%s has 1 to %d letters, digits, hyphens, underscores, at signs, or inner dots, apostrophes or slashes, and %s does not.",
 			r.subject, r.longest, problem.Quote(text))
 	}
-	if first := segments[0]; slices.Contains(Reserved, first) || r.ignoresCase && slices.Contains(Reserved, Fold(first)) {
+	if first := segments[0]; slices.Contains(Reserved, first) || r.ignoresCase && slices.Contains(Reserved, named.Fold(first)) {
 		return "", problem.Invalid(r.field, "reserved_"+r.field,
 			"%s is reserved for Hop's own pages. Choose another %s.", problem.Quote(first), r.field)
 	}

@@ -3,6 +3,8 @@ package link
 import (
 	"testing"
 	"time"
+
+	"hoplink/internal/base/named"
 )
 
 func TestWhatAVisitorFinds(t *testing.T) {
@@ -37,13 +39,13 @@ func TestWhatAVisitorFinds(t *testing.T) {
 func TestWhichHoldersYieldTheirName(t *testing.T) {
 	now := time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC)
 	yearAgo := now.AddDate(-1, 0, 0)
-	own := Ref{ID: "1", Name: "events"}
-	namesake := Ref{ID: "2", Name: "events"}
+	own := named.Ref{ID: "1", Name: "events"}
+	namesake := named.Ref{ID: "2", Name: "events"}
 	for _, c := range []struct {
 		name            string
 		retired         time.Time
 		blocked         string
-		asker           Ref
+		asker           named.Ref
 		overridesBlocks bool
 		want            bool
 	}{

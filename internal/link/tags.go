@@ -3,12 +3,14 @@ package link
 import (
 	"slices"
 	"strings"
+
+	"hoplink/internal/base/named"
 )
 
 // HasTag reports whether a list has a tag, in any letter case.
 func HasTag(tags []string, wanted string) bool {
-	wanted = Fold(strings.TrimSpace(wanted))
-	return slices.ContainsFunc(tags, func(tag string) bool { return Fold(tag) == wanted })
+	wanted = named.Fold(strings.TrimSpace(wanted))
+	return slices.ContainsFunc(tags, func(tag string) bool { return named.Fold(tag) == wanted })
 }
 
 // HasTags reports whether a list has all of the wanted tags.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hoplink/internal/link"
+	"hoplink/internal/base/named"
 	"hoplink/internal/store/table"
 )
 
@@ -86,7 +86,7 @@ type Event struct {
 	Subject string `json:"subject"`
 	Detail  string `json:"detail,omitzero"`
 	// Team is zero for an event that only admins can read.
-	Team link.Ref `json:"team,omitzero"`
+	Team named.Ref `json:"team,omitzero"`
 }
 
 type record struct {
@@ -116,7 +116,7 @@ func (l *Log) Record(event Event) table.Write {
 	sort := fmt.Sprintf("%s#%08x%s", table.SortTime(now), l.written.Add(1), table.NewID()[:12])
 	item := recordKind.Encode(table.Key{Partition: Partition + event.Team.ID, Sort: sort}, record{Event: event, At: now})
 	item.Listing = table.Key{Partition: allEvents, Sort: sort}
-	item.Search = link.Fold(event.By + "\t" + string(event.Action) + "\t" + event.Subject)
+	item.Search = named.Fold(event.By + "\t" + string(event.Action) + "\t" + event.Subject)
 	item.Expires = now.AddDate(0, 0, l.days)
 	return table.Put(item, table.Absent)
 }

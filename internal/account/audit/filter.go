@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
 
@@ -24,9 +24,9 @@ func parseFilter(asked contract.AuditQuery) (filter, error) {
 			"There is no action %s. Give one such as link.deleted, or its first part, such as link.", problem.Quote(asked.Action))
 	}
 	return filter{
-		user:    link.Fold(strings.TrimSpace(asked.User)),
+		user:    named.Fold(strings.TrimSpace(asked.User)),
 		action:  asked.Action,
-		subject: link.Fold(strings.TrimSpace(asked.Subject)),
+		subject: named.Fold(strings.TrimSpace(asked.Subject)),
 	}, nil
 }
 

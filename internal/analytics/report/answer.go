@@ -9,14 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/erasure"
 	"hoplink/internal/store/table"
 )
 
@@ -31,7 +32,7 @@ const (
 
 // inquiry is a question whose asker's rights have been checked.
 type inquiry struct {
-	team link.Ref
+	team named.Ref
 	// With neither a link nor tags, it is about the whole team.
 	link *link.Link
 	tags []string

@@ -5,9 +5,9 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/base/busy"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/erasure"
 	"hoplink/internal/store/table"
 )
 

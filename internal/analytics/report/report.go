@@ -8,14 +8,15 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
@@ -107,7 +108,7 @@ func (s *Service) OfTeam(
 // findSubject returns the team that a request is about, and the link if it names one. With no team named, that is the link's.
 func (s *Service) findSubject(
 	ctx context.Context, caller account.Caller, action account.Action, teamName string, name link.Name,
-) (team link.Ref, chosen *link.Link, err error) {
+) (team named.Ref, chosen *link.Link, err error) {
 	if teamName != "" || name.Code == "" {
 		if team, err = s.Accounts.TeamFor(ctx, caller, action, teamName); err != nil || name.Code == "" {
 			return team, nil, err
@@ -128,7 +129,7 @@ func (s *Service) chargeTo(ctx context.Context, caller account.Caller) func(read
 }
 
 // chargeToTeam counts reads that no user answers for against a limit of the team's. No one request takes more than a quarter of it.
-func (s *Service) chargeToTeam(ctx context.Context, team link.Ref, purpose string) func(reads int) error {
+func (s *Service) chargeToTeam(ctx context.Context, team named.Ref, purpose string) func(reads int) error {
 	const readsPerMinute = 50_000
 	limit := ratelimit.Limit{Name: purpose + "#" + team.ID, Most: readsPerMinute, Window: time.Minute, What: "reads a minute for " + purpose}
 	return func(reads int) error {

@@ -15,6 +15,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -30,8 +31,8 @@ const (
 
 // share is a shared report. Its id is a hash of its secret, so the table holds nothing that opens it.
 type share struct {
-	ID   string   `json:"id"`
-	Team link.Ref `json:"team"`
+	ID   string    `json:"id"`
+	Team named.Ref `json:"team"`
 	// It has either a tag, or the Key of a name and the id of the link that had it.
 	Tag       string    `json:"tag,omitzero"`
 	LinkKey   string    `json:"code,omitzero"`

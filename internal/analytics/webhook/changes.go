@@ -7,7 +7,7 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/journal"
+	"hoplink/internal/journal"
 	"hoplink/internal/store/table"
 )
 

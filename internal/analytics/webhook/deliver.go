@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/base/age"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/metric"
@@ -20,7 +21,6 @@ import (
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/erasure"
 	"hoplink/internal/store/table"
 )
 

@@ -14,9 +14,9 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
-	"hoplink/internal/link/journal"
+	"hoplink/internal/journal"
 	"hoplink/internal/store/table"
 )
 
@@ -31,11 +31,11 @@ const (
 
 // hook is what a user has set.
 type hook struct {
-	ID     string   `json:"id"`
-	Team   link.Ref `json:"team"`
-	URL    string   `json:"url"`
-	Events []string `json:"events"`
-	Secret string   `json:"secret"`
+	ID     string    `json:"id"`
+	Team   named.Ref `json:"team"`
+	URL    string    `json:"url"`
+	Events []string  `json:"events"`
+	Secret string    `json:"secret"`
 	// Headers are sent with every message. Their values are never shown again.
 	Headers map[string]string `json:"headers,omitempty"`
 	// PausedAt is zero unless the hook is paused.

@@ -17,11 +17,12 @@ import (
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
+	"hoplink/internal/journal"
 	"hoplink/internal/link"
-	"hoplink/internal/link/journal"
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 )
@@ -56,7 +57,7 @@ func NewService(links, statistics table.Table, accounts *account.Directory, s se
 // Name is how a request names a hook. An empty team is the caller's own.
 type Name struct{ Team, ID string }
 
-func (s *Service) team(ctx context.Context, caller account.Caller, name string) (link.Ref, error) {
+func (s *Service) team(ctx context.Context, caller account.Caller, name string) (named.Ref, error) {
 	return s.accounts.TeamFor(ctx, caller, account.ManageWebhooks, name)
 }
 
@@ -132,7 +133,7 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 	return document, nil
 }
 
-func (s *Service) check(team link.Ref, request contract.NewWebhook) error {
+func (s *Service) check(team named.Ref, request contract.NewWebhook) error {
 	if !s.log.IsOn() && slices.Contains(request.Events, contract.LinkClicked) {
 		return clicklog.ErrOff
 	}
@@ -152,7 +153,7 @@ func (s *Service) check(team link.Ref, request contract.NewWebhook) error {
 }
 
 // makeRoom returns the write that lets a team have one more hook.
-func (s *Service) makeRoom(ctx context.Context, team link.Ref) (table.Write, error) {
+func (s *Service) makeRoom(ctx context.Context, team named.Ref) (table.Write, error) {
 	guard, err := table.Guard(ctx, s.table, HooksPartition+"#"+team.ID)
 	if err != nil {
 		return guard, err

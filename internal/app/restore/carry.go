@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account"
+	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/analytics/webhook"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
-	"hoplink/internal/link/erasure"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/table"
@@ -217,7 +218,7 @@ func (c *carrier) erase(ctx context.Context, l link.Link) error {
 	if err != nil {
 		return err
 	}
-	writes := erasure.Begin(l.ID, []link.Ref{l.Team}, c.now)
+	writes := erasure.Begin(l.ID, []named.Ref{l.Team}, c.now)
 	for _, restorable := range deleted {
 		if restorable.ID == l.ID {
 			writes = append(writes, restorable.Discard())

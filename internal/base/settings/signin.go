@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/text"
+	"hoplink/internal/base/named"
 )
 
 // SignIn holds the settings of single sign-on, which is off without an issuer.
@@ -80,7 +80,7 @@ func parseGroupRule(rule string) GroupRule {
 func groupRule(given string) (string, error) {
 	rule := parseGroupRule(given)
 	givesAdmin := rule.Team == "" && rule.Role == "admin" && !strings.HasSuffix(given, ":admin")
-	isTeam := text.IsName(rule.Team) && !strings.EqualFold(rule.Team, "anonymous")
+	isTeam := named.IsValid(rule.Team) && !strings.EqualFold(rule.Team, "anonymous")
 	givesRole := isTeam && slices.Contains([]string{"viewer", "editor", "owner"}, rule.Role)
 	if rule.Group == "" || !givesAdmin && !givesRole {
 		return "", errors.New("must be GROUP=TEAM:ROLE or GROUP=admin, with commas between them; ROLE is viewer, editor or owner")

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 const (

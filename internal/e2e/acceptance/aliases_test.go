@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/web/routes"
 )
@@ -108,7 +108,7 @@ func TestNothingTakesAnAddressFromALink(t *testing.T) {
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		generated := h.Create(`{"url":"https://example.org/generated"}`)
 		h.Do("POST /links", aliased(generated.Code)).Want(409)
-		if other := link.Fold(generated.Code); other != generated.Code {
+		if other := named.Fold(generated.Code); other != generated.Code {
 			h.Visit("/" + other).Want(404)
 			h.Create(aliased(other))
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"hoplink/internal/abuse/ban"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"

@@ -16,11 +16,11 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 	"hoplink/internal/link/linkstore"
-	"hoplink/internal/link/transfer/linkfile"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/transfer/linkfile"
 )
 
 // fieldSample is one editable field. The tests below fail for a field that has none.

@@ -176,7 +176,7 @@ func TestOnlyRedirectsThatAreTheSameForEveryoneAreLeftToTheEdge(t *testing.T) {
 		response := h.Visit("/"+code, click.EdgeHeader, "30").WantRedirect(302, menu)
 		equal(t, fields, response.Header.Get("Cache-Control"), want)
 		h.Count()
-		isMarked := strings.Contains(response.Header.Get("Content-Type"), "hop=1")
+		isMarked := strings.Contains(response.Header.Get("Content-Type"), "hop=2")
 		isPublished := h.Link(code).Clicks == 1
 		if isMarked == isPublished || isMarked == (want == "no-store") {
 			t.Errorf("%s: marked %v, published %v", fields, isMarked, isPublished)

@@ -12,7 +12,7 @@ import (
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/journal"
+	"hoplink/internal/journal"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"

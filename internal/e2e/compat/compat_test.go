@@ -18,10 +18,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"hoplink/internal/base/plainjson"
-	"hoplink/internal/link/transfer/linkfile"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
+	"hoplink/internal/transfer/linkfile"
 )
 
 func releases(t *testing.T) []string {

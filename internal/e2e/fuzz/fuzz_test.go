@@ -25,6 +25,7 @@ import (
 
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/sheet"
@@ -32,9 +33,9 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
-	"hoplink/internal/link/transfer/linkfile"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
+	"hoplink/internal/transfer/linkfile"
 )
 
 func FuzzVisitorPaths(f *testing.F) {
@@ -107,7 +108,7 @@ func FuzzAliases(f *testing.F) {
 		storetest.Must(t, err)
 		asked, _ := link.LookUp("", address.Path)
 		pasted := link.NewDomains("https://hop.test").ParsePasted(address.String())
-		if asked.Exact != alias || pasted.Code != alias || len(link.Fold(alias)) > 2000 {
+		if asked.Exact != alias || pasted.Code != alias || len(named.Fold(alias)) > 2000 {
 			t.Errorf("%q would be made, and its address asks for %q", alias, asked)
 		}
 	})

@@ -12,8 +12,8 @@ import (
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/app/deployment"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link/destination"
-	"hoplink/internal/link/fieldtext"
 	"hoplink/internal/testkit/hoptest"
 )
 

@@ -12,7 +12,11 @@ import (
 )
 
 var (
-	features = []string{"link", "account", "abuse", "analytics", "contract"}
+	// floors lists the groups of packages from the bottom up. Each imports only itself and those before it.
+	floors = []string{
+		"base", "store", "link", "contract", "account", "journal", "analytics", "service", "upkeep", "transfer", "web", "app", "cli",
+		"cmd", "functions", "infra",
+	}
 	adapters = []string{"store/dynamo", "store/kinesis", "store/sqlite", "store/awsclient"}
 	// equipment lists the packages that no shipped program may import.
 	equipment = []string{"testkit", "e2e", "infra/assembly", "infra/rehearsal", "infra/sam", "infra/cmd/rehearse", "infra/cmd/invoke"}
@@ -23,6 +27,10 @@ func isIn(pkg string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(pkg+"/", name+"/") })
 }
 
+func floorOf(pkg string) int {
+	return slices.IndexFunc(floors, func(floor string) bool { return isIn(pkg, floor) })
+}
+
 // brokenRule returns the rule that an import breaks, or nothing. Packages are named without "internal/".
 func brokenRule(from, to string) string {
 	switch {
@@ -30,14 +38,8 @@ func brokenRule(from, to string) string {
 		return ""
 	case isIn(to, equipment...):
 		return "nothing shipped imports test equipment"
-	case isIn(from, "base") && !isIn(to, "base"):
-		return "base imports only base"
-	case isIn(from, "store") && !isIn(to, "store", "base"):
-		return "store imports only store and base"
-	case isIn(from, features...) && isIn(to, "web", "app", "cli"):
-		return "no feature imports web, app or cli"
-	case isIn(from, "web") && isIn(to, "app", "cli"):
-		return "web imports neither app nor cli"
+	case floorOf(to) > floorOf(from):
+		return "imports point down the floors " + strings.Join(floors, ", ")
 	case isIn(to, adapters...) && !isIn(from, "app", "cli", "functions", "infra"):
 		return "only app, cli, functions and infra name an adapter"
 	case isIn(to, "analytics/tally") && !isIn(from, "analytics"):
@@ -78,7 +80,7 @@ func shippedImports(t *testing.T) map[string][]string {
 }
 
 func TestEveryImportKeepsTheRules(t *testing.T) {
-	groups := slices.Concat(features, []string{"web", "store", "app", "cli", "base", "testkit", "e2e", "cmd", "functions", "infra"})
+	groups := slices.Concat(floors, []string{"testkit", "e2e"})
 	imports := shippedImports(t)
 	if !slices.Contains(imports["web/redirect"], "hoplink/internal/link") {
 		t.Fatalf("the imports were not read: %v", imports)
@@ -102,11 +104,14 @@ func TestEachRuleRefusesSomething(t *testing.T) {
 		{"base/sheet", "link"},
 		{"store/table", "link"},
 		{"account", "web/visitor"},
-		{"link/sweep", "cli/client"},
+		{"upkeep/sweep", "cli/client"},
+		{"link/linkstore", "account"},
+		{"analytics/report", "service/shortener"},
+		{"service/shortener", "transfer/importer"},
 		{"web/api", "app/wiring"},
 		{"link/linkstore", "store/dynamo"},
 		{"web/gate", "store/sqlite"},
-		{"link/sweep", "analytics/tally"},
+		{"upkeep/sweep", "analytics/tally"},
 		{"app/serve", "testkit/hoptest"},
 		{"infra/stack", "infra/rehearsal"},
 	} {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -37,21 +38,21 @@ var barKind = table.RecordKind[barRecord]{Name: "bar", Newest: 1}
 
 func short(parts ...string) string { return table.Hash(parts...)[:shortHash] }
 
-func teamHash(team link.Ref) string { return table.Hash(team.ID)[:table.IDLength] }
+func teamHash(team named.Ref) string { return table.Hash(team.ID)[:table.IDLength] }
 
-func pageHash(team link.Ref, page link.Page) string {
+func pageHash(team named.Ref, page link.Page) string {
 	return table.Hash(team.ID, page.Host, strings.TrimRight(page.Path, "/"))
 }
 
 // wholeHash is an address's bar as earlier releases made it.
-func wholeHash(team link.Ref, address string) string {
+func wholeHash(team named.Ref, address string) string {
 	address, _, _ = strings.Cut(address, "#")
 	host, rest := link.SplitHost(address)
 	return table.Hash(team.ID, host, strings.TrimRight(link.Plain(rest), "/?&"))
 }
 
 // barOf returns the bar of one destination. Campaign parameters choose no page, so they are left out.
-func barOf(team link.Ref, address string) bar {
+func barOf(team named.Ref, address string) bar {
 	const most = 12
 	page := link.PageOf(address)
 	var folders, pairs string
@@ -83,7 +84,7 @@ func (b bar) parts() (page, team string, folders, pairs []string) {
 
 // reach is the pages that visitors can get to by one destination of a link.
 type reach struct {
-	team link.Ref
+	team named.Ref
 	page link.Page
 	// whole is the destination's wholeHash.
 	whole string

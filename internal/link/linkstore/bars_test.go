@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 )
@@ -19,7 +20,7 @@ func setBlocked(t *testing.T, store *linkstore.Store, code, reason string) {
 	must(t, err)
 }
 
-func isBarred(t *testing.T, store *linkstore.Store, team link.Ref, address string) bool {
+func isBarred(t *testing.T, store *linkstore.Store, team named.Ref, address string) bool {
 	t.Helper()
 	barred, err := store.IsBarred(t.Context(), &link.Link{Fields: link.Fields{Team: team}}, address)
 	must(t, err)
@@ -52,7 +53,7 @@ func TestWhichAddressesABlockBars(t *testing.T) {
 			t.Errorf("%s: barred is %v", address, got)
 		}
 	}
-	if isBarred(t, store, link.Ref{ID: "2", Name: team.Name}, blockedAddress) {
+	if isBarred(t, store, named.Ref{ID: "2", Name: team.Name}, blockedAddress) {
 		t.Error("another team is barred")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -44,7 +45,7 @@ type censusTaker struct {
 }
 
 // TakeCensus reads the index, and only a few links.
-func (s *Store) TakeCensus(ctx context.Context, team link.Ref, domains link.Scope) (Census, error) {
+func (s *Store) TakeCensus(ctx context.Context, team named.Ref, domains link.Scope) (Census, error) {
 	taker := censusTaker{Census: Census{Tags: map[string]int{}}, oldest: map[string]map[string]table.Key{}}
 	query := table.Query{Index: table.ListingIndex, Partition: team.ID, Descending: true, Limit: maxExamined}
 	for entry, err := range table.All(ctx, s.table, query) {
@@ -91,7 +92,7 @@ func (c *censusTaker) add(entry table.Item) {
 	}
 	for pair := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("?&#\n"+wholeMark, r) }) {
 		if name, value, _ := strings.Cut(pair, "="); slices.Contains(campaignParameters, name) {
-			c.note(name, link.Fold(link.Unescape(value)), entry.Key, maxCensusValues)
+			c.note(name, named.Fold(link.Unescape(value)), entry.Key, maxCensusValues)
 		}
 	}
 }
@@ -120,7 +121,7 @@ func (c *censusTaker) sampleKeys() []table.Key {
 	return slices.Compact(keys)
 }
 
-func (s *Store) readSamples(ctx context.Context, team link.Ref, keys []table.Key) (samples []link.Link, err error) {
+func (s *Store) readSamples(ctx context.Context, team named.Ref, keys []table.Key) (samples []link.Link, err error) {
 	for chunk := range slices.Chunk(keys, linksPerRead) {
 		items, err := s.table.BatchGet(ctx, chunk...)
 		if err != nil {

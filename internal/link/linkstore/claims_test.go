@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
@@ -14,7 +15,7 @@ import (
 
 var (
 	now  = time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC)
-	team = link.Ref{ID: "1", Name: "events"}
+	team = named.Ref{ID: "1", Name: "events"}
 	must = storetest.Must
 )
 

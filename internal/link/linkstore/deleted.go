@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -107,7 +108,7 @@ func (s *Store) DeletedAs(ctx context.Context, name link.Name) (found []Deleted,
 }
 
 // ListDeleted returns a page of a team's links that can be restored, and the cursor of the next page if there may be one.
-func (s *Store) ListDeleted(ctx context.Context, team link.Ref, cursor string, now time.Time) (page []Deleted, next string, err error) {
+func (s *Store) ListDeleted(ctx context.Context, team named.Ref, cursor string, now time.Time) (page []Deleted, next string, err error) {
 	const pageSize = 50
 	after, err := parseCursor(cursor)
 	if err != nil {

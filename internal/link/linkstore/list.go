@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -28,7 +29,7 @@ const (
 
 // Filter selects links of one team.
 type Filter struct {
-	Team link.Ref
+	Team named.Ref
 	// Text holds words that must all be in the code, a destination, the title or a tag, in any letter case.
 	Text string
 	// Tags must all be on a link, in any letter case.

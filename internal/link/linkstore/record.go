@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/link"
 	"hoplink/internal/store/due"
@@ -30,7 +31,7 @@ type record struct {
 	IsAlias bool   `json:"alias,omitzero"`
 	link.Fields
 	ExpiryKind     link.ExpiryKind `json:"expiry,omitzero"`
-	CreatedBy      link.Ref        `json:"by,omitzero"`
+	CreatedBy      named.Ref       `json:"by,omitzero"`
 	CreatedAt      time.Time       `json:"created,omitzero"`
 	UpdatedAt      time.Time       `json:"updated,omitzero"`
 	InQuota        bool            `json:"quota,omitzero"`
@@ -43,7 +44,7 @@ type record struct {
 	Lapsed         bool            `json:"lapsed,omitzero"`
 	Erased         bool            `json:"erased,omitzero"`
 	Lost           bool            `json:"lost,omitzero"`
-	FormerTeams    []link.Ref      `json:"formerTeams,omitempty"`
+	FormerTeams    []named.Ref     `json:"formerTeams,omitempty"`
 }
 
 // pointer leads to a link from a folded alias, from a team and URL, or from a bar.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
 )
@@ -33,7 +34,7 @@ func searchText(l link.Link) string {
 			}
 		}
 	}
-	return link.Fold(strings.Join(lines, "\n"))
+	return named.Fold(strings.Join(lines, "\n"))
 }
 
 // readable spells an address, or a part of one, with no percent escapes and no punycode.
@@ -70,11 +71,11 @@ type terms struct {
 type word struct{ typed, readable string }
 
 func termsOf(filter Filter) (wanted terms) {
-	for typed := range strings.FieldsSeq(link.Fold(filter.Text)) {
-		wanted.words = append(wanted.words, word{withPlainI(typed), withPlainI(cmp.Or(link.Fold(readable(typed)), typed))})
+	for typed := range strings.FieldsSeq(named.Fold(filter.Text)) {
+		wanted.words = append(wanted.words, word{withPlainI(typed), withPlainI(cmp.Or(named.Fold(readable(typed)), typed))})
 	}
 	for _, tag := range filter.Tags {
-		wanted.tags = append(wanted.tags, "\t"+link.Fold(tag)+"\t")
+		wanted.tags = append(wanted.tags, "\t"+named.Fold(tag)+"\t")
 	}
 	return wanted
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -44,7 +45,7 @@ func IsInSegment(l *link.Link) bool { return l.IsNested() || l.TakesPaths() }
 func asMember(l *link.Link) segmentRecord {
 	member := segmentRecord{TeamID: l.Team.ID, Until: l.HeldUntil()}
 	if l.Lost {
-		member.LostTeam = link.Fold(l.Team.Name)
+		member.LostTeam = named.Fold(l.Team.Name)
 	}
 	return member
 }
@@ -102,7 +103,7 @@ func (s *Store) ClaimSegment(ctx context.Context, l *link.Link, now time.Time) (
 
 // segmentTally sums up who holds a segment. Listed links decide, and where there are none, the tombstones of the last year.
 type segmentTally struct {
-	team                        link.Ref
+	team                        named.Ref
 	now                         time.Time
 	isOurs, isTheirs, wasTheirs bool
 }
@@ -110,7 +111,7 @@ type segmentTally struct {
 func (t *segmentTally) add(holder segmentRecord) {
 	isListed := holder.Until.IsZero()
 	switch {
-	case holder.TeamID == t.team.ID || holder.LostTeam != "" && holder.LostTeam == link.Fold(t.team.Name):
+	case holder.TeamID == t.team.ID || holder.LostTeam != "" && holder.LostTeam == named.Fold(t.team.Name):
 		t.isOurs = t.isOurs || isListed
 	case isListed:
 		t.isTheirs = true

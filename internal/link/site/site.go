@@ -4,20 +4,21 @@ package site
 import (
 	"slices"
 
-	"hoplink/internal/abuse/ban"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/table"
 )
 
 // Site is the settings of one domain. The zero value is a domain that nobody has changed.
 type Site struct {
 	// Teams may create links on the domain. Nil is all of them.
-	Teams       []link.Ref `json:"teams,omitzero"`
-	RootURL     string     `json:"rootUrl,omitzero"`
-	FallbackURL string     `json:"fallbackUrl,omitzero"`
-	ExpiredURL  string     `json:"expiredUrl,omitzero"`
-	NoPreviews  bool       `json:"noPreviews,omitzero"`
-	Brand       Brand      `json:"brand,omitzero"`
+	Teams       []named.Ref `json:"teams,omitzero"`
+	RootURL     string      `json:"rootUrl,omitzero"`
+	FallbackURL string      `json:"fallbackUrl,omitzero"`
+	ExpiredURL  string      `json:"expiredUrl,omitzero"`
+	NoPreviews  bool        `json:"noPreviews,omitzero"`
+	Brand       Brand       `json:"brand,omitzero"`
 	// AppleAppSiteAssociation and AssetLinks are JSON, as it is served.
 	AppleAppSiteAssociation string `json:"apple,omitzero"`
 	AssetLinks              string `json:"assetLinks,omitzero"`
@@ -52,8 +53,8 @@ type Texts struct {
 }
 
 // Admits reports whether a team may create links on the domain.
-func (s *Site) Admits(team link.Ref) bool {
-	return s.Teams == nil || slices.ContainsFunc(s.Teams, func(listed link.Ref) bool { return listed.ID == team.ID })
+func (s *Site) Admits(team named.Ref) bool {
+	return s.Teams == nil || slices.ContainsFunc(s.Teams, func(listed named.Ref) bool { return listed.ID == team.ID })
 }
 
 // Ending returns the state that visitors are told of a link that is not active, and the address that it or its domain

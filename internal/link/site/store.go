@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -125,7 +126,7 @@ func (s *Store) Edit(ctx context.Context, domain link.Domain, change func(*Site)
 }
 
 // Admit returns nil if a team may create links on a domain, and otherwise a problem about a field.
-func (s *Store) Admit(ctx context.Context, field string, domain link.Domain, team link.Ref) error {
+func (s *Store) Admit(ctx context.Context, field string, domain link.Domain, team named.Ref) error {
 	found, err := s.cacheOf(domain).Get(ctx, usersFreshFor)
 	// Nobody knows any more which teams had the domain. But every team needs the main one.
 	if err == nil && found.damage != nil && !domain.IsMain {
@@ -140,7 +141,7 @@ func (s *Store) Admit(ctx context.Context, field string, domain link.Domain, tea
 
 // DefaultFor returns the domain that a team prefers, given by its key, or else the first that the team may use.
 // Where it may use none, that is the main one.
-func (s *Store) DefaultFor(ctx context.Context, team link.Ref, preferred string) (link.Domain, error) {
+func (s *Store) DefaultFor(ctx context.Context, team named.Ref, preferred string) (link.Domain, error) {
 	if !s.HasSeveral() {
 		return s.Main(), nil
 	}

@@ -12,7 +12,7 @@ import (
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/shortener"
+	"hoplink/internal/service/shortener"
 )
 
 const idempotencyKey = contract.IdempotencyHeader

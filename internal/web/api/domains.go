@@ -5,7 +5,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/siteadmin"
+	"hoplink/internal/service/siteadmin"
 )
 
 func domainOperations(domains *siteadmin.Service, accounts *account.Directory) []operation {

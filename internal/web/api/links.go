@@ -6,7 +6,7 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/shortener"
+	"hoplink/internal/service/shortener"
 )
 
 func linkOperations(links *shortener.Service) []operation {

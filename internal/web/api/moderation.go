@@ -3,8 +3,8 @@ package api
 import (
 	"net/http"
 
-	"hoplink/internal/abuse/moderation"
 	"hoplink/internal/contract"
+	"hoplink/internal/service/moderation"
 )
 
 func moderationOperations(moderator *moderation.Service) []operation {

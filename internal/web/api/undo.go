@@ -5,7 +5,7 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/shortener"
+	"hoplink/internal/service/shortener"
 )
 
 func undoOperations(links *shortener.Service) []operation {

@@ -12,6 +12,7 @@ import (
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -108,7 +109,7 @@ func (r *request) typedFilter(kind, typed string) string {
 	case kind == "code" && pasted.IsOwn:
 		return pasted.Key()
 	case kind == "country":
-		return cmp.Or(countryCodes()[link.Fold(typed)], typed)
+		return cmp.Or(countryCodes()[named.Fold(typed)], typed)
 	case kind == "trigger" && strings.EqualFold(typed, nameOfLine(kind, click.TriggerQR)):
 		return click.TriggerQR
 	}

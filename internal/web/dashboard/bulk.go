@@ -11,8 +11,8 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 	"hoplink/internal/store/table"
 )
 

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"hoplink/internal/abuse/moderation"
 	"hoplink/internal/account"
 	"hoplink/internal/account/sso"
 	"hoplink/internal/analytics/report"
@@ -20,8 +19,9 @@ import (
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/shortener"
-	"hoplink/internal/link/siteadmin"
+	"hoplink/internal/service/moderation"
+	"hoplink/internal/service/shortener"
+	"hoplink/internal/service/siteadmin"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/auth"
 )

@@ -10,7 +10,7 @@ import (
 
 	"hoplink/internal/base/busy"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 const (

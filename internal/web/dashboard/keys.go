@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"hoplink/internal/account"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 )
 
 type keysView struct {
@@ -30,7 +30,7 @@ type keysView struct {
 
 // IsOwn reports whether the keys are the viewer's own.
 func (v keysView) IsOwn() bool {
-	return !v.Holder.IsTeam && link.Fold(v.Holder.Name) == link.Fold(v.Caller.User.Name)
+	return !v.Holder.IsTeam && named.Fold(v.Holder.Name) == named.Fold(v.Caller.User.Name)
 }
 
 // ExpiryOptions offers only what the viewer's own key allows.

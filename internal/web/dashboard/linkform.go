@@ -7,7 +7,7 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 const localTime = "2006-01-02T15:04"

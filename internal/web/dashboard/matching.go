@@ -14,7 +14,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/fieldtext"
+	"hoplink/internal/contract/fieldtext"
 )
 
 // A change to all links that match is chosen, previewed, and then made in steps. Each step is a form of its own,

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"hoplink/internal/account"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 )
 
 var roleOptions = []option{{"viewer", "Viewer"}, {"editor", "Editor"}, {"owner", "Owner"}}
@@ -47,7 +47,7 @@ func (r *request) changeMembers() (outcome, error) {
 	user := strings.TrimSpace(r.PostFormValue("user"))
 	var current contract.Membership
 	for _, member := range members.Members {
-		if link.Fold(member.User) == link.Fold(user) {
+		if named.Fold(member.User) == named.Fold(user) {
 			current = member
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 	"hoplink/internal/web/statscsv"
 )
 
@@ -45,7 +45,7 @@ var countryCodes = sync.OnceValue(func() map[string]string {
 		for second := 'A'; second <= 'Z'; second++ {
 			code := string([]rune{first, second})
 			if region, err := language.ParseRegion(code); err == nil && region.IsCountry() && region.Canonicalize() == region {
-				codes[link.Fold(nameOfLine("country", code))] = code
+				codes[named.Fold(nameOfLine("country", code))] = code
 			}
 		}
 	}

@@ -16,8 +16,8 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/once"
 )

@@ -16,9 +16,9 @@ import (
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/shortener"
-	"hoplink/internal/link/transfer/importer"
-	"hoplink/internal/link/transfer/linkfile"
+	"hoplink/internal/service/shortener"
+	"hoplink/internal/transfer/importer"
+	"hoplink/internal/transfer/linkfile"
 )
 
 // An import keeps no state on the server. The browser sends the whole file, compressed, with every step, and says how

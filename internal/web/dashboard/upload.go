@@ -11,8 +11,8 @@ import (
 
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/link/transfer/linkfile"
-	"hoplink/internal/link/transfer/workbook"
+	"hoplink/internal/transfer/linkfile"
+	"hoplink/internal/transfer/workbook"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 )
 
 const usersPath = "/app/users"
@@ -256,7 +256,7 @@ func (r *request) deleteUser() (outcome, error) {
 		if asked.Keys, err = r.keysThatStop(name); err != nil {
 			return outcome{}, err
 		}
-		if link.Fold(name) == link.Fold(r.caller.User.Name) {
+		if named.Fold(name) == named.Fold(r.caller.User.Name) {
 			asked.Detail = "That is you, so you will be signed out for good. " + asked.Detail
 		}
 		return outcome{}, asked

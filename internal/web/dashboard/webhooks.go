@@ -11,7 +11,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/journal"
+	"hoplink/internal/journal"
 )
 
 type webhooksView struct {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/agent"
@@ -16,6 +15,7 @@ import (
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/password"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/once"

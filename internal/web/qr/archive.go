@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/sheet"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -42,10 +43,10 @@ func FileName(name string) string {
 func (a *Archive) Add(name link.Name, l contract.Link, image []byte) error {
 	base := FileName(name.String())
 	unique := base
-	for n := 2; a.taken[link.Fold(unique)]; n++ {
+	for n := 2; a.taken[named.Fold(unique)]; n++ {
 		unique = fmt.Sprintf("%s (%d)", base, n)
 	}
-	a.taken[link.Fold(unique)] = true
+	a.taken[named.Fold(unique)] = true
 	fileName := unique + "." + a.format
 	a.index = append(a.index, lists.Convert([]string{fileName, l.ShortURL, l.Title, l.URL, l.State}, sheet.Text))
 	file, err := a.create(fileName)

@@ -11,8 +11,8 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
-	"hoplink/internal/link/shortener"
-	"hoplink/internal/link/siteadmin"
+	"hoplink/internal/service/shortener"
+	"hoplink/internal/service/siteadmin"
 )
 
 // The limits of an archive, which keep it within what API Gateway waits for and what Lambda can return.

@@ -8,8 +8,8 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/rgb"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-	"hoplink/internal/link/fieldtext"
 
 	barcode "github.com/boombuler/barcode/qr"
 )

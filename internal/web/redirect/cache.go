@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/age"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/table"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/page"
 	"hoplink/internal/web/visitor"

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/link/site"
 	"hoplink/internal/store/stream"

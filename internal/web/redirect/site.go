@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"hoplink/internal/abuse/ban"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/site"
 	"hoplink/internal/web/page"
 	"hoplink/internal/web/routes"

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 )
 
 // Arrival is a visitor at a link.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"hoplink/internal/abuse/ban"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
 	"hoplink/internal/link/site"
 )
 

@@ -17,8 +17,8 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/link/shortener"
-	"hoplink/internal/link/siteadmin"
+	"hoplink/internal/service/shortener"
+	"hoplink/internal/service/siteadmin"
 	"hoplink/internal/web/auth"
 )
 

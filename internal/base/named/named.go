@@ -1,0 +1,16 @@
+// Package named holds what the names of users, teams and links have in common.
+package named
+
+import (
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Ref points at a user or a team. The ID decides: one that is created later under the same name is another.
+type Ref struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Fold returns the spelling that all letter cases of a text share.
+func Fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }

@@ -1,0 +1,40 @@
+// Package moderation is how abuse is reported and taken down: the blocklist, blocks of single links, and reports.
+package moderation
+
+import (
+	"time"
+
+	"hoplink/internal/account/audit"
+	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/journal"
+	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/store/table"
+)
+
+// Service moderates the links in a table.
+type Service struct {
+	table   table.Table
+	links   *linkstore.Store
+	log     *audit.Log
+	journal *journal.Journal
+	bans    *ban.Cache
+	limiter *ratelimit.Limiter
+	domains link.Domains
+	now     func() time.Time
+}
+
+// New returns the service. It tells the cache of the changes that it makes.
+func New(t table.Table, bans *ban.Cache, limiter *ratelimit.Limiter, log *audit.Log, domains link.Domains, now func() time.Time) *Service {
+	return &Service{
+		table:   t,
+		links:   linkstore.New(t),
+		log:     log,
+		journal: journal.New(t, log, now),
+		bans:    bans,
+		limiter: limiter,
+		domains: domains,
+		now:     now,
+	}
+}

@@ -1,0 +1,95 @@
+package shortener
+
+import (
+	"context"
+	"time"
+
+	"hoplink/internal/base/text"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
+)
+
+// describe adds to the document what other items know: clicks, viewers, bans and uses.
+func (s *Service) describe(ctx context.Context, l link.Link) (contract.Link, error) {
+	total, err := s.statistics.Total(ctx, l.ID)
+	if err != nil {
+		return contract.Link{}, err
+	}
+	viewers, formerViewers, err := s.accounts.Existing(ctx, l.Viewers)
+	if err != nil {
+		return contract.Link{}, err
+	}
+	bans, err := s.bans.Get(ctx, bansFreshFor)
+	if err != nil {
+		return contract.Link{}, err
+	}
+	stopping := bans.Stopping(&l)
+	state, err := s.links.StateOf(ctx, &l, link.Circumstances{Now: s.now(), IsBanned: stopping != nil})
+	if err != nil {
+		return contract.Link{}, err
+	}
+
+	document := s.document(l, state)
+	document.Clicks += total.Clicks
+	document.Bots = total.Bots
+	if total.LastClick > 0 {
+		document.LastClickedAt = new(time.Unix(total.LastClick, 0).UTC())
+	}
+	document.Viewers, document.FormerViewers = viewers, formerViewers
+	document.Stopped = explainBan(stopping)
+	return document, nil
+}
+
+// describeNew is describe for a link that has no clicks here yet. It cannot fail, which matters once the link is stored.
+func (s *Service) describeNew(ctx context.Context, l link.Link) contract.Link {
+	bans, _ := s.bans.Get(ctx, bansFreshFor) // They were read when the link was vetted, so even after an error there is a list.
+	stopping := bans.Stopping(&l)
+	document := s.document(l, l.StateIn(link.Circumstances{Now: s.now(), IsBanned: stopping != nil}))
+	document.Stopped = explainBan(stopping)
+	return document
+}
+
+// explainBan says why a ban, which may be nil, stops a link.
+// The text is short enough to be the reason of a block, which is what an import turns it into.
+func explainBan(stopping *ban.Entry) string {
+	if stopping == nil {
+		return ""
+	}
+	if stopping.Team != "" {
+		return "Its team is suspended or deleted."
+	}
+	explanation := stopping.Domain + stopping.Prefix + " is on the blocklist"
+	if stopping.Reason == "" {
+		explanation += "."
+	} else {
+		explanation += ": " + stopping.Reason
+	}
+	return text.Shorten(explanation, link.MaxReason)
+}
+
+// document returns what the link itself knows.
+func (s *Service) document(l link.Link, state link.State) contract.Link {
+	document := fieldsDocument(l.Fields)
+	document.Code = l.Code
+	document.LinkDomain = contract.DomainOf(s.sites.Domains, l.Name)
+	document.DomainRemoved = s.sites.Of(l.Domain).IsRemoved
+	document.ShortURL = s.sites.ShortURL(l.Name)
+	if l.IsRemnant() {
+		document.Swept = true
+		document.URL = l.ExpiredURL
+	}
+	if l.IsAlias {
+		document.Alias = l.Code
+	}
+	document.State = string(state)
+	document.Renews = l.Renews(s.settings)
+	document.Clicks = l.ImportedClicks
+	document.CreatedAt = l.CreatedAt.Truncate(time.Millisecond)
+	document.CreatedBy = l.CreatedBy.Name
+	document.ETag = etag(l)
+	document.ID = l.ID
+	return document
+}
+
+func etag(l link.Link) string { return `"` + l.Version + `"` }

@@ -1,0 +1,185 @@
+package shortener
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"hoplink/internal/account"
+	"hoplink/internal/analytics/erasure"
+	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
+	"hoplink/internal/base/problem"
+	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/service/eraser"
+	"hoplink/internal/service/moderation"
+	"hoplink/internal/store/table"
+)
+
+// erasuresPerMinute is low because each has the sweep go through its teams' logs.
+const erasuresPerMinute = 30
+
+// erasable is what is stored under a name of the link that is to be erased.
+type erasable struct {
+	link link.Link
+	// holder has the name now. It is the link itself or its tombstone, unless the code has been used again.
+	holder link.Link
+	// deleted is set if the link can still be restored.
+	deleted *linkstore.Deleted
+}
+
+// Erase deletes a link, or a deleted one, with no way back, and removes its destinations, its title and its history.
+// Where several links have had the name, it takes an id to say which.
+func (s *Service) Erase(ctx context.Context, caller account.Caller, name link.Name, id, ifMatch string) error {
+	if err := caller.Authorize(account.EraseLinks, account.AnyTeam); err != nil {
+		return err
+	}
+	var target erasable
+	var teams []named.Ref
+	err := table.Retry(func() (err error) {
+		if target, err = s.findErasable(ctx, caller, name, id); err != nil {
+			return err
+		}
+		if err := s.refuseErasure(ctx, caller, target, ifMatch); err != nil {
+			return err
+		}
+		if teams, err = s.teamsThatHad(ctx, target.link); err != nil {
+			return err
+		}
+		if target.link.Erased { // A repeat only does again what may have failed after the transaction.
+			return nil
+		}
+		return s.erase(ctx, caller, target, teams)
+	})
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	traces := eraser.Eraser{Links: s.table, Journal: s.journal}
+	if err := traces.Clear(ctx, caller, target.link.ID, target.link.Name, teams); err != nil {
+		return err
+	}
+	if !target.link.Erased {
+		for _, former := range teams[1:] {
+			err = errors.Join(err, s.journal.ErasedElsewhere(ctx, caller, target.link, former))
+		}
+	}
+	return errors.Join(err, s.table.Scrub(ctx))
+}
+
+func (s *Service) findErasable(ctx context.Context, caller account.Caller, name link.Name, id string) (erasable, error) {
+	// The holder is read first, so that a restore after either read makes the erasure conflict.
+	holder, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
+	if errors.Is(err, table.ErrNotFound) {
+		return erasable{}, s.sites.NotFound(name)
+	}
+	if err != nil {
+		return erasable{}, err
+	}
+	deleted, err := s.deletedFor(ctx, caller, name, id)
+	if err != nil {
+		return erasable{}, err
+	}
+	var candidates []erasable
+	for _, kept := range deleted {
+		exact, err := s.links.Get(ctx, kept.Name)
+		if err != nil {
+			return erasable{}, fmt.Errorf("read the holder of %s: %w", kept.Name, err)
+		}
+		if exact.ID == kept.ID && exact.IsListed() {
+			return erasable{}, table.ErrConflict
+		}
+		candidates = append(candidates, erasable{link: kept.Link, holder: exact, deleted: &kept})
+	}
+	isNamed := (id == "" || id == holder.ID) && caller.May(account.ReadLinks, account.OnLink(&holder))
+	// A bare tombstone is taken only if there is nothing else, since it may be that of a link which has been erased already.
+	if isNamed && (holder.IsListed() || candidates == nil) {
+		candidates = append(candidates, erasable{link: holder, holder: holder})
+	}
+	switch len(candidates) {
+	case 0:
+		return erasable{}, s.notFound(name, id)
+	case 1:
+		return candidates[0], nil
+	}
+	return erasable{}, errSeveralLinks(holder.Name, candidates)
+}
+
+func errSeveralLinks(name link.Name, candidates []erasable) error {
+	const mostNamed = 5
+	choices := lists.Convert(candidates[max(len(candidates)-mostNamed, 0):], func(candidate erasable) string {
+		if candidate.deleted == nil {
+			return candidate.link.ID + " leads to " + problem.Quote(candidate.link.URL) + " now."
+		}
+		return candidate.link.ID + " led to " + problem.Quote(candidate.link.URL) + ", and is deleted."
+	})
+	return problem.New(http.StatusConflict, "several_links", "%d links have had the code %s. Choose one by its id, with --id or ?id=. %s",
+		len(candidates), problem.Quote(name.String()), strings.Join(choices, " ")).At("id")
+}
+
+func (s *Service) refuseErasure(ctx context.Context, caller account.Caller, target erasable, ifMatch string) error {
+	if err := caller.Authorize(account.EraseLinks, account.OnLink(&target.link)); err != nil {
+		return err
+	}
+	if target.holder.ID == target.link.ID && target.holder.Blocked != "" {
+		return problem.New(http.StatusForbidden, "link_blocked", "A blocked link cannot be erased. An admin must lift its block first.")
+	}
+	if err := s.refuseReported(ctx, caller, target.link, "erase"); err != nil {
+		return err
+	}
+	if !matchesETag(target.holder, ifMatch) {
+		return errLinkChanged
+	}
+	return s.accounts.Take(ctx, caller, 1, perMinute("erasures#"+caller.User.ID, erasuresPerMinute, "erasures a minute"))
+}
+
+// refuseReported keeps a team from getting a link out of an admin's reach while a report about it waits.
+func (s *Service) refuseReported(ctx context.Context, caller account.Caller, l link.Link, verb string) error {
+	if caller.May(account.Moderate, account.Own) {
+		return nil
+	}
+	isReported, err := moderation.IsReported(ctx, s.table, l)
+	if isReported {
+		return problem.New(http.StatusForbidden, "link_reported", "A visitor has reported this link, so for now only an admin can %s it.", verb)
+	}
+	return err
+}
+
+// teamsThatHad returns the link's team, and then the others whose logs can have its clicks.
+func (s *Service) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, error) {
+	names, err := s.links.FormerTeams(ctx, l.ID)
+	if err != nil {
+		return nil, err
+	}
+	teams := []named.Ref{l.Team}
+	for _, name := range append(names, lists.Convert(l.FormerTeams, func(team named.Ref) string { return team.Name })...) {
+		team, exists, err := s.accounts.FindTeam(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if exists && !slices.Contains(teams, team) {
+			teams = append(teams, team)
+		}
+	}
+	return teams, nil
+}
+
+func (s *Service) erase(ctx context.Context, caller account.Caller, target erasable, teams []named.Ref) error {
+	now := s.now().UTC()
+	writes, err := s.journal.Erased(ctx, caller, target.link)
+	if err != nil {
+		return err
+	}
+	writes = append(writes, erasure.Begin(target.link.ID, teams, now.Add(s.settings.PurgeDelay()))...)
+	if target.deleted != nil {
+		writes = append(writes, target.deleted.Discard())
+	}
+	if target.holder.ID == target.link.ID {
+		return s.links.Erase(ctx, target.holder, now, writes...)
+	}
+	return problem.Wrap(s.table.Write(ctx, append(writes, linkstore.Unchanged(target.holder))...), "erase link %s", target.link.Name)
+}
