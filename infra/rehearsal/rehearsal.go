@@ -155,7 +155,7 @@ func (r *Rehearsal) createFirstKey() (err error) {
 	r.Links = dynamo.New(dynamodb.NewFromConfig(r.config), r.Assembly.Home.Output(awsenv.LinksTableOutput))
 	r.Statistics = dynamo.New(dynamodb.NewFromConfig(r.config), r.Assembly.Home.Output(awsenv.StatisticsTableOutput))
 	accounts := wiring.New(r.Links, settings.Settings{}, time.Now).Accounts
-	r.AdminKey, err = accounts.FirstKey(r.ctx, r.options.AdminKey)
+	r.AdminKey, err = accounts.Keys.First(r.ctx, r.options.AdminKey)
 	return err
 }
 

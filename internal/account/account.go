@@ -19,40 +19,49 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// Directory is the accounts in the links table.
+// Directory is the accounts in the links table, with a service for each job.
 type Directory struct {
+	*records
+	Callers  *Callers
+	Sessions *Sessions
+	Users    *Users
+	Teams    *Teams
+	Keys     *Keys
+	Limits   *Limits
+	Audit    *AuditLog
+}
+
+// records is the reading and writing of accounts that the services share. It checks no rights.
+type records struct {
 	table    table.Table
-	limiter  *ratelimit.Limiter
-	bans     *ban.Cache
-	sites    *site.Store
 	settings settings.Settings
 	now      func() time.Time
+	log      *audit.Log
 
-	log     *audit.Log
-	callers *otter.Cache[credential, knownCaller]
-	// usedOn holds the last day on which this instance has recorded a use of each key.
-	usedOn  *otter.Cache[string, time.Time]
-	strikes *otter.Cache[strike, int]
-	userIDs *otter.Cache[table.Key, knownID]
+	// A write to any account empties both caches.
+	knownCallers *otter.Cache[credential, knownCaller]
+	userIDs      *otter.Cache[table.Key, knownID]
+}
+
+func newCache[Key comparable, Value any]() *otter.Cache[Key, Value] {
+	return otter.Must(&otter.Options[Key, Value]{MaximumSize: 10_000})
 }
 
 // New returns the directory in a table.
 func New(
 	t table.Table, limiter *ratelimit.Limiter, bans *ban.Cache, sites *site.Store, s settings.Settings, now func() time.Time,
 ) *Directory {
-	return &Directory{
-		table:    t,
-		limiter:  limiter,
-		bans:     bans,
-		sites:    sites,
-		settings: s,
-		now:      now,
-		log:      audit.New(t, s.AuditDays, now),
-		callers:  otter.Must(&otter.Options[credential, knownCaller]{MaximumSize: 10_000}),
-		usedOn:   otter.Must(&otter.Options[string, time.Time]{MaximumSize: 10_000}),
-		strikes:  otter.Must(&otter.Options[strike, int]{MaximumSize: 10_000}),
-		userIDs:  otter.Must(&otter.Options[table.Key, knownID]{MaximumSize: 10_000}),
-	}
+	r := &records{table: t, settings: s, now: now, log: audit.New(t, s.AuditDays, now)}
+	r.knownCallers, r.userIDs = newCache[credential, knownCaller](), newCache[table.Key, knownID]()
+	d := &Directory{records: r}
+	d.Limits = &Limits{records: r, limiter: limiter, strikes: newCache[strike, int]()}
+	d.Callers = &Callers{records: r, limits: d.Limits, usedOn: newCache[string, time.Time]()}
+	d.Teams = &Teams{records: r, bans: bans, sites: sites}
+	d.Users = &Users{records: r, callers: d.Callers, teams: d.Teams}
+	d.Keys = &Keys{records: r, callers: d.Callers, teams: d.Teams, users: d.Users}
+	d.Sessions = &Sessions{records: r, limiter: limiter, callers: d.Callers, teams: d.Teams, users: d.Users}
+	d.Audit = &AuditLog{log: r.log, sites: sites, limits: d.Limits, teams: d.Teams}
+	return d
 }
 
 // parseName checks the name of a user or a team.
@@ -74,11 +83,11 @@ func nameKey(partition, name string) table.Key {
 }
 
 // write changes accounts, in a way that this instance sees at once.
-func (d *Directory) write(ctx context.Context, writes ...table.Write) error {
-	defer d.callers.InvalidateAll()
-	defer d.userIDs.InvalidateAll()
-	return d.table.Write(ctx, writes...)
+func (r *records) write(ctx context.Context, writes ...table.Write) error {
+	defer r.knownCallers.InvalidateAll()
+	defer r.userIDs.InvalidateAll()
+	return r.table.Write(ctx, writes...)
 }
 
 // Log returns the audit log.
-func (d *Directory) Log() *audit.Log { return d.log }
+func (r *records) Log() *audit.Log { return r.log }

@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/table"
 )
 
@@ -19,31 +20,39 @@ const (
 	eventsPerRead = 10
 )
 
-// Record returns the write that puts what a caller has done into the audit log.
-func (d *Directory) Record(by Caller, event audit.Event) table.Write {
-	event.By = by.User.Name
-	return d.log.Record(event)
+// AuditLog lets admins and owners read the audit log.
+type AuditLog struct {
+	log    *audit.Log
+	sites  *site.Store
+	limits *Limits
+	teams  *Teams
 }
 
-// Audit returns a page of the audit log. With no team named, that is all of it for an admin, and the default team's for an owner.
-func (d *Directory) Audit(ctx context.Context, caller Caller, query contract.AuditQuery) (contract.AuditPage, error) {
-	teamID, err := d.auditedTeam(ctx, caller, query.Team)
+// Record returns the write that puts what a caller has done into the audit log.
+func (r *records) Record(by Caller, event audit.Event) table.Write {
+	event.By = by.User.Name
+	return r.log.Record(event)
+}
+
+// Read returns a page of the audit log. With no team named, that is all of it for an admin, and the default team's for an owner.
+func (a *AuditLog) Read(ctx context.Context, caller Caller, query contract.AuditQuery) (contract.AuditPage, error) {
+	teamID, err := a.auditedTeam(ctx, caller, query.Team)
 	if err != nil {
 		return contract.AuditPage{}, err
 	}
-	page, err := d.log.Read(ctx, teamID, d.withPastedSubject(query))
+	page, err := a.log.Read(ctx, teamID, a.withPastedSubject(query))
 	if err != nil {
 		return contract.AuditPage{}, err
 	}
-	return page.AuditPage, d.TakeReads(ctx, caller, page.Examined/eventsPerRead)
+	return page.AuditPage, a.limits.TakeReads(ctx, caller, page.Examined/eventsPerRead)
 }
 
 // maxDownloadedBytes keeps a download, with one more page, within what Lambda can answer.
 const maxDownloadedBytes = 5 << 20
 
-// AuditCSV returns every event that a query selects, or refuses if they are too many.
-func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.AuditQuery) ([]byte, error) {
-	teamID, err := d.auditedTeam(ctx, caller, query.Team)
+// CSV returns every event that a query selects, or refuses if they are too many.
+func (a *AuditLog) CSV(ctx context.Context, caller Caller, query contract.AuditQuery) ([]byte, error) {
+	teamID, err := a.auditedTeam(ctx, caller, query.Team)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +63,7 @@ func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.
 			return nil, problem.Invalid("from", "too_many_events",
 				"These dates have too many events for one download. Choose fewer days, or use hop audit --csv, which has no limit.")
 		}
-		page, err := d.log.Read(ctx, teamID, d.withPastedSubject(query))
+		page, err := a.log.Read(ctx, teamID, a.withPastedSubject(query))
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +74,7 @@ func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.
 		}
 		query.Cursor = page.Next
 	}
-	if err := d.TakeReads(ctx, caller, examined/eventsPerRead); err != nil {
+	if err := a.limits.TakeReads(ctx, caller, examined/eventsPerRead); err != nil {
 		return nil, err
 	}
 	zone, _ := time.LoadLocation(query.Zone) // Reading has checked it.
@@ -73,17 +82,17 @@ func (d *Directory) AuditCSV(ctx context.Context, caller Caller, query contract.
 }
 
 // auditedTeam returns no id for the whole log.
-func (d *Directory) auditedTeam(ctx context.Context, caller Caller, name string) (id string, err error) {
+func (a *AuditLog) auditedTeam(ctx context.Context, caller Caller, name string) (id string, err error) {
 	if name == "" && caller.May(SeeOtherTeams, Own) {
 		return "", caller.Authorize(ReadAudit, AnyTeam)
 	}
-	team, err := d.TeamFor(ctx, caller, ReadAudit, name)
+	team, err := a.teams.For(ctx, caller, ReadAudit, name)
 	return team.ID, err
 }
 
 // withPastedSubject takes one of Hop's short links to mean the name that the log has for it.
-func (d *Directory) withPastedSubject(query contract.AuditQuery) contract.AuditQuery {
-	if pasted := d.sites.ParsePasted(query.Subject); pasted.IsOwn && pasted.Code != "" {
+func (a *AuditLog) withPastedSubject(query contract.AuditQuery) contract.AuditQuery {
+	if pasted := a.sites.ParsePasted(query.Subject); pasted.IsOwn && pasted.Code != "" {
 		query.Subject = pasted.String()
 	}
 	return query

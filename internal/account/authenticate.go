@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"hoplink/internal/base/age"
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
@@ -23,6 +25,14 @@ var errKeyBlocked = problem.New(http.StatusTooManyRequests, "key_blocked",
 	"This key is blocked for a while, because it kept calling while over its limit. Honour Retry-After.")
 
 var errSuspended = problem.New(http.StatusForbidden, "suspended", "This user or their team is suspended. Ask an admin.")
+
+// Callers finds out who has sent a request.
+type Callers struct {
+	*records
+	limits *Limits
+	// usedOn holds the last day on which this instance has recorded a use of each key.
+	usedOn *otter.Cache[string, time.Time]
+}
 
 // credential is what a caller has shown: a key, or a sign-in at the provider as a user.
 type credential struct {
@@ -41,55 +51,55 @@ type knownCaller struct {
 }
 
 // WithoutKey returns the caller of a request that has no key. The network is where it came from, for rate limits.
-func (d *Directory) WithoutKey(ctx context.Context, network string) (Caller, error) {
+func (c *Callers) WithoutKey(ctx context.Context, network string) (Caller, error) {
 	caller := Caller{User: Anonymous, Team: Anonymous, Network: network, seats: []seat{{team: anonymousTeam, role: editor}}}
-	if d.settings.AnonymousLinksPerMinute == 0 {
+	if c.settings.AnonymousLinksPerMinute == 0 {
 		return caller, nil
 	}
 	caller.scope = createScope
-	return caller, d.takeCall(ctx, caller)
+	return caller, c.limits.takeCall(ctx, caller)
 }
 
 // ByKey returns the caller who has the secret, and counts the call against the key's limit.
-func (d *Directory) ByKey(ctx context.Context, secret, network string) (Caller, error) {
-	return d.admit(ctx, credential{KeyHash: table.Hash(strings.TrimSpace(secret))}, network)
+func (c *Callers) ByKey(ctx context.Context, secret, network string) (Caller, error) {
+	return c.admit(ctx, credential{KeyHash: table.Hash(strings.TrimSpace(secret))}, network)
 }
 
-func (d *Directory) admit(ctx context.Context, shown credential, network string) (Caller, error) {
-	caller, err := d.holder(ctx, shown)
+func (c *Callers) admit(ctx context.Context, shown credential, network string) (Caller, error) {
+	caller, err := c.holder(ctx, shown)
 	if err != nil {
 		return Caller{}, err
 	}
 	caller.Network = network
-	if err := d.takeCall(ctx, caller); err != nil {
+	if err := c.limits.takeCall(ctx, caller); err != nil {
 		return Caller{}, err
 	}
-	d.noteUse(ctx, shown.KeyHash)
+	c.noteUse(ctx, shown.KeyHash)
 	return caller, nil
 }
 
 // Recheck returns the caller in their default team, with the rights that they have now, and counts no call.
-func (d *Directory) Recheck(ctx context.Context, earlier Caller) (Caller, error) {
+func (c *Callers) Recheck(ctx context.Context, earlier Caller) (Caller, error) {
 	if earlier.IsAnonymous() {
 		return earlier, nil
 	}
-	caller, err := d.holder(ctx, earlier.credential)
+	caller, err := c.holder(ctx, earlier.credential)
 	caller.Network = earlier.Network
 	caller.sessionToken = earlier.sessionToken
 	return caller, err
 }
 
 // holder returns whose credential it is, or why it does not work.
-func (d *Directory) holder(ctx context.Context, shown credential) (Caller, error) {
-	known, ok := d.callers.GetIfPresent(shown)
-	now := d.now()
+func (c *Callers) holder(ctx context.Context, shown credential) (Caller, error) {
+	known, ok := c.knownCallers.GetIfPresent(shown)
+	now := c.now()
 	if !ok || !age.IsUnder(callerFreshFor, known.loaded, now) {
 		var err error
-		if known, err = d.load(ctx, shown); err != nil {
+		if known, err = c.load(ctx, shown); err != nil {
 			return Caller{}, err
 		}
 		known.loaded = now
-		d.callers.Set(shown, known)
+		c.knownCallers.Set(shown, known)
 	}
 	if now.Before(known.blockedUntil) {
 		return Caller{}, errKeyBlocked.After(known.blockedUntil.Sub(now))
@@ -97,36 +107,36 @@ func (d *Directory) holder(ctx context.Context, shown credential) (Caller, error
 	return known.caller, nil
 }
 
-func (d *Directory) load(ctx context.Context, shown credential) (known knownCaller, err error) {
+func (c *Callers) load(ctx context.Context, shown credential) (known knownCaller, err error) {
 	var key keyRecord
 	if shown.KeyHash == "" {
-		known.caller, err = d.loadSignedIn(ctx, shown)
+		known.caller, err = c.loadSignedIn(ctx, shown)
 	} else {
-		key, known.caller, err = d.loadByKey(ctx, shown.KeyHash)
+		key, known.caller, err = c.loadByKey(ctx, shown.KeyHash)
 	}
 	if err != nil {
 		return known, err
 	}
 	known.caller.credential = shown
 	if !known.caller.May(ExceedLimits, Own) {
-		known.blockedUntil, err = d.blockedUntil(ctx, shown, key)
+		known.blockedUntil, err = c.limits.blockedUntil(ctx, shown, key)
 	}
 	return known, err
 }
 
-func (d *Directory) loadSignedIn(ctx context.Context, shown credential) (Caller, error) {
-	user, _, err := userKind.Load(ctx, d.table, userKey(shown.User.Name))
+func (c *Callers) loadSignedIn(ctx context.Context, shown credential) (Caller, error) {
+	user, _, err := userKind.Load(ctx, c.table, userKey(shown.User.Name))
 	if err != nil {
 		return Caller{}, err
 	}
 	if user.ID != shown.User.ID || user.Identity != shown.Identity || user.Identity == "" {
 		return Caller{}, ErrNoKey
 	}
-	return d.callerOf(ctx, user, fullScope)
+	return c.callerOf(ctx, user, fullScope)
 }
 
-func (d *Directory) loadByKey(ctx context.Context, hash string) (key keyRecord, caller Caller, err error) {
-	key, version, err := keyKind.Load(ctx, d.table, hashKey(hash))
+func (c *Callers) loadByKey(ctx context.Context, hash string) (key keyRecord, caller Caller, err error) {
+	key, version, err := keyKind.Load(ctx, c.table, hashKey(hash))
 	if err != nil {
 		return key, caller, err
 	}
@@ -135,14 +145,14 @@ func (d *Directory) loadByKey(ctx context.Context, hash string) (key keyRecord, 
 	}
 	user := key.standIn()
 	if !key.isTeams() {
-		if user, _, err = userKind.Load(ctx, d.table, userKey(key.User)); err != nil {
+		if user, _, err = userKind.Load(ctx, c.table, userKey(key.User)); err != nil {
 			return key, caller, err
 		}
 		if user.ID != key.UserID {
 			return key, caller, errUnknownKey
 		}
 	}
-	if caller, err = d.callerOf(ctx, user, key.Scope); err != nil {
+	if caller, err = c.callerOf(ctx, user, key.Scope); err != nil {
 		return key, caller, err
 	}
 	if key.isTeams() && caller.seats == nil {
@@ -150,16 +160,16 @@ func (d *Directory) loadByKey(ctx context.Context, hash string) (key keyRecord, 
 	}
 	caller.KeyID = key.ID
 	caller.isTeamKey = key.isTeams()
-	if d.now().Before(key.ExpiresAt) { // The last admin key works past its expiry, and must be able to create its successor.
+	if c.now().Before(key.ExpiresAt) { // The last admin key works past its expiry, and must be able to create its successor.
 		caller.KeyExpires = key.ExpiresAt
 	}
-	return key, caller, d.refuseLapsed(ctx, user, key)
+	return key, caller, c.refuseLapsed(ctx, user, key)
 }
 
 // callerOf refuses a user who is suspended, or whose teams all are.
-func (d *Directory) callerOf(ctx context.Context, user userRecord, allowed scope) (Caller, error) {
+func (c *Callers) callerOf(ctx context.Context, user userRecord, allowed scope) (Caller, error) {
 	caller := Caller{User: user.ref(), LinksPerMinute: user.LinksPerMinute, MaxLinks: user.MaxLinks, account: user, scope: allowed}
-	teams, err := d.loadTeams(ctx, user.teamRefs())
+	teams, err := c.loadTeams(ctx, user.teamRefs())
 	if err != nil {
 		return Caller{}, err
 	}
@@ -169,7 +179,7 @@ func (d *Directory) callerOf(ctx context.Context, user userRecord, allowed scope
 		}
 	}
 	if caller.seats == nil && user.TeamID != "" && !user.Admin { // Otherwise they would be told that they are in no team.
-		if _, _, err := teamKind.Load(ctx, d.table, teamKey(user.Team)); err != nil {
+		if _, _, err := teamKind.Load(ctx, c.table, teamKey(user.Team)); err != nil {
 			return Caller{}, err
 		}
 	}

@@ -24,42 +24,42 @@ func CheckFirstKey(secret string) error {
 	return nil
 }
 
-// FirstKey creates the user "admin" and returns their key, which is the given secret or a new one.
-func (d *Directory) FirstKey(ctx context.Context, secret string) (string, error) {
-	users, err := d.table.Query(ctx, table.Query{Partition: UsersPartition, Limit: 1})
+// First creates the user "admin" and returns their key, which is the given secret or a new one.
+func (k *Keys) First(ctx context.Context, secret string) (string, error) {
+	users, err := k.table.Query(ctx, table.Query{Partition: UsersPartition, Limit: 1})
 	if err != nil {
 		return "", fmt.Errorf("look for users: %w", err)
 	}
 	if len(users) > 0 {
 		return "", ErrInitialised
 	}
-	return d.RecoverAdmin(ctx, secret)
+	return k.RecoverAdmin(ctx, secret)
 }
 
 // RecoverAdmin gives the user "admin" one more key, creating or reinstating that user if need be.
 // It asks for no rights, since it is for someone who has access to the table itself.
-func (d *Directory) RecoverAdmin(ctx context.Context, secret string) (string, error) {
+func (k *Keys) RecoverAdmin(ctx context.Context, secret string) (string, error) {
 	if err := CheckFirstKey(secret); err != nil {
 		return "", err
 	}
 	const name = "admin"
 	by := Named("set-up")
-	before, version, err := userKind.Load(ctx, d.table, userKey(name))
+	before, version, err := userKind.Load(ctx, k.table, userKey(name))
 	if err != nil {
 		return "", err
 	}
 	change := userChange{before: before, after: before, version: version}
 	var joining []table.Write
 	if version == table.Absent {
-		change.after = d.newUser(name)
-		if joining, err = d.placeInTeam(ctx, by, &change, name); err != nil {
+		change.after = k.users.newUser(name)
+		if joining, err = k.users.placeInTeam(ctx, by, &change, name); err != nil {
 			return "", err
 		}
 	}
 	change.after.Admin = true
 	change.after.Suspended = false
-	key, issuing := d.issue(by, keyring{user: change.after}, wantedKey{name: "set-up", scope: fullScope, secret: secret})
-	if err := d.replaceUser(ctx, by, change, slices.Concat(joining, issuing)...); err != nil {
+	key, issuing := k.issue(by, keyring{user: change.after}, wantedKey{name: "set-up", scope: fullScope, secret: secret})
+	if err := k.users.replaceUser(ctx, by, change, slices.Concat(joining, issuing)...); err != nil {
 		return "", err
 	}
 	return key.Key, nil

@@ -15,25 +15,25 @@ import (
 var byProvider = Named("single sign-on")
 
 // rulesFor returns the rules that hold for someone in these groups.
-func (d *Directory) rulesFor(groups []string) []settings.GroupRule {
+func (s *Sessions) rulesFor(groups []string) []settings.GroupRule {
 	isForOthers := func(rule settings.GroupRule) bool { return !slices.Contains(groups, rule.Group) }
-	return slices.DeleteFunc(d.settings.SignIn.GroupRules(), isForOthers)
+	return slices.DeleteFunc(s.settings.SignIn.GroupRules(), isForOthers)
 }
 
 // mayJoin goes by the domains if there is a list of them, and otherwise by the groups.
-func (d *Directory) mayJoin(address string, groups []string) bool {
-	if domains := d.settings.SignIn.Domains; domains != nil {
+func (s *Sessions) mayJoin(address string, groups []string) bool {
+	if domains := s.settings.SignIn.Domains; domains != nil {
 		return slices.Contains(domains, address[strings.LastIndex(address, "@")+1:])
 	}
-	return len(d.rulesFor(groups)) > 0
+	return len(s.rulesFor(groups)) > 0
 }
 
 // applyGroups gives a user what their groups get now, and takes away what groups gave them and no longer do.
 // It returns the writes that must go with that.
-func (d *Directory) applyGroups(ctx context.Context, change *userChange, groups []string) (writes []table.Write, err error) {
+func (s *Sessions) applyGroups(ctx context.Context, change *userChange, groups []string) (writes []table.Write, err error) {
 	user := &change.after
-	rules := d.rulesFor(groups)
-	if writes, err = d.applyRoles(ctx, user, rules); err != nil {
+	rules := s.rulesFor(groups)
+	if writes, err = s.applyRoles(ctx, user, rules); err != nil {
 		return nil, err
 	}
 	isAdminByGroups := slices.ContainsFunc(rules, func(rule settings.GroupRule) bool { return rule.Team == "" })
@@ -42,7 +42,7 @@ func (d *Directory) applyGroups(ctx context.Context, change *userChange, groups 
 		user.Admin = true
 		user.AdminByGroups = true
 	case !isAdminByGroups && user.AdminByGroups:
-		guard, err := d.keepAnAdmin(ctx, user.ID, "")
+		guard, err := s.keepAnAdmin(ctx, user.ID, "")
 		if errors.Is(err, errLastAdmin) {
 			slog.Warn("a user has left the admins' group, and stays an admin because no other has a key", "user", user.Name)
 			return writes, nil
@@ -55,13 +55,13 @@ func (d *Directory) applyGroups(ctx context.Context, change *userChange, groups 
 		user.AdminByGroups = false
 	}
 	// Where groups decide on teams, a newcomer gets only those. Otherwise they need a team to create links in.
-	if change.version == table.Absent && d.settings.SignIn.Groups == nil {
-		return d.placeInTeam(ctx, byProvider, change, "")
+	if change.version == table.Absent && s.settings.SignIn.Groups == nil {
+		return s.users.placeInTeam(ctx, byProvider, change, "")
 	}
 	return writes, nil
 }
 
-func (d *Directory) applyRoles(ctx context.Context, user *userRecord, rules []settings.GroupRule) (writes []table.Write, err error) {
+func (s *Sessions) applyRoles(ctx context.Context, user *userRecord, rules []settings.GroupRule) (writes []table.Write, err error) {
 	roles := map[table.Key]role{}
 	for _, rule := range rules {
 		roles[teamKey(rule.Team)] = higher(roles[teamKey(rule.Team)], role(rule.Role))
@@ -72,11 +72,11 @@ func (d *Directory) applyRoles(ctx context.Context, user *userRecord, rules []se
 		if rule.Team == "" || slices.ContainsFunc(user.memberships(), isIn) {
 			continue
 		}
-		team, join, err := d.joinTeam(ctx, rule.Team)
+		team, join, err := s.teams.joinTeam(ctx, rule.Team)
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, d.withFounding(byProvider, team, join)...)
+		writes = append(writes, s.teams.withFounding(byProvider, team, join)...)
 		user.setMembership(membership{Team: team.ref(), FromGroups: roles[teamKey(rule.Team)]})
 	}
 	for _, member := range user.memberships() {

@@ -52,16 +52,16 @@ func attemptKey(attempt string) table.Key {
 var errAttemptUsed = problem.New(http.StatusForbidden, "sign_in_used", "This sign-in has been used already. Start again.")
 
 // CheckAttempt refuses a sign-in that has begun a session already, or that comes from a network with too many.
-func (d *Directory) CheckAttempt(ctx context.Context, attempt, network string) error {
+func (s *Sessions) CheckAttempt(ctx context.Context, attempt, network string) error {
 	limit := ratelimit.Limit{Name: "sign-ins#" + network, Most: 600, Window: time.Minute, What: "sign-ins a minute for each address"}
-	if err := d.limiter.Take(ctx, 1, limit); err != nil {
+	if err := s.limiter.Take(ctx, 1, limit); err != nil {
 		return err
 	}
-	return d.refuseUsed(ctx, attempt)
+	return s.refuseUsed(ctx, attempt)
 }
 
-func (d *Directory) refuseUsed(ctx context.Context, attempt string) error {
-	_, err := d.table.Get(ctx, attemptKey(attempt), table.Consistent)
+func (s *Sessions) refuseUsed(ctx context.Context, attempt string) error {
+	_, err := s.table.Get(ctx, attemptKey(attempt), table.Consistent)
 	switch {
 	case err == nil:
 		return errAttemptUsed
@@ -71,24 +71,24 @@ func (d *Directory) refuseUsed(ctx context.Context, attempt string) error {
 	return fmt.Errorf("look for an earlier use of a sign-in: %w", err)
 }
 
-// BeginProviderSession lets someone in as their user, whom it links or creates the first time. It returns the session's token.
-func (d *Directory) BeginProviderSession(ctx context.Context, person Identity) (token string, err error) {
+// BeginAtProvider lets someone in as their user, whom it links or creates the first time. It returns the session's token.
+func (s *Sessions) BeginAtProvider(ctx context.Context, person Identity) (token string, err error) {
 	token = rand.Text()
 	err = table.Retry(func() error {
-		if err := d.refuseUsed(ctx, person.Attempt); err != nil {
+		if err := s.refuseUsed(ctx, person.Attempt); err != nil {
 			return err
 		}
-		change, writes, err := d.findPerson(ctx, person)
+		change, writes, err := s.findPerson(ctx, person)
 		if err != nil {
 			return err
 		}
 		user := &change.after
-		user.SignedInAt = d.now().UTC()
-		joining, err := d.applyGroups(ctx, &change, person.Groups)
+		user.SignedInAt = s.now().UTC()
+		joining, err := s.applyGroups(ctx, &change, person.Groups)
 		if err != nil {
 			return err
 		}
-		if err := d.refuseSuspended(ctx, *user); err != nil {
+		if err := s.refuseSuspended(ctx, *user); err != nil {
 			return err
 		}
 		spent := table.NewItem(attemptKey(person.Attempt), nil)
@@ -96,17 +96,17 @@ func (d *Directory) BeginProviderSession(ctx context.Context, person Identity) (
 		signedIn := audit.Event{Action: audit.UserSignedIn, Subject: user.Name, Detail: "at the provider"}
 		writes = append(slices.Concat(writes, joining),
 			table.Put(spent, table.Absent),
-			d.putSession(token, credential{User: user.ref(), Identity: user.Identity}, user.Suspensions, ProviderSessionLife),
-			d.Record(Caller{User: user.ref()}, signedIn))
-		return d.replaceUser(ctx, byProvider, change, writes...)
+			s.putSession(token, credential{User: user.ref(), Identity: user.Identity}, user.Suspensions, ProviderSessionLife),
+			s.Record(Caller{User: user.ref()}, signedIn))
+		return s.users.replaceUser(ctx, byProvider, change, writes...)
 	})
 	return token, err
 }
 
 // refuseSuspended is callerOf's check for a user whose teams may be about to be created.
-func (d *Directory) refuseSuspended(ctx context.Context, user userRecord) error {
+func (r *records) refuseSuspended(ctx context.Context, user userRecord) error {
 	refs := user.teamRefs()
-	teams, err := d.loadTeams(ctx, refs)
+	teams, err := r.loadTeams(ctx, refs)
 	hasActiveTeam := slices.ContainsFunc(refs, func(team named.Ref) bool { return !teams[team.ID].Suspended })
 	if user.Suspended || len(refs) > 0 && !hasActiveTeam && !user.Admin {
 		return errSuspended
@@ -115,23 +115,23 @@ func (d *Directory) refuseSuspended(ctx context.Context, user userRecord) error 
 }
 
 // findPerson returns the user whom someone signs in as, and for a first sign-in the write that links them.
-func (d *Directory) findPerson(ctx context.Context, person Identity) (change userChange, linking []table.Write, err error) {
-	known, pointerVersion, err := identityKind.Load(ctx, d.table, identityKey(person.hash()))
+func (s *Sessions) findPerson(ctx context.Context, person Identity) (change userChange, linking []table.Write, err error) {
+	known, pointerVersion, err := identityKind.Load(ctx, s.table, identityKey(person.hash()))
 	if err != nil {
 		return change, nil, err
 	}
 	if pointerVersion != table.Absent {
-		change.before, change.version, err = userKind.Load(ctx, d.table, userKey(known.Name))
+		change.before, change.version, err = userKind.Load(ctx, s.table, userKey(known.Name))
 		change.after = change.before
 		if err != nil || change.before.Identity == person.hash() {
 			return change, nil, err
 		}
 	}
-	if change, err = d.findByAddress(ctx, person); err != nil {
+	if change, err = s.findByAddress(ctx, person); err != nil {
 		return change, nil, err
 	}
 	change.after.Identity = person.hash()
-	change.after.LinkedAt = cmp.Or(change.after.LinkedAt, d.now().UTC())
+	change.after.LinkedAt = cmp.Or(change.after.LinkedAt, s.now().UTC())
 	pointer := identityKind.Encode(identityKey(person.hash()), change.after.ref())
 	return change, []table.Write{table.Put(pointer, pointerVersion)}, nil
 }
@@ -151,7 +151,7 @@ func lowerASCII(address string) string {
 }
 
 // findByAddress returns the user whose name is a newcomer's address, or a new one if the newcomer may join.
-func (d *Directory) findByAddress(ctx context.Context, person Identity) (change userChange, err error) {
+func (s *Sessions) findByAddress(ctx context.Context, person Identity) (change userChange, err error) {
 	address := lowerASCII(person.Email)
 	quoted := problem.Quote(address)
 	switch {
@@ -162,13 +162,13 @@ func (d *Directory) findByAddress(ctx context.Context, person Identity) (change 
 	case !named.IsValid(address) || !norm.NFC.IsNormalString(address):
 		return change, refuseSignIn("invalid_address", "%s is too long for a user's name, or has signs that a name cannot.", quoted)
 	}
-	if change.before, change.version, err = userKind.Load(ctx, d.table, userKey(address)); err != nil {
+	if change.before, change.version, err = userKind.Load(ctx, s.table, userKey(address)); err != nil {
 		return change, err
 	}
 	change.after = change.before
 	switch {
-	case change.version == table.Absent && d.mayJoin(address, person.Groups):
-		change.after = d.newUser(address)
+	case change.version == table.Absent && s.mayJoin(address, person.Groups):
+		change.after = s.users.newUser(address)
 	case change.version == table.Absent:
 		return change, refuseSignIn("address_not_allowed", "%s has no access to this Hop. Ask an admin to add you.", quoted)
 	case change.before.Identity != "" && change.before.Identity != person.hash() || lowerASCII(change.before.Name) != address:

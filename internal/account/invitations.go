@@ -36,24 +36,24 @@ var errInvitationOver = problem.New(http.StatusGone, "invitation_over",
 func invitationKey(hash string) table.Key { return table.Alone("invitation#" + hash) }
 
 // Invite returns an address that gives a user a key, once. It ends any earlier invitation of theirs.
-func (d *Directory) Invite(ctx context.Context, caller Caller, name string) (contract.Invitation, error) {
+func (k *Keys) Invite(ctx context.Context, caller Caller, name string) (contract.Invitation, error) {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return contract.Invitation{}, err
 	}
 	secret := rand.Text()
-	issued := invitation{Expires: d.now().UTC().Truncate(time.Second).Add(invitationLife), KeyExpires: caller.KeyExpires}
+	issued := invitation{Expires: k.now().UTC().Truncate(time.Second).Add(invitationLife), KeyExpires: caller.KeyExpires}
 	if !issued.KeyExpires.IsZero() && issued.KeyExpires.Before(issued.Expires) {
 		issued.Expires = issued.KeyExpires
 	}
 	err := table.Retry(func() error {
-		user, version, err := d.user(ctx, name)
+		user, version, err := k.user(ctx, name)
 		if err != nil {
 			return err
 		}
 		if user.Suspended {
 			return problem.New(http.StatusConflict, "suspended", "%s is suspended. Resume the user first.", problem.Quote(user.Name))
 		}
-		if d.lapseOf(user, keyRecord{CreatedAt: d.now()}).stateAt(d.now()) == contract.KeyPaused {
+		if k.lapseOf(user, keyRecord{CreatedAt: k.now()}).stateAt(k.now()) == contract.KeyPaused {
 			return problem.New(http.StatusConflict, "key_paused",
 				"The keys of %s are paused, and so would a new one be. They must sign in at the provider.", problem.Quote(user.Name))
 		}
@@ -61,32 +61,32 @@ func (d *Directory) Invite(ctx context.Context, caller Caller, name string) (con
 		user.Invitation = table.Hash(secret)
 		item := invitationKind.Encode(invitationKey(user.Invitation), issued)
 		item.Expires = issued.Expires
-		invited := d.Record(caller, audit.Event{Action: audit.UserInvited, Subject: user.Name})
-		return problem.Wrap(d.write(ctx, table.Put(item, table.Absent), user.put(version), invited), "invite user %s", user.Name)
+		invited := k.Record(caller, audit.Event{Action: audit.UserInvited, Subject: user.Name})
+		return problem.Wrap(k.write(ctx, table.Put(item, table.Absent), user.put(version), invited), "invite user %s", user.Name)
 	})
-	address := d.settings.BaseURL + InvitationPath + secret
+	address := k.settings.BaseURL + InvitationPath + secret
 	return contract.Invitation{URL: address, ExpiresAt: issued.Expires, KeyExpiresAt: issued.KeyExpires}, err
 }
 
 // CancelInvitation ends a user's open invitation.
-func (d *Directory) CancelInvitation(ctx context.Context, caller Caller, name string) error {
+func (k *Keys) CancelInvitation(ctx context.Context, caller Caller, name string) error {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return err
 	}
 	return table.Retry(func() error {
-		user, version, err := d.user(ctx, name)
+		user, version, err := k.user(ctx, name)
 		if err != nil || user.Invitation == "" {
 			return err
 		}
 		ended := table.Delete(invitationKey(user.Invitation), table.AnyVersion)
 		user.Invitation = ""
-		event := d.Record(caller, audit.Event{Action: audit.UserEdited, Subject: user.Name, Detail: "invitation cancelled"})
-		return problem.Wrap(d.write(ctx, ended, user.put(version), event), "cancel the invitation of %s", user.Name)
+		event := k.Record(caller, audit.Event{Action: audit.UserEdited, Subject: user.Name, Detail: "invitation cancelled"})
+		return problem.Wrap(k.write(ctx, ended, user.put(version), event), "cancel the invitation of %s", user.Name)
 	})
 }
 
 // withInvitations describes some users, each with their open invitation.
-func (d *Directory) withInvitations(ctx context.Context, users ...userRecord) ([]contract.User, error) {
+func (r *records) withInvitations(ctx context.Context, users ...userRecord) ([]contract.User, error) {
 	documents := make([]contract.User, len(users))
 	var keys []table.Key
 	for i, user := range users {
@@ -95,11 +95,11 @@ func (d *Directory) withInvitations(ctx context.Context, users ...userRecord) ([
 			keys = append(keys, invitationKey(user.Invitation))
 		}
 	}
-	items, err := d.table.BatchGet(ctx, keys...)
+	items, err := r.table.BatchGet(ctx, keys...)
 	for i, user := range users {
 		if item, isInvited := items[invitationKey(user.Invitation)]; isInvited {
 			issued, _ := invitationKind.Decode(item) // One that cannot be read opens nothing.
-			if d.now().Before(issued.Expires) {
+			if r.now().Before(issued.Expires) {
 				documents[i].InvitedUntil = issued.Expires
 			}
 		}
@@ -108,20 +108,20 @@ func (d *Directory) withInvitations(ctx context.Context, users ...userRecord) ([
 }
 
 // Invited returns the name of the user whom an invitation is for, and when their key will expire if it will. It does not use it up.
-func (d *Directory) Invited(ctx context.Context, secret string) (name string, keyExpires time.Time, err error) {
-	issued, user, _, err := d.openInvitation(ctx, secret)
+func (k *Keys) Invited(ctx context.Context, secret string) (name string, keyExpires time.Time, err error) {
+	issued, user, _, err := k.openInvitation(ctx, secret)
 	return user.Name, issued.KeyExpires, err
 }
 
-func (d *Directory) openInvitation(ctx context.Context, secret string) (issued invitation, user userRecord, version string, err error) {
+func (k *Keys) openInvitation(ctx context.Context, secret string) (issued invitation, user userRecord, version string, err error) {
 	hash := table.Hash(secret)
-	if issued, _, err = invitationKind.Load(ctx, d.table, invitationKey(hash)); err != nil {
+	if issued, _, err = invitationKind.Load(ctx, k.table, invitationKey(hash)); err != nil {
 		return issued, user, "", err
 	}
-	if !d.now().Before(issued.Expires) {
+	if !k.now().Before(issued.Expires) {
 		return issued, user, "", errInvitationOver
 	}
-	user, version, err = userKind.Load(ctx, d.table, userKey(issued.User.Name))
+	user, version, err = userKind.Load(ctx, k.table, userKey(issued.User.Name))
 	if err == nil && user.Invitation != hash {
 		err = errInvitationOver
 	}
@@ -129,31 +129,31 @@ func (d *Directory) openInvitation(ctx context.Context, secret string) (issued i
 }
 
 // AcceptInvitation uses an invitation up, and returns the user's new key. It leaves the invitation alone if that key would not work.
-func (d *Directory) AcceptInvitation(ctx context.Context, secret string) (key contract.Key, err error) {
+func (k *Keys) AcceptInvitation(ctx context.Context, secret string) (key contract.Key, err error) {
 	err = table.Retry(func() error {
-		issued, user, version, err := d.openInvitation(ctx, secret)
+		issued, user, version, err := k.openInvitation(ctx, secret)
 		if err != nil {
 			return err
 		}
-		caller, err := d.callerOf(ctx, user, fullScope)
+		caller, err := k.callers.callerOf(ctx, user, fullScope)
 		if err != nil {
 			return err
 		}
 		ring := keyring{user: user}
-		if ring.keys, err = d.keysOf(ctx, user.ID); err != nil {
+		if ring.keys, err = k.keysOf(ctx, user.ID); err != nil {
 			return err
 		}
 		if err := ring.refuseMore(); err != nil {
 			return err
 		}
 		var writes []table.Write
-		key, writes = d.issue(caller, ring, wantedKey{name: "invitation", scope: fullScope, expires: issued.KeyExpires})
+		key, writes = k.issue(caller, ring, wantedKey{name: "invitation", scope: fullScope, expires: issued.KeyExpires})
 		if key.State == contract.KeyPaused {
-			return d.errPaused(user)
+			return k.errPaused(user)
 		}
 		writes = append(writes, table.Delete(invitationKey(user.Invitation), table.AnyVersion))
 		user.Invitation = ""
-		return problem.Wrap(d.write(ctx, append(writes, user.put(version))...), "accept the invitation of %s", user.Name)
+		return problem.Wrap(k.write(ctx, append(writes, user.put(version))...), "accept the invitation of %s", user.Name)
 	})
 	return key, err
 }

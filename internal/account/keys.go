@@ -35,6 +35,14 @@ type keyRecord struct {
 	BlockedUntil time.Time `json:"blockedUntil,omitzero"`
 }
 
+// Keys issues and revokes keys, and the invitations that lead to one.
+type Keys struct {
+	*records
+	callers *Callers
+	teams   *Teams
+	users   *Users
+}
+
 var keyKind = table.RecordKind[keyRecord]{Name: "key", Newest: 2}
 
 func hashKey(hash string) table.Key { return table.Alone(KeyPartition + hash) }
@@ -93,36 +101,36 @@ type keyring struct {
 	touch table.Write
 }
 
-func (d *Directory) keysOf(ctx context.Context, holderID string) ([]keyRecord, error) {
-	return keyKind.LoadAll(ctx, d.table, keysPartition(holderID))
+func (r *records) keysOf(ctx context.Context, holderID string) ([]keyRecord, error) {
+	return keyKind.LoadAll(ctx, r.table, keysPartition(holderID))
 }
 
 // keyringFor returns a holder's keys, if the caller may do the action that goes with its kind.
-func (d *Directory) keyringFor(ctx context.Context, caller Caller, holder Holder, onUser, onTeam Action) (ring keyring, err error) {
+func (k *Keys) keyringFor(ctx context.Context, caller Caller, holder Holder, onUser, onTeam Action) (ring keyring, err error) {
 	if holder.IsTeam {
-		team, version, err := d.teamFor(ctx, caller, onTeam, holder.Name)
+		team, version, err := k.teams.teamFor(ctx, caller, onTeam, holder.Name)
 		if err != nil {
 			return ring, err
 		}
 		ring = keyring{team: team.ref(), touch: team.put(version)}
 	} else {
-		user, version, err := d.userFor(ctx, caller, onUser, holder.Name)
+		user, version, err := k.userFor(ctx, caller, onUser, holder.Name)
 		if err != nil {
 			return ring, err
 		}
 		ring = keyring{user: user, touch: user.put(version)}
 	}
-	ring.keys, err = d.keysOf(ctx, cmp.Or(ring.user.ID, ring.team.ID))
+	ring.keys, err = k.keysOf(ctx, cmp.Or(ring.user.ID, ring.team.ID))
 	return ring, err
 }
 
-// Keys lists a holder's keys, without their secrets.
-func (d *Directory) Keys(ctx context.Context, caller Caller, holder Holder) (contract.Keys, error) {
-	ring, err := d.keyringFor(ctx, caller, holder, ReadUser, ReadTeam)
+// List lists a holder's keys, without their secrets.
+func (k *Keys) List(ctx context.Context, caller Caller, holder Holder) (contract.Keys, error) {
+	ring, err := k.keyringFor(ctx, caller, holder, ReadUser, ReadTeam)
 	if err != nil {
 		return contract.Keys{}, err
 	}
-	lastUses, err := d.lastUses(ctx, ring.keys)
+	lastUses, err := k.lastUses(ctx, ring.keys)
 	if err != nil {
 		return contract.Keys{}, err
 	}
@@ -130,17 +138,17 @@ func (d *Directory) Keys(ctx context.Context, caller Caller, holder Holder) (con
 	for i, key := range ring.keys {
 		list.Keys[i] = key.document()
 		list.Keys[i].LastUsedAt = lastUses[key.ID]
-		if list.Keys[i].State, err = d.stateOf(ctx, ring.user, key); err != nil {
+		if list.Keys[i].State, err = k.stateOf(ctx, ring.user, key); err != nil {
 			return contract.Keys{}, err
 		}
 	}
 	return list, nil
 }
 
-// RevokeKey ends a key, and with it the sessions that it began.
-func (d *Directory) RevokeKey(ctx context.Context, caller Caller, holder Holder, id string) error {
+// Revoke ends a key, and with it the sessions that it began.
+func (k *Keys) Revoke(ctx context.Context, caller Caller, holder Holder, id string) error {
 	return table.Retry(func() error {
-		ring, err := d.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
+		ring, err := k.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
 		if err != nil {
 			return err
 		}
@@ -148,21 +156,21 @@ func (d *Directory) RevokeKey(ctx context.Context, caller Caller, holder Holder,
 		if i < 0 {
 			return problem.NotFound("key", id)
 		}
-		writes := append(ring.keys[i].deletion(), ring.touch, d.Record(caller, ring.keys[i].event(audit.KeyRevoked)))
+		writes := append(ring.keys[i].deletion(), ring.touch, k.Record(caller, ring.keys[i].event(audit.KeyRevoked)))
 		if ring.user.Admin {
-			guard, err := d.keepAnAdmin(ctx, "", id)
+			guard, err := k.keepAnAdmin(ctx, "", id)
 			if err != nil {
 				return err
 			}
 			writes = append(writes, guard)
 		}
-		return problem.Wrap(d.write(ctx, writes...), "revoke key %s of %s", id, holder.Name)
+		return problem.Wrap(k.write(ctx, writes...), "revoke key %s of %s", id, holder.Name)
 	})
 }
 
 // deleteWithKeys applies the writes that delete a holder, which ends all its keys. Any further transactions only clear those up.
-func (d *Directory) deleteWithKeys(ctx context.Context, holderID string, writes []table.Write) error {
-	keys, err := d.keysOf(ctx, holderID)
+func (r *records) deleteWithKeys(ctx context.Context, holderID string, writes []table.Write) error {
+	keys, err := r.keysOf(ctx, holderID)
 	if err != nil {
 		return err
 	}
@@ -170,7 +178,7 @@ func (d *Directory) deleteWithKeys(ctx context.Context, holderID string, writes 
 		writes = append(writes, key.deletion()...)
 	}
 	for part := range slices.Chunk(writes, table.MaxWrites) {
-		if err := d.write(ctx, part...); err != nil {
+		if err := r.write(ctx, part...); err != nil {
 			return err
 		}
 	}

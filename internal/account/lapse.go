@@ -27,9 +27,9 @@ func (l lapse) isLaterThan(other lapse) bool {
 }
 
 // lapseOf returns the earlier of a key's expiry and its pause, which comes when its user has not been to the provider for too long.
-func (d *Directory) lapseOf(user userRecord, key keyRecord) lapse {
+func (r *records) lapseOf(user userRecord, key keyRecord) lapse {
 	expiry := lapse{at: key.ExpiresAt, state: contract.KeyExpired}
-	signIn := d.settings.SignIn
+	signIn := r.settings.SignIn
 	isOlderThanLinking := !key.CreatedAt.After(user.LinkedAt)
 	if !signIn.IsOn() || user.LinkedAt.IsZero() || isOlderThanLinking && signIn.KeyDays == 0 {
 		return expiry
@@ -42,36 +42,36 @@ func (d *Directory) lapseOf(user userRecord, key keyRecord) lapse {
 }
 
 // stateOf spares the last admin key, so that neither an oversight nor a broken provider locks everyone out.
-func (d *Directory) stateOf(ctx context.Context, user userRecord, key keyRecord) (string, error) {
-	state := d.lapseOf(user, key).stateAt(d.now())
+func (r *records) stateOf(ctx context.Context, user userRecord, key keyRecord) (string, error) {
+	state := r.lapseOf(user, key).stateAt(r.now())
 	if state == contract.KeyActive {
 		return state, nil
 	}
 	if user.Admin && key.Scope == fullScope {
-		last, err := d.lastAdminKey(ctx)
+		last, err := r.lastAdminKey(ctx)
 		if err != nil || last == key.ID {
 			return contract.KeyActive, err
 		}
 	}
-	if !key.ExpiresAt.IsZero() && !d.now().Before(key.ExpiresAt) { // Signing in would not bring this one back.
+	if !key.ExpiresAt.IsZero() && !r.now().Before(key.ExpiresAt) { // Signing in would not bring this one back.
 		return contract.KeyExpired, nil
 	}
 	return state, nil
 }
 
-func (d *Directory) refuseLapsed(ctx context.Context, user userRecord, key keyRecord) error {
-	state, err := d.stateOf(ctx, user, key)
+func (r *records) refuseLapsed(ctx context.Context, user userRecord, key keyRecord) error {
+	state, err := r.stateOf(ctx, user, key)
 	switch state {
 	case contract.KeyExpired:
 		return problem.New(http.StatusUnauthorized, "key_expired", "This key expired on %s.", key.ExpiresAt.Format(time.RFC3339))
 	case contract.KeyPaused:
-		return d.errPaused(user)
+		return r.errPaused(user)
 	}
 	return err
 }
 
-func (d *Directory) errPaused(user userRecord) error {
+func (r *records) errPaused(user userRecord) error {
 	return problem.New(http.StatusUnauthorized, "key_paused",
 		"The keys of %s are paused, after a long time without a sign-in at the provider. To resume them, sign in at %s/app/login/sso.",
-		user.Name, d.settings.BaseURL)
+		user.Name, r.settings.BaseURL)
 }

@@ -22,8 +22,8 @@ type adminKey struct {
 	lapse      lapse
 }
 
-func (d *Directory) adminKeys(ctx context.Context) (found []adminKey, err error) {
-	users, err := userKind.LoadAll(ctx, d.table, UsersPartition)
+func (r *records) adminKeys(ctx context.Context) (found []adminKey, err error) {
+	users, err := userKind.LoadAll(ctx, r.table, UsersPartition)
 	if err != nil {
 		return nil, err
 	}
@@ -31,13 +31,13 @@ func (d *Directory) adminKeys(ctx context.Context) (found []adminKey, err error)
 		if !user.Admin || user.Suspended {
 			continue
 		}
-		keys, err := d.keysOf(ctx, user.ID)
+		keys, err := r.keysOf(ctx, user.ID)
 		if err != nil {
 			return nil, err
 		}
 		for _, key := range keys {
 			if key.Scope == fullScope {
-				found = append(found, adminKey{id: key.ID, userID: user.ID, lapse: d.lapseOf(user, key)})
+				found = append(found, adminKey{id: key.ID, userID: user.ID, lapse: r.lapseOf(user, key)})
 			}
 		}
 	}
@@ -54,8 +54,8 @@ func lastOf(keys []adminKey) (last adminKey) {
 }
 
 // lastAdminKey returns the id of the admin key that lapses last.
-func (d *Directory) lastAdminKey(ctx context.Context) (string, error) {
-	keys, err := d.adminKeys(ctx)
+func (r *records) lastAdminKey(ctx context.Context) (string, error) {
+	keys, err := r.adminKeys(ctx)
 	return lastOf(keys).id, err
 }
 
@@ -64,18 +64,18 @@ var errLastAdmin = problem.New(http.StatusConflict, "last_admin",
 
 // keepAnAdmin refuses to do without a user or a key if no admin would have a key that works.
 // A key that has lapsed does not count, or it would come back to life as the last one. The change must go with the write.
-func (d *Directory) keepAnAdmin(ctx context.Context, withoutUser, withoutKey string) (table.Write, error) {
-	_, version, err := adminGuardKind.Load(ctx, d.table, adminGuardKey)
+func (r *records) keepAnAdmin(ctx context.Context, withoutUser, withoutKey string) (table.Write, error) {
+	_, version, err := adminGuardKind.Load(ctx, r.table, adminGuardKey)
 	if err != nil {
 		return table.Write{}, err
 	}
-	keys, err := d.adminKeys(ctx)
+	keys, err := r.adminKeys(ctx)
 	if err != nil {
 		return table.Write{}, err
 	}
 	last := lastOf(keys)
 	staysUsable := func(key adminKey) bool {
-		works := key.id == last.id || key.lapse.stateAt(d.now()) == contract.KeyActive
+		works := key.id == last.id || key.lapse.stateAt(r.now()) == contract.KeyActive
 		return works && key.userID != withoutUser && key.id != withoutKey
 	}
 	if !slices.ContainsFunc(keys, staysUsable) {

@@ -23,22 +23,22 @@ var lastUseKind = table.RecordKind[lastUse]{Name: "last use of a key", Newest: 1
 func lastUseKey(keyHash string) table.Key { return table.Alone(LastUsePartition + keyHash) }
 
 // noteUse costs an instance one write a day for each key. A failure fails no request.
-func (d *Directory) noteUse(ctx context.Context, keyHash string) {
-	today := d.now().UTC().Truncate(settings.Day)
-	if noted, _ := d.usedOn.GetIfPresent(keyHash); keyHash == "" || noted.Equal(today) {
+func (c *Callers) noteUse(ctx context.Context, keyHash string) {
+	today := c.now().UTC().Truncate(settings.Day)
+	if noted, _ := c.usedOn.GetIfPresent(keyHash); keyHash == "" || noted.Equal(today) {
 		return
 	}
-	d.usedOn.Set(keyHash, today)
+	c.usedOn.Set(keyHash, today)
 	item := lastUseKind.Encode(lastUseKey(keyHash), lastUse{Day: today})
-	if err := d.table.Write(context.WithoutCancel(ctx), table.Put(item, table.AnyVersion)); err != nil {
+	if err := c.table.Write(context.WithoutCancel(ctx), table.Put(item, table.AnyVersion)); err != nil {
 		slog.Warn("record the use of a key", "err", err)
-		d.usedOn.Invalidate(keyHash)
+		c.usedOn.Invalidate(keyHash)
 	}
 }
 
 // lastUses returns the day of each key's last use, by its id.
-func (d *Directory) lastUses(ctx context.Context, keys []keyRecord) (map[string]time.Time, error) {
-	items, err := d.table.BatchGet(ctx, lists.Convert(keys, func(key keyRecord) table.Key { return lastUseKey(key.Hash) })...)
+func (r *records) lastUses(ctx context.Context, keys []keyRecord) (map[string]time.Time, error) {
+	items, err := r.table.BatchGet(ctx, lists.Convert(keys, func(key keyRecord) table.Key { return lastUseKey(key.Hash) })...)
 	if err != nil {
 		return nil, fmt.Errorf("read the last uses of %d keys: %w", len(keys), err)
 	}

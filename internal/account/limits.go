@@ -23,6 +23,13 @@ const (
 	readsPerCall = 1000
 )
 
+// Limits counts callers' requests against their rate limits.
+type Limits struct {
+	*records
+	limiter *ratelimit.Limiter
+	strikes *otter.Cache[strike, int]
+}
+
 type strike struct {
 	caller string
 	minute int64
@@ -40,27 +47,27 @@ func blockKey(shown credential) table.Key {
 }
 
 // Take counts an amount against a caller's limits, and blocks a key that keeps running into them. Admins have no limits.
-func (d *Directory) Take(ctx context.Context, caller Caller, amount int, limits ...ratelimit.Limit) error {
+func (l *Limits) Take(ctx context.Context, caller Caller, amount int, limits ...ratelimit.Limit) error {
 	if amount == 0 || caller.May(ExceedLimits, Own) {
 		return nil
 	}
-	err := d.limiter.Take(ctx, amount, limits...)
+	err := l.limiter.Take(ctx, amount, limits...)
 	if problem.Status(err) != http.StatusTooManyRequests || caller.IsAnonymous() {
 		return err
 	}
-	thisMinute := strike{caller: caller.credential.id(), minute: d.now().Unix() / 60}
-	strikes, _ := d.strikes.Compute(thisMinute, func(strikes int, _ bool) (int, otter.ComputeOp) {
+	thisMinute := strike{caller: caller.credential.id(), minute: l.now().Unix() / 60}
+	strikes, _ := l.strikes.Compute(thisMinute, func(strikes int, _ bool) (int, otter.ComputeOp) {
 		return strikes + 1, otter.WriteOp
 	})
 	if strikes == maxStrikes {
-		blockErr := d.block(ctx, caller.credential)
+		blockErr := l.block(ctx, caller.credential)
 		slog.Warn("key blocked for ignoring its limit", "user", caller.User.Name, "err", blockErr)
 	}
 	return err
 }
 
 // LinksPerBatch returns the size of the largest batch of new links that fits into a caller's limits for a minute.
-func (d *Directory) LinksPerBatch(caller Caller) int {
+func (l *Limits) LinksPerBatch(caller Caller) int {
 	most := contract.MaxBatchLinks
 	if caller.May(ExceedLimits, Own) {
 		return most
@@ -68,18 +75,18 @@ func (d *Directory) LinksPerBatch(caller Caller) int {
 	if caller.LinksPerMinute > 0 {
 		return min(most, caller.LinksPerMinute)
 	}
-	return min(most, cmp.Or(d.settings.LinksPerMinute, most), cmp.Or(d.settings.AddressLinksPerMinute, most))
+	return min(most, cmp.Or(l.settings.LinksPerMinute, most), cmp.Or(l.settings.AddressLinksPerMinute, most))
 }
 
 // Queue waits until the user's other requests of this name are over, and returns the function that ends this one's turn.
-func (d *Directory) Queue(ctx context.Context, caller Caller, name string) (leave func()) {
-	return d.limiter.Queue(ctx, caller.User.ID+name)
+func (l *Limits) Queue(ctx context.Context, caller Caller, name string) (leave func()) {
+	return l.limiter.Queue(ctx, caller.User.ID+name)
 }
 
-func (d *Directory) takeCall(ctx context.Context, caller Caller) error {
+func (l *Limits) takeCall(ctx context.Context, caller Caller) error {
 	calls := ratelimit.Limit{
 		Name:   "calls#" + caller.credential.id(),
-		Most:   d.settings.CallsPerSecond,
+		Most:   l.settings.CallsPerSecond,
 		Window: time.Second,
 		What:   "calls a second for each key",
 	}
@@ -87,23 +94,23 @@ func (d *Directory) takeCall(ctx context.Context, caller Caller) error {
 		calls.Name = "calls#" + caller.Network
 		calls.What = "calls a second for each address, without a key"
 	}
-	return d.takeIfStorable(ctx, caller, 1, calls)
+	return l.takeIfStorable(ctx, caller, 1, calls)
 }
 
 // TakeReads counts a request that reads many items of the table. No one request takes more than a quarter of the limit.
-func (d *Directory) TakeReads(ctx context.Context, caller Caller, reads int) error {
+func (l *Limits) TakeReads(ctx context.Context, caller Caller, reads int) error {
 	limit := ratelimit.Limit{
 		Name:   "reads#" + caller.User.ID,
-		Most:   readsPerCall * d.settings.CallsPerSecond,
+		Most:   readsPerCall * l.settings.CallsPerSecond,
 		Window: time.Minute,
 		What:   "reads a minute for each user's long lists and statistics",
 	}
-	return d.takeIfStorable(ctx, caller, min(reads, limit.Most/4), limit)
+	return l.takeIfStorable(ctx, caller, min(reads, limit.Most/4), limit)
 }
 
 // takeIfStorable lets a request go on when its count cannot be written, so that links can still be read from a full disk.
-func (d *Directory) takeIfStorable(ctx context.Context, caller Caller, amount int, limit ratelimit.Limit) error {
-	err := d.Take(ctx, caller, amount, limit)
+func (l *Limits) takeIfStorable(ctx context.Context, caller Caller, amount int, limit ratelimit.Limit) error {
+	err := l.Take(ctx, caller, amount, limit)
 	if err == nil || problem.Status(err) != 0 || ctx.Err() != nil {
 		return err
 	}
@@ -111,16 +118,16 @@ func (d *Directory) takeIfStorable(ctx context.Context, caller Caller, amount in
 	return nil
 }
 
-func (d *Directory) block(ctx context.Context, shown credential) error {
-	block := keyBlock{Until: d.now().Add(blockFor)}
+func (l *Limits) block(ctx context.Context, shown credential) error {
+	block := keyBlock{Until: l.now().Add(blockFor)}
 	item := keyBlockKind.Encode(blockKey(shown), block)
 	item.Expires = block.Until
-	defer d.callers.Invalidate(shown)
-	return d.table.Write(ctx, table.Put(item, table.AnyVersion))
+	defer l.knownCallers.Invalidate(shown)
+	return l.table.Write(ctx, table.Put(item, table.AnyVersion))
 }
 
-func (d *Directory) blockedUntil(ctx context.Context, shown credential, key keyRecord) (time.Time, error) {
-	block, _, err := keyBlockKind.Load(ctx, d.table, blockKey(shown))
+func (l *Limits) blockedUntil(ctx context.Context, shown credential, key keyRecord) (time.Time, error) {
+	block, _, err := keyBlockKind.Load(ctx, l.table, blockKey(shown))
 	if key.BlockedUntil.After(block.Until) {
 		return key.BlockedUntil, err
 	}

@@ -21,8 +21,8 @@ type Listener struct {
 
 // SetListener lists a webhook, or if it has no events takes it off the list, together with other writes.
 // It is table.ErrConflict if the team has changed meanwhile.
-func (d *Directory) SetListener(ctx context.Context, of named.Ref, listener Listener, with ...table.Write) error {
-	team, version, err := d.teamAt(ctx, of)
+func (t *Teams) SetListener(ctx context.Context, of named.Ref, listener Listener, with ...table.Write) error {
+	team, version, err := t.teamAt(ctx, of)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (d *Directory) SetListener(ctx context.Context, of named.Ref, listener List
 	if len(listener.Events) > 0 {
 		team.Listeners = append(team.Listeners, listener)
 	}
-	return d.write(ctx, append(with, team.put(version))...)
+	return t.write(ctx, append(with, team.put(version))...)
 }
 
 // Listeners finds the listeners of teams.
@@ -47,7 +47,7 @@ type knownListeners struct {
 
 // NewListeners returns a finder that has read nothing yet.
 func NewListeners(t table.Table, now func() time.Time) *Listeners {
-	return &Listeners{table: t, now: now, known: otter.Must(&otter.Options[string, knownListeners]{MaximumSize: 10_000})}
+	return &Listeners{table: t, now: now, known: newCache[string, knownListeners]()}
 }
 
 // Of returns a team's listeners. It reads the table only for a team that the caller is not in, and keeps that for a few seconds.

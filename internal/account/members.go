@@ -10,17 +10,17 @@ import (
 )
 
 // Members lists who is in a team.
-func (d *Directory) Members(ctx context.Context, caller Caller, teamName string) (contract.Members, error) {
-	team, err := d.TeamFor(ctx, caller, ReadTeam, teamName)
+func (u *Users) Members(ctx context.Context, caller Caller, teamName string) (contract.Members, error) {
+	team, err := u.teams.For(ctx, caller, ReadTeam, teamName)
 	if err != nil {
 		return contract.Members{}, err
 	}
-	members, err := d.membersOf(ctx, team)
+	members, err := u.membersOf(ctx, team)
 	return contract.Members{Members: members}, err
 }
 
-func (d *Directory) membersOf(ctx context.Context, team named.Ref) ([]contract.Membership, error) {
-	users, err := userKind.LoadAll(ctx, d.table, UsersPartition)
+func (r *records) membersOf(ctx context.Context, team named.Ref) ([]contract.Membership, error) {
+	users, err := userKind.LoadAll(ctx, r.table, UsersPartition)
 	members := []contract.Membership{}
 	for _, user := range users {
 		if member := user.membershipIn(team); member.role() != "" {
@@ -31,16 +31,16 @@ func (d *Directory) membersOf(ctx context.Context, team named.Ref) ([]contract.M
 }
 
 // SetMember gives a user a role in a team, which they join if they are not in it.
-func (d *Directory) SetMember(ctx context.Context, caller Caller, teamName, userName, roleName string) (contract.Membership, error) {
+func (u *Users) SetMember(ctx context.Context, caller Caller, teamName, userName, roleName string) (contract.Membership, error) {
 	var member contract.Membership
-	err := d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
+	err := u.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
 		granted, err := parseRole(roleName)
 		if err != nil {
 			return err
 		}
 		// A team that works would give someone whose teams are all suspended their keys back, which is for an admin to decide.
 		if user.membershipIn(team).role() == "" && !caller.May(ChangeAccounts, Own) {
-			if err := d.refuseSuspended(ctx, *user); err != nil {
+			if err := u.refuseSuspended(ctx, *user); err != nil {
 				return err
 			}
 		}
@@ -52,8 +52,8 @@ func (d *Directory) SetMember(ctx context.Context, caller Caller, teamName, user
 }
 
 // RemoveMember takes a user out of a team. Their links stay in it.
-func (d *Directory) RemoveMember(ctx context.Context, caller Caller, teamName, userName string) error {
-	return d.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
+func (u *Users) RemoveMember(ctx context.Context, caller Caller, teamName, userName string) error {
+	return u.changeMember(ctx, caller, teamName, userName, func(user *userRecord, team named.Ref) error {
 		if user.membershipIn(team).role() == "" {
 			return problem.NotFound("member", userName)
 		}
@@ -65,25 +65,25 @@ func (d *Directory) RemoveMember(ctx context.Context, caller Caller, teamName, u
 	})
 }
 
-func (d *Directory) changeMember(
+func (u *Users) changeMember(
 	ctx context.Context, caller Caller, teamName, userName string, change func(*userRecord, named.Ref) error,
 ) error {
 	return table.Retry(func() error {
-		team, teamVersion, err := d.teamFor(ctx, caller, ManageTeam, teamName)
+		team, teamVersion, err := u.teams.teamFor(ctx, caller, ManageTeam, teamName)
 		if err != nil {
 			return err
 		}
 		// The caller may have been removed since they were cached. From here on, that would conflict by the team's version.
 		if !caller.IsAnonymous() {
-			now, err := d.load(ctx, caller.credential)
+			now, err := u.callers.load(ctx, caller.credential)
 			if err == nil {
-				_, err = d.TeamFor(ctx, now.caller, ManageTeam, team.Name)
+				_, err = u.teams.For(ctx, now.caller, ManageTeam, team.Name)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		before, version, err := d.user(ctx, userName)
+		before, version, err := u.user(ctx, userName)
 		if err != nil {
 			return err
 		}
@@ -92,6 +92,6 @@ func (d *Directory) changeMember(
 			return err
 		}
 		// Writing the team again makes this conflict with its deletion.
-		return d.replaceUser(ctx, caller, userChange{before: before, after: after, version: version}, team.put(teamVersion))
+		return u.replaceUser(ctx, caller, userChange{before: before, after: after, version: version}, team.put(teamVersion))
 	})
 }

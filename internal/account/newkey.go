@@ -24,15 +24,15 @@ type wantedKey struct {
 	secret  string
 }
 
-// CreateKey creates a key, and returns its secret for the only time.
-func (d *Directory) CreateKey(ctx context.Context, caller Caller, holder Holder, request contract.NewKey) (contract.Key, error) {
+// Create creates a key, and returns its secret for the only time.
+func (k *Keys) Create(ctx context.Context, caller Caller, holder Holder, request contract.NewKey) (contract.Key, error) {
 	var created contract.Key
 	err := table.Retry(func() error {
-		ring, err := d.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
+		ring, err := k.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
 		if err != nil {
 			return err
 		}
-		wanted, err := d.parseKey(caller, request)
+		wanted, err := k.parseKey(caller, request)
 		if err != nil {
 			return err
 		}
@@ -40,8 +40,8 @@ func (d *Directory) CreateKey(ctx context.Context, caller Caller, holder Holder,
 			return err
 		}
 		var writes []table.Write
-		created, writes = d.issue(caller, ring, wanted)
-		return problem.Wrap(d.write(ctx, append(writes, ring.touch)...), "issue a key to %s", holder.Name)
+		created, writes = k.issue(caller, ring, wanted)
+		return problem.Wrap(k.write(ctx, append(writes, ring.touch)...), "issue a key to %s", holder.Name)
 	})
 	return created, err
 }
@@ -53,7 +53,7 @@ func (r keyring) refuseMore() error {
 	return nil
 }
 
-func (d *Directory) parseKey(caller Caller, request contract.NewKey) (wanted wantedKey, err error) {
+func (k *Keys) parseKey(caller Caller, request contract.NewKey) (wanted wantedKey, err error) {
 	const longestName = 64
 	wanted.scope = cmp.Or(scope(request.Scope), fullScope)
 	if !slices.Contains([]scope{fullScope, readScope, createScope}, wanted.scope) {
@@ -70,7 +70,7 @@ func (d *Directory) parseKey(caller Caller, request contract.NewKey) (wanted wan
 		return wanted, err
 	}
 	switch {
-	case !wanted.expires.After(d.now()):
+	case !wanted.expires.After(k.now()):
 		return wanted, problem.Invalid("expiresAt", "expiry_in_past", "%s is in the past.", wanted.expires.Format(time.RFC3339))
 	case !caller.KeyExpires.IsZero() && wanted.expires.After(caller.KeyExpires):
 		return wanted, problem.Invalid("expiresAt", "outlasts_key",
@@ -80,7 +80,7 @@ func (d *Directory) parseKey(caller Caller, request contract.NewKey) (wanted wan
 }
 
 // issue returns a new key with its secret, and the writes that store it.
-func (d *Directory) issue(by Caller, ring keyring, wanted wantedKey) (contract.Key, []table.Write) {
+func (k *Keys) issue(by Caller, ring keyring, wanted wantedKey) (contract.Key, []table.Write) {
 	secret := cmp.Or(wanted.secret, "hop_"+strings.ToLower(rand.Text()))
 	key := keyRecord{
 		ID:        strings.ToLower(table.NewID()[:10]),
@@ -90,16 +90,16 @@ func (d *Directory) issue(by Caller, ring keyring, wanted wantedKey) (contract.K
 		Team:      ring.team,
 		Name:      wanted.name,
 		Scope:     wanted.scope,
-		CreatedAt: d.now().UTC(),
+		CreatedAt: k.now().UTC(),
 		CreatedBy: by.User.Name,
 		ExpiresAt: wanted.expires,
 	}
 	document := key.document()
 	document.Key = secret
-	document.State = d.lapseOf(ring.user, key).stateAt(d.now())
+	document.State = k.lapseOf(ring.user, key).stateAt(k.now())
 	return document, []table.Write{
 		table.Put(keyKind.Encode(hashKey(key.Hash), key), table.Absent),
 		table.Put(keyKind.Encode(key.listKey(), key), table.Absent),
-		d.Record(by, key.event(audit.KeyCreated)),
+		k.Record(by, key.event(audit.KeyCreated)),
 	}
 }

@@ -147,9 +147,9 @@ func (u *userRecord) grant(by Caller, team named.Ref, granted role) error {
 }
 
 // recordMemberships returns an event for each role that differs afterwards, for the owners of its team.
-func (d *Directory) recordMemberships(by Caller, before, after userRecord) (writes []table.Write) {
+func (r *records) recordMemberships(by Caller, before, after userRecord) (writes []table.Write) {
 	record := func(action audit.Action, team named.Ref, detail string) {
-		writes = append(writes, d.Record(by, audit.Event{Action: action, Subject: after.Name, Team: team, Detail: detail}))
+		writes = append(writes, r.Record(by, audit.Event{Action: action, Subject: after.Name, Team: team, Detail: detail}))
 	}
 	for _, old := range before.memberships() {
 		if after.membershipIn(old.Team).role() == "" {

@@ -12,6 +12,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link/ban"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 )
@@ -22,6 +23,13 @@ const (
 	// maxSuspendedTeams keeps the bans, which every redirect instance holds, to about a megabyte more.
 	maxSuspendedTeams = 5000
 )
+
+// Teams manages teams, and says which one a request is about.
+type Teams struct {
+	*records
+	bans  *ban.Cache
+	sites *site.Store
+}
 
 type teamRecord struct {
 	ID        string `json:"id"`
@@ -48,8 +56,8 @@ func (t teamRecord) put(version string) table.Write {
 	return table.Put(teamKind.Encode(teamKey(t.Name), t), version)
 }
 
-func (d *Directory) team(ctx context.Context, name string) (team teamRecord, version string, err error) {
-	team, version, err = teamKind.Load(ctx, d.table, teamKey(name))
+func (r *records) team(ctx context.Context, name string) (team teamRecord, version string, err error) {
+	team, version, err = teamKind.Load(ctx, r.table, teamKey(name))
 	if err == nil && version == table.Absent {
 		err = problem.NotFound("team", name).At("team")
 	}
@@ -58,11 +66,11 @@ func (d *Directory) team(ctx context.Context, name string) (team teamRecord, ver
 
 // joinTeam returns the named team, and the write that goes with joining it.
 // That write creates the team if need be, and conflicts with deleting it.
-func (d *Directory) joinTeam(ctx context.Context, name string) (teamRecord, table.Write, error) {
+func (t *Teams) joinTeam(ctx context.Context, name string) (teamRecord, table.Write, error) {
 	if _, err := parseName("team", name); err != nil {
 		return teamRecord{}, table.Write{}, err
 	}
-	team, version, err := teamKind.Load(ctx, d.table, teamKey(name))
+	team, version, err := teamKind.Load(ctx, t.table, teamKey(name))
 	if version == table.Absent {
 		team = teamRecord{ID: table.NewID(), Name: name}
 	}
@@ -70,10 +78,10 @@ func (d *Directory) joinTeam(ctx context.Context, name string) (teamRecord, tabl
 }
 
 // foundTeam is joinTeam for a new team that is named after a user. It never returns one that a namesake has left behind.
-func (d *Directory) foundTeam(ctx context.Context, userName string) (teamRecord, table.Write, error) {
+func (t *Teams) foundTeam(ctx context.Context, userName string) (teamRecord, table.Write, error) {
 	candidate := userName
 	for number := 2; ; number++ {
-		_, version, err := teamKind.Load(ctx, d.table, teamKey(candidate))
+		_, version, err := teamKind.Load(ctx, t.table, teamKey(candidate))
 		if err != nil || version == table.Absent {
 			team := teamRecord{ID: table.NewID(), Name: candidate}
 			return team, team.put(table.Absent), err
@@ -83,15 +91,15 @@ func (d *Directory) foundTeam(ctx context.Context, userName string) (teamRecord,
 }
 
 // withFounding returns a write of joinTeam or foundTeam, and an event if that creates the team.
-func (d *Directory) withFounding(by Caller, team teamRecord, join table.Write) []table.Write {
+func (t *Teams) withFounding(by Caller, team teamRecord, join table.Write) []table.Write {
 	if join.Expect != table.Absent {
 		return []table.Write{join}
 	}
-	return []table.Write{join, d.Record(by, audit.Event{Action: audit.TeamCreated, Subject: team.Name, Team: team.ref()})}
+	return []table.Write{join, t.Record(by, audit.Event{Action: audit.TeamCreated, Subject: team.Name, Team: team.ref()})}
 }
 
-// CreateTeam creates a team with no members.
-func (d *Directory) CreateTeam(ctx context.Context, caller Caller, request contract.NewTeam) (contract.Team, error) {
+// Create creates a team with no members.
+func (t *Teams) Create(ctx context.Context, caller Caller, request contract.NewTeam) (contract.Team, error) {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return contract.Team{}, err
 	}
@@ -100,45 +108,45 @@ func (d *Directory) CreateTeam(ctx context.Context, caller Caller, request contr
 		return contract.Team{}, err
 	}
 	team := teamRecord{ID: table.NewID(), Name: name}
-	err = d.write(ctx, d.withFounding(caller, team, team.put(table.Absent))...)
+	err = t.write(ctx, t.withFounding(caller, team, team.put(table.Absent))...)
 	if errors.Is(err, table.ErrConflict) {
 		err = problem.New(http.StatusConflict, "name_taken", "There is already a team %s.", problem.Quote(name)).At("name")
 	}
 	return team.document(), problem.Wrap(err, "create team %s", name)
 }
 
-// FindTeam returns the named team and whether it exists. One that does not has the id that EnsureTeam will give it.
-func (d *Directory) FindTeam(ctx context.Context, name string) (ref named.Ref, exists bool, err error) {
+// Find returns the named team and whether it exists. One that does not has the id that EnsureTeam will give it.
+func (t *Teams) Find(ctx context.Context, name string) (ref named.Ref, exists bool, err error) {
 	if name == Anonymous.Name {
 		return Anonymous, true, nil
 	}
-	team, join, err := d.joinTeam(ctx, name)
+	team, join, err := t.joinTeam(ctx, name)
 	return team.ref(), join.Expect != table.Absent, err
 }
 
-// EnsureTeam creates a team that FindTeam did not find. If another has been created under the name meanwhile, it returns that one.
-func (d *Directory) EnsureTeam(ctx context.Context, by Caller, wanted named.Ref) (named.Ref, error) {
+// Ensure creates a team that FindTeam did not find. If another has been created under the name meanwhile, it returns that one.
+func (t *Teams) Ensure(ctx context.Context, by Caller, wanted named.Ref) (named.Ref, error) {
 	founded := teamRecord{ID: wanted.ID, Name: wanted.Name}
-	err := d.table.Write(ctx, d.withFounding(by, founded, founded.put(table.Absent))...)
+	err := t.table.Write(ctx, t.withFounding(by, founded, founded.put(table.Absent))...)
 	if !errors.Is(err, table.ErrConflict) {
 		return wanted, problem.Wrap(err, "create team %s", wanted.Name)
 	}
-	team, _, err := d.team(ctx, wanted.Name)
+	team, _, err := t.team(ctx, wanted.Name)
 	return team.ref(), err
 }
 
-// Teams lists every team.
-func (d *Directory) Teams(ctx context.Context, caller Caller) (contract.Teams, error) {
+// List lists every team.
+func (t *Teams) List(ctx context.Context, caller Caller) (contract.Teams, error) {
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
 		return contract.Teams{}, err
 	}
-	teams, err := teamKind.LoadAll(ctx, d.table, TeamsPartition)
+	teams, err := teamKind.LoadAll(ctx, t.table, TeamsPartition)
 	return contract.Teams{Teams: lists.Convert(teams, teamRecord.document)}, err
 }
 
 // loadTeams returns those of some teams that have not been deleted, by their ids.
-func (d *Directory) loadTeams(ctx context.Context, teams []named.Ref) (map[string]teamRecord, error) {
-	items, err := d.table.BatchGet(ctx, lists.Convert(teams, func(team named.Ref) table.Key { return teamKey(team.Name) })...)
+func (r *records) loadTeams(ctx context.Context, teams []named.Ref) (map[string]teamRecord, error) {
+	items, err := r.table.BatchGet(ctx, lists.Convert(teams, func(team named.Ref) table.Key { return teamKey(team.Name) })...)
 	if err != nil {
 		return nil, fmt.Errorf("read %d teams: %w", len(teams), err)
 	}
@@ -156,12 +164,12 @@ func (d *Directory) loadTeams(ctx context.Context, teams []named.Ref) (map[strin
 	return found, nil
 }
 
-// ExistingTeams returns the names of those of some teams that have not been deleted. Nil gives nil.
-func (d *Directory) ExistingTeams(ctx context.Context, teams []named.Ref) ([]string, error) {
+// Existing returns the names of those of some teams that have not been deleted. Nil gives nil.
+func (t *Teams) Existing(ctx context.Context, teams []named.Ref) ([]string, error) {
 	if teams == nil {
 		return nil, nil
 	}
-	found, err := d.loadTeams(ctx, teams)
+	found, err := t.loadTeams(ctx, teams)
 	names := []string{}
 	for _, team := range teams {
 		if _, exists := found[team.ID]; exists || team == Anonymous {
@@ -171,24 +179,24 @@ func (d *Directory) ExistingTeams(ctx context.Context, teams []named.Ref) ([]str
 	return names, err
 }
 
-// EditTeam changes a team. Suspending it stops its links, and the keys of all its members but admins.
-func (d *Directory) EditTeam(ctx context.Context, caller Caller, name string, patch contract.TeamPatch) (contract.Team, error) {
+// Edit changes a team. Suspending it stops its links, and the keys of all its members but admins.
+func (t *Teams) Edit(ctx context.Context, caller Caller, name string, patch contract.TeamPatch) (contract.Team, error) {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return contract.Team{}, err
 	}
 	var team teamRecord
 	err := table.Retry(func() (err error) {
 		var version string
-		if team, version, err = d.team(ctx, name); err != nil {
+		if team, version, err = t.team(ctx, name); err != nil {
 			return err
 		}
 		before := team
 		if patch.Suspended.Value && !team.Suspended {
-			if err := d.refuseMoreSuspensions(ctx); err != nil {
+			if err := t.refuseMoreSuspensions(ctx); err != nil {
 				return err
 			}
 		}
-		parseDefault := func(typed string) (string, error) { return d.parseDefaultDomain(ctx, team, typed) }
+		parseDefault := func(typed string) (string, error) { return t.parseDefaultDomain(ctx, team, typed) }
 		if err := contract.Parse(&team.DefaultDomain, patch.DefaultDomain, parseDefault); err != nil {
 			return err
 		}
@@ -204,23 +212,23 @@ func (d *Directory) EditTeam(ctx context.Context, caller Caller, name string, pa
 		})
 		if changed != "" {
 			event := audit.Event{Action: audit.TeamEdited, Subject: team.Name, Team: team.ref(), Detail: changed}
-			writes = append(writes, d.Record(caller, event))
+			writes = append(writes, t.Record(caller, event))
 		}
-		return d.writeWithBan(ctx, append(writes, team.put(version))...)
+		return t.writeWithBan(ctx, append(writes, team.put(version))...)
 	})
 	return team.document(), problem.Wrap(err, "edit team %s", problem.Quote(name))
 }
 
-func (d *Directory) parseDefaultDomain(ctx context.Context, team teamRecord, typed string) (key string, err error) {
-	domain, err := d.sites.Parse("defaultDomain", typed)
+func (t *Teams) parseDefaultDomain(ctx context.Context, team teamRecord, typed string) (key string, err error) {
+	domain, err := t.sites.Parse("defaultDomain", typed)
 	if err != nil || typed == "" {
 		return "", err
 	}
-	return domain.Key(), d.sites.Admit(ctx, "defaultDomain", domain, team.ref())
+	return domain.Key(), t.sites.Admit(ctx, "defaultDomain", domain, team.ref())
 }
 
-func (d *Directory) refuseMoreSuspensions(ctx context.Context) error {
-	suspended, err := ban.CountTeams(ctx, d.table)
+func (t *Teams) refuseMoreSuspensions(ctx context.Context) error {
+	suspended, err := ban.CountTeams(ctx, t.table)
 	if err == nil && suspended >= maxSuspendedTeams {
 		return problem.New(http.StatusConflict, "too_many_suspended",
 			"%d teams can be suspended at a time. Delete those that will not come back.", maxSuspendedTeams)
@@ -228,13 +236,13 @@ func (d *Directory) refuseMoreSuspensions(ctx context.Context) error {
 	return err
 }
 
-// DeleteTeam stops a team's links at once, and leaves it to the sweep to retire them.
-func (d *Directory) DeleteTeam(ctx context.Context, caller Caller, name, confirmation string) error {
+// Delete stops a team's links at once, and leaves it to the sweep to retire them.
+func (t *Teams) Delete(ctx context.Context, caller Caller, name, confirmation string) error {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return err
 	}
 	return table.Retry(func() error {
-		team, version, err := d.team(ctx, name)
+		team, version, err := t.team(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -242,21 +250,21 @@ func (d *Directory) DeleteTeam(ctx context.Context, caller Caller, name, confirm
 			return problem.Invalid("confirm", "confirmation_required",
 				"Deleting a team ends all its links for good. Repeat its name, %s, in \"confirm\".", problem.Quote(team.Name))
 		}
-		if err := d.refuseTeamWithUsers(ctx, team); err != nil {
+		if err := t.refuseTeamWithUsers(ctx, team); err != nil {
 			return err
 		}
-		retireLinks := due.Chores.Add(due.Chore{RetireTeam: team.ID, Since: d.now()}, d.now())
-		deleted := d.Record(caller, audit.Event{Action: audit.TeamDeleted, Subject: team.Name, Team: team.ref()})
+		retireLinks := due.Chores.Add(due.Chore{RetireTeam: team.ID, Since: t.now()}, t.now())
+		deleted := t.Record(caller, audit.Event{Action: audit.TeamDeleted, Subject: team.Name, Team: team.ref()})
 		writes := append(ban.Add(ban.Entry{Team: team.ID}), retireLinks, deleted, table.Take(teamKey(name), version))
-		if err := d.writeWithBan(ctx, writes...); err != nil {
+		if err := t.writeWithBan(ctx, writes...); err != nil {
 			return problem.Wrap(err, "delete team %s", team.Name)
 		}
-		return problem.Wrap(d.deleteWithKeys(ctx, team.ID, nil), "delete the keys of team %s", team.Name)
+		return problem.Wrap(t.deleteWithKeys(ctx, team.ID, nil), "delete the keys of team %s", team.Name)
 	})
 }
 
-func (d *Directory) refuseTeamWithUsers(ctx context.Context, team teamRecord) error {
-	members, err := d.membersOf(ctx, team.ref())
+func (t *Teams) refuseTeamWithUsers(ctx context.Context, team teamRecord) error {
+	members, err := t.membersOf(ctx, team.ref())
 	if len(members) > 0 {
 		return problem.New(http.StatusConflict, "team_has_users",
 			"%s is still in the team. Move, remove or delete its users first.", problem.Quote(members[0].User))
@@ -265,7 +273,7 @@ func (d *Directory) refuseTeamWithUsers(ctx context.Context, team teamRecord) er
 }
 
 // writeWithBan changes a team together with its ban, which this instance then sees at once.
-func (d *Directory) writeWithBan(ctx context.Context, writes ...table.Write) error {
-	defer d.callers.InvalidateAll()
-	return d.bans.Change(ctx, writes...)
+func (t *Teams) writeWithBan(ctx context.Context, writes ...table.Write) error {
+	defer t.knownCallers.InvalidateAll()
+	return t.bans.Change(ctx, writes...)
 }

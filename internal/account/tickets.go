@@ -53,30 +53,30 @@ func (o offspring) worksOn(domain link.Domain, now time.Time) bool {
 }
 
 // IssueTicket returns a ticket for a caller who has a session. nonceHash is the table.Hash of a secret that the domain gave the browser.
-func (d *Directory) IssueTicket(ctx context.Context, caller Caller, domain link.Domain, nonceHash string) (string, error) {
+func (s *Sessions) IssueTicket(ctx context.Context, caller Caller, domain link.Domain, nonceHash string) (string, error) {
 	ticket := rand.Text()
 	issued := offspring{
 		Parent:    sessionKey(caller.sessionToken).Partition,
 		Domain:    domain.Name,
 		NonceHash: nonceHash,
-		Expires:   d.now().Add(ticketLife),
+		Expires:   s.now().Add(ticketLife),
 	}
-	return ticket, problem.Wrap(d.table.Write(ctx, issued.put(ticketKey(ticket), table.Absent)), "issue a ticket for %s", domain.Name)
+	return ticket, problem.Wrap(s.table.Write(ctx, issued.put(ticketKey(ticket), table.Absent)), "issue a ticket for %s", domain.Name)
 }
 
 // RedeemTicket spends a ticket, and returns the token of a new gate session.
-func (d *Directory) RedeemTicket(ctx context.Context, ticket string, domain link.Domain, nonce string) (string, error) {
-	issued, version, err := offspringKind.Load(ctx, d.table, ticketKey(ticket))
+func (s *Sessions) RedeemTicket(ctx context.Context, ticket string, domain link.Domain, nonce string) (string, error) {
+	issued, version, err := offspringKind.Load(ctx, s.table, ticketKey(ticket))
 	if err != nil {
 		return "", err
 	}
-	if !issued.worksOn(domain, d.now()) || nonce == "" || issued.NonceHash != table.Hash(nonce) {
+	if !issued.worksOn(domain, s.now()) || nonce == "" || issued.NonceHash != table.Hash(nonce) {
 		return "", ErrTicketRefused
 	}
 	token := rand.Text()
-	session := offspring{Parent: issued.Parent, Domain: domain.Name, Expires: d.now().Add(SessionLife)}
+	session := offspring{Parent: issued.Parent, Domain: domain.Name, Expires: s.now().Add(SessionLife)}
 	spent := offspring{Expires: issued.Expires}
-	err = d.table.Write(ctx, spent.put(ticketKey(ticket), version), session.put(gateSessionKey(token), table.Absent))
+	err = s.table.Write(ctx, spent.put(ticketKey(ticket), version), session.put(gateSessionKey(token), table.Absent))
 	if errors.Is(err, table.ErrConflict) {
 		return "", ErrTicketRefused
 	}
@@ -84,16 +84,16 @@ func (d *Directory) RedeemTicket(ctx context.Context, ticket string, domain link
 }
 
 // ByGateSession returns the caller whose session with a domain's gate has the token, or a 401 problem.
-func (d *Directory) ByGateSession(ctx context.Context, token string, domain link.Domain, network string) (Caller, error) {
+func (s *Sessions) ByGateSession(ctx context.Context, token string, domain link.Domain, network string) (Caller, error) {
 	if token == "" {
 		return Caller{}, ErrNoKey
 	}
-	session, _, err := offspringKind.Load(ctx, d.table, gateSessionKey(token))
+	session, _, err := offspringKind.Load(ctx, s.table, gateSessionKey(token))
 	if err != nil {
 		return Caller{}, err
 	}
-	if !session.worksOn(domain, d.now()) {
+	if !session.worksOn(domain, s.now()) {
 		return Caller{}, ErrNoKey
 	}
-	return d.bySessionAt(ctx, table.Alone(session.Parent), network)
+	return s.bySessionAt(ctx, table.Alone(session.Parent), network)
 }

@@ -19,7 +19,7 @@ type userChange struct {
 }
 
 // replaceUser stores a change together with its events and other writes.
-func (d *Directory) replaceUser(ctx context.Context, by Caller, change userChange, with ...table.Write) error {
+func (u *Users) replaceUser(ctx context.Context, by Caller, change userChange, with ...table.Write) error {
 	before, after := change.before, change.after
 	if len(after.Teams) > maxTeams {
 		return problem.New(http.StatusConflict, "too_many_teams", "A user can be in %d teams at most.", maxTeams)
@@ -30,10 +30,10 @@ func (d *Directory) replaceUser(ctx context.Context, by Caller, change userChang
 	}
 	var events []table.Write
 	if event.Detail != "" || event.Action == audit.UserCreated {
-		events = append(events, d.Record(by, event))
+		events = append(events, u.Record(by, event))
 	}
-	writes := slices.Concat(with, events, d.recordMemberships(by, before, after), []table.Write{after.put(change.version)})
-	return problem.Wrap(d.write(ctx, writes...), "save user %s", after.Name)
+	writes := slices.Concat(with, events, u.recordMemberships(by, before, after), []table.Write{after.put(change.version)})
+	return problem.Wrap(u.write(ctx, writes...), "save user %s", after.Name)
 }
 
 func describeChange(before, after userRecord) string {
@@ -50,8 +50,8 @@ func describeChange(before, after userRecord) string {
 	})
 }
 
-// CreateUser creates a user, who has no key yet.
-func (d *Directory) CreateUser(ctx context.Context, caller Caller, request contract.NewUser) (contract.User, error) {
+// Create creates a user, who has no key yet.
+func (u *Users) Create(ctx context.Context, caller Caller, request contract.NewUser) (contract.User, error) {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return contract.User{}, err
 	}
@@ -61,31 +61,31 @@ func (d *Directory) CreateUser(ctx context.Context, caller Caller, request contr
 	}
 	var change userChange
 	err = table.Retry(func() error {
-		taken, version, err := userKind.Load(ctx, d.table, userKey(name))
+		taken, version, err := userKind.Load(ctx, u.table, userKey(name))
 		if err != nil {
 			return err
 		}
 		if version != table.Absent {
 			return problem.New(http.StatusConflict, "name_taken", "There is already a user %s.", problem.Quote(taken.Name)).At("name")
 		}
-		change = userChange{after: d.newUser(name)}
-		return d.saveUser(ctx, caller, &change, request.UserFields)
+		change = userChange{after: u.newUser(name)}
+		return u.saveUser(ctx, caller, &change, request.UserFields)
 	})
 	return change.after.document(), err
 }
 
-// EditUser changes a user.
-func (d *Directory) EditUser(ctx context.Context, caller Caller, name string, fields contract.UserFields) (contract.User, error) {
+// Edit changes a user.
+func (u *Users) Edit(ctx context.Context, caller Caller, name string, fields contract.UserFields) (contract.User, error) {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return contract.User{}, err
 	}
 	var change userChange
 	err := table.Retry(func() (err error) {
-		if change.before, change.version, err = d.user(ctx, name); err != nil {
+		if change.before, change.version, err = u.user(ctx, name); err != nil {
 			return err
 		}
 		change.after = change.before
-		return d.saveUser(ctx, caller, &change, fields)
+		return u.saveUser(ctx, caller, &change, fields)
 	})
 	return change.after.document(), err
 }
@@ -97,12 +97,12 @@ func checkLimit(field string, limit contract.Optional[int]) error {
 	return nil
 }
 
-func (d *Directory) saveUser(ctx context.Context, caller Caller, change *userChange, fields contract.UserFields) error {
+func (u *Users) saveUser(ctx context.Context, caller Caller, change *userChange, fields contract.UserFields) error {
 	user := &change.after
 	if err := user.apply(fields); err != nil {
 		return err
 	}
-	writes, err := d.placeInTeam(ctx, caller, change, fields.Team)
+	writes, err := u.placeInTeam(ctx, caller, change, fields.Team)
 	if err != nil {
 		return err
 	}
@@ -119,13 +119,13 @@ func (d *Directory) saveUser(ctx context.Context, caller Caller, change *userCha
 		}
 	}
 	if change.before.Admin && (!user.Admin || user.Suspended) {
-		guard, err := d.keepAnAdmin(ctx, user.ID, "")
+		guard, err := u.keepAnAdmin(ctx, user.ID, "")
 		if err != nil {
 			return err
 		}
 		writes = append(writes, guard)
 	}
-	return d.replaceUser(ctx, caller, *change, writes...)
+	return u.replaceUser(ctx, caller, *change, writes...)
 }
 
 // apply sets the fields that concern no team.
@@ -155,14 +155,14 @@ func (u *userRecord) apply(fields contract.UserFields) error {
 }
 
 // placeInTeam moves a user to the named team. Without a name, a new user gets a team of their own, and any other stays where they are.
-func (d *Directory) placeInTeam(ctx context.Context, by Caller, change *userChange, teamName string) (writes []table.Write, err error) {
+func (u *Users) placeInTeam(ctx context.Context, by Caller, change *userChange, teamName string) (writes []table.Write, err error) {
 	var team teamRecord
 	var join table.Write
 	switch {
 	case teamName != "":
-		team, join, err = d.joinTeam(ctx, teamName)
+		team, join, err = u.teams.joinTeam(ctx, teamName)
 	case change.version == table.Absent:
-		team, join, err = d.foundTeam(ctx, change.after.Name)
+		team, join, err = u.teams.foundTeam(ctx, change.after.Name)
 	default:
 		return nil, nil
 	}
@@ -170,16 +170,16 @@ func (d *Directory) placeInTeam(ctx context.Context, by Caller, change *userChan
 		return nil, err
 	}
 	change.after.moveTo(team.ref())
-	return d.withFounding(by, team, join), nil
+	return u.teams.withFounding(by, team, join), nil
 }
 
-// DeleteUser removes a user and their keys. Their teams, with their links and keys, stay.
-func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) error {
+// Delete removes a user and their keys. Their teams, with their links and keys, stay.
+func (u *Users) Delete(ctx context.Context, caller Caller, name string) error {
 	if err := caller.Authorize(ChangeAccounts, Own); err != nil {
 		return err
 	}
 	return table.Retry(func() error {
-		user, version, err := d.user(ctx, name)
+		user, version, err := u.user(ctx, name)
 		if table.DamageIn(err) != nil { // Its keys name an id that no later user will have.
 			user.Name = name
 		} else if err != nil {
@@ -187,11 +187,11 @@ func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) 
 		}
 		writes := []table.Write{
 			table.Take(userKey(name), version),
-			d.Record(caller, audit.Event{Action: audit.UserDeleted, Subject: user.Name}),
+			u.Record(caller, audit.Event{Action: audit.UserDeleted, Subject: user.Name}),
 		}
-		writes = append(writes, d.recordMemberships(caller, user, userRecord{Name: user.Name})...)
+		writes = append(writes, u.recordMemberships(caller, user, userRecord{Name: user.Name})...)
 		if user.Admin {
-			guard, err := d.keepAnAdmin(ctx, user.ID, "")
+			guard, err := u.keepAnAdmin(ctx, user.ID, "")
 			if err != nil {
 				return err
 			}
@@ -200,6 +200,6 @@ func (d *Directory) DeleteUser(ctx context.Context, caller Caller, name string) 
 		if user.Identity != "" {
 			writes = append(writes, table.Delete(identityKey(user.Identity), table.AnyVersion))
 		}
-		return problem.Wrap(d.deleteWithKeys(ctx, user.ID, writes), "delete user %s", user.Name)
+		return problem.Wrap(u.deleteWithKeys(ctx, user.ID, writes), "delete user %s", user.Name)
 	})
 }

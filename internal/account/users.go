@@ -18,6 +18,13 @@ import (
 // UsersPartition holds every user.
 const UsersPartition = "users"
 
+// Users manages users, and their roles in teams.
+type Users struct {
+	*records
+	callers *Callers
+	teams   *Teams
+}
+
 type userRecord struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
@@ -49,8 +56,8 @@ var userKind = table.RecordKind[userRecord]{Name: "user", Newest: 2}
 
 func userKey(name string) table.Key { return nameKey(UsersPartition, name) }
 
-func (d *Directory) newUser(name string) userRecord {
-	return userRecord{ID: table.NewID(), Name: name, CreatedAt: d.now().UTC().Truncate(time.Second)}
+func (u *Users) newUser(name string) userRecord {
+	return userRecord{ID: table.NewID(), Name: name, CreatedAt: u.now().UTC().Truncate(time.Second)}
 }
 
 func (u userRecord) put(version string) table.Write {
@@ -70,8 +77,8 @@ func (u userRecord) quotaIn(teamID string) link.Quota {
 func (u userRecord) ref() named.Ref { return named.Ref{ID: u.ID, Name: u.Name} }
 
 // MaxLinksOf returns a user's own limit. It is zero if they have none, or have been deleted.
-func (d *Directory) MaxLinksOf(ctx context.Context, creator named.Ref) (int, error) {
-	user, _, err := userKind.Load(ctx, d.table, userKey(creator.Name))
+func (u *Users) MaxLinksOf(ctx context.Context, creator named.Ref) (int, error) {
+	user, _, err := userKind.Load(ctx, u.table, userKey(creator.Name))
 	if user.ID != creator.ID {
 		return 0, table.UnlessDamaged(ctx, err)
 	}
@@ -104,16 +111,16 @@ func (u userRecord) document() contract.User {
 	}
 }
 
-func (d *Directory) user(ctx context.Context, name string) (user userRecord, version string, err error) {
-	user, version, err = userKind.Load(ctx, d.table, userKey(name))
+func (r *records) user(ctx context.Context, name string) (user userRecord, version string, err error) {
+	user, version, err = userKind.Load(ctx, r.table, userKey(name))
 	if err == nil && version == table.Absent {
 		err = problem.NotFound("user", name)
 	}
 	return user, version, err
 }
 
-// Users returns a page of the users, in the order of their names. The cursor is the name of the last one seen.
-func (d *Directory) Users(ctx context.Context, caller Caller, cursor string) (page contract.Users, err error) {
+// List returns a page of the users, in the order of their names. The cursor is the name of the last one seen.
+func (u *Users) List(ctx context.Context, caller Caller, cursor string) (page contract.Users, err error) {
 	const maxPageBytes = 2 << 20
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
 		return page, err
@@ -124,7 +131,7 @@ func (d *Directory) Users(ctx context.Context, caller Caller, cursor string) (pa
 	}
 	var users []userRecord
 	bytes := 0
-	for item, err := range table.All(ctx, d.table, query) {
+	for item, err := range table.All(ctx, u.table, query) {
 		if err != nil {
 			return page, fmt.Errorf("list the users: %w", err)
 		}
@@ -141,27 +148,27 @@ func (d *Directory) Users(ctx context.Context, caller Caller, cursor string) (pa
 		users = append(users, user)
 		bytes += len(plainjson.Bytes(user.document()))
 	}
-	page.Users, err = d.withInvitations(ctx, users...)
+	page.Users, err = u.withInvitations(ctx, users...)
 	page.Note = table.DamageNote(ctx)
 	return page, err
 }
 
-// User describes one user.
-func (d *Directory) User(ctx context.Context, caller Caller, name string) (contract.User, error) {
-	user, _, err := d.userFor(ctx, caller, ReadUser, name)
+// Get describes one user.
+func (u *Users) Get(ctx context.Context, caller Caller, name string) (contract.User, error) {
+	user, _, err := u.userFor(ctx, caller, ReadUser, name)
 	if err != nil {
 		return contract.User{}, err
 	}
-	documents, err := d.withInvitations(ctx, user)
+	documents, err := u.withInvitations(ctx, user)
 	return documents[0], err
 }
 
 // userFor returns the named user, if the caller may do the action to them.
-func (d *Directory) userFor(ctx context.Context, caller Caller, action Action, name string) (user userRecord, version string, err error) {
+func (r *records) userFor(ctx context.Context, caller Caller, action Action, name string) (user userRecord, version string, err error) {
 	if err := caller.Authorize(action, onUser(name)); err != nil {
 		return userRecord{}, "", err
 	}
-	user, version, err = d.user(ctx, name)
+	user, version, err = r.user(ctx, name)
 	// Callers are cached, so this one may have been deleted just now, and the name given to someone else.
 	if err == nil && user.ID != caller.User.ID && !caller.May(SeeOtherTeams, Own) {
 		return userRecord{}, "", errUnknownKey

@@ -22,8 +22,8 @@ type knownID struct {
 
 // Resolve returns the users who have these names now, or a problem about the field that names one who does not exist.
 // One of those listed before who has been deleted may stay, so that a list can be sent back as it was stored.
-func (d *Directory) Resolve(ctx context.Context, field string, names []string, before []named.Ref) ([]named.Ref, error) {
-	found, err := d.usersNamed(ctx, lists.Convert(names, userKey))
+func (u *Users) Resolve(ctx context.Context, field string, names []string, before []named.Ref) ([]named.Ref, error) {
+	found, err := u.usersNamed(ctx, lists.Convert(names, userKey))
 	if err != nil {
 		return nil, err
 	}
@@ -46,11 +46,11 @@ func (d *Directory) Resolve(ctx context.Context, field string, names []string, b
 
 // Existing sorts the names of users into those who are still there, and those who have been deleted.
 // A user who was made later under the same name is someone else. Nil gives nil.
-func (d *Directory) Existing(ctx context.Context, users []named.Ref) (present, deleted []string, err error) {
+func (u *Users) Existing(ctx context.Context, users []named.Ref) (present, deleted []string, err error) {
 	if users == nil {
 		return nil, nil, nil
 	}
-	ids, err := d.idsOf(ctx, lists.Convert(users, func(user named.Ref) table.Key { return userKey(user.Name) }))
+	ids, err := u.idsOf(ctx, lists.Convert(users, func(user named.Ref) table.Key { return userKey(user.Name) }))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,17 +66,17 @@ func (d *Directory) Existing(ctx context.Context, users []named.Ref) (present, d
 }
 
 // idsOf spares a page of links from reading the same viewers for each.
-func (d *Directory) idsOf(ctx context.Context, keys []table.Key) (map[table.Key]string, error) {
+func (u *Users) idsOf(ctx context.Context, keys []table.Key) (map[table.Key]string, error) {
 	ids := map[table.Key]string{}
 	var unknown []table.Key
 	for _, key := range keys {
-		if known, ok := d.userIDs.GetIfPresent(key); ok && age.IsUnder(callerFreshFor, known.loaded, d.now()) {
+		if known, ok := u.userIDs.GetIfPresent(key); ok && age.IsUnder(callerFreshFor, known.loaded, u.now()) {
 			ids[key] = known.id
 		} else {
 			unknown = append(unknown, key)
 		}
 	}
-	found, err := d.usersNamed(ctx, unknown)
+	found, err := u.usersNamed(ctx, unknown)
 	for _, key := range unknown {
 		ids[key] = found[key].ID
 	}
@@ -84,12 +84,12 @@ func (d *Directory) idsOf(ctx context.Context, keys []table.Key) (map[table.Key]
 }
 
 // usersNamed reads the table, and leaves out the keys that no user has.
-func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table.Key]named.Ref, error) {
+func (u *Users) usersNamed(ctx context.Context, keys []table.Key) (map[table.Key]named.Ref, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	now := d.now()
-	items, err := d.table.BatchGet(ctx, keys...)
+	now := u.now()
+	items, err := u.table.BatchGet(ctx, keys...)
 	if err != nil {
 		return nil, fmt.Errorf("read the viewers of a link: %w", err)
 	}
@@ -105,7 +105,7 @@ func (d *Directory) usersNamed(ctx context.Context, keys []table.Key) (map[table
 		users[key] = user.ref()
 	}
 	for _, key := range keys {
-		d.userIDs.Set(key, knownID{id: users[key].ID, loaded: now})
+		u.userIDs.Set(key, knownID{id: users[key].ID, loaded: now})
 	}
 	return users, nil
 }

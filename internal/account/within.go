@@ -8,7 +8,7 @@ import (
 )
 
 // Within returns the caller as they act in the named team: one of their own, or for an admin any. With no name, they stay where they are.
-func (d *Directory) Within(ctx context.Context, caller Caller, name string) (Caller, error) {
+func (t *Teams) Within(ctx context.Context, caller Caller, name string) (Caller, error) {
 	if name == "" || named.Fold(name) == named.Fold(caller.Team.Name) {
 		return caller, nil
 	}
@@ -23,22 +23,22 @@ func (d *Directory) Within(ctx context.Context, caller Caller, name string) (Cal
 	case name == Anonymous.Name:
 		return caller.in(anonymousTeam), nil
 	}
-	team, _, err := d.team(ctx, name)
+	team, _, err := t.team(ctx, name)
 	if err != nil {
 		return caller, err
 	}
 	return caller.in(team), nil
 }
 
-// TeamFor returns the team that a request names, or else the one that the caller acts in, if they may do the action there.
-func (d *Directory) TeamFor(ctx context.Context, caller Caller, action Action, name string) (named.Ref, error) {
+// For returns the team that a request names, or else the one that the caller acts in, if they may do the action there.
+func (t *Teams) For(ctx context.Context, caller Caller, action Action, name string) (named.Ref, error) {
 	if err := caller.checkScope(rules[action].scope); err != nil {
 		return named.Ref{}, err
 	}
 	if caller.IsAnonymous() {
 		return named.Ref{}, ErrNoKey
 	}
-	acting, err := d.Within(ctx, caller, name)
+	acting, err := t.Within(ctx, caller, name)
 	if err != nil {
 		return named.Ref{}, err
 	}
@@ -46,17 +46,17 @@ func (d *Directory) TeamFor(ctx context.Context, caller Caller, action Action, n
 }
 
 // teamFor is TeamFor for a change that goes with the team's record.
-func (d *Directory) teamFor(ctx context.Context, caller Caller, action Action, name string) (team teamRecord, version string, err error) {
-	ref, err := d.TeamFor(ctx, caller, action, name)
+func (t *Teams) teamFor(ctx context.Context, caller Caller, action Action, name string) (team teamRecord, version string, err error) {
+	ref, err := t.For(ctx, caller, action, name)
 	if err != nil {
 		return team, "", err
 	}
-	return d.teamAt(ctx, ref)
+	return t.teamAt(ctx, ref)
 }
 
 // teamAt refuses a team that has taken the name of the one that is meant, which a cached caller can still be in.
-func (d *Directory) teamAt(ctx context.Context, ref named.Ref) (team teamRecord, version string, err error) {
-	team, version, err = d.team(ctx, ref.Name)
+func (r *records) teamAt(ctx context.Context, ref named.Ref) (team teamRecord, version string, err error) {
+	team, version, err = r.team(ctx, ref.Name)
 	if err == nil && team.ID != ref.ID {
 		err = problem.NotFound("team", ref.Name).At("team")
 	}

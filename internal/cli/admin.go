@@ -46,9 +46,9 @@ func (c *cli) adminInit(on *target) *cobra.Command {
 	var recovering bool
 	createKey := func(ctx context.Context, links table.Table, address string) error {
 		accounts := account.New(links, nil, nil, nil, settings.Settings{}, time.Now)
-		issue := accounts.FirstKey
+		issue := accounts.Keys.First
 		if recovering {
-			issue = accounts.RecoverAdmin
+			issue = accounts.Keys.RecoverAdmin
 		}
 		key, err := issue(ctx, c.Getenv("HOP_ADMIN_KEY"))
 		if errors.Is(err, account.ErrInitialised) {

@@ -34,7 +34,7 @@ func (s *Service) Clicks(ctx context.Context, caller account.Caller, query contr
 	if err != nil {
 		return contract.ClickPage{}, err
 	}
-	if err := s.Accounts.TakeReads(ctx, caller, page.Examined/clicksPerRead); err != nil {
+	if err := s.Accounts.Limits.TakeReads(ctx, caller, page.Examined/clicksPerRead); err != nil {
 		return contract.ClickPage{}, err
 	}
 	page.Next.Restore = restore

@@ -110,7 +110,7 @@ func (s *Service) findSubject(
 	ctx context.Context, caller account.Caller, action account.Action, teamName string, name link.Name,
 ) (team named.Ref, chosen *link.Link, err error) {
 	if teamName != "" || name.Code == "" {
-		if team, err = s.Accounts.TeamFor(ctx, caller, action, teamName); err != nil || name.Code == "" {
+		if team, err = s.Accounts.Teams.For(ctx, caller, action, teamName); err != nil || name.Code == "" {
 			return team, nil, err
 		}
 	}
@@ -125,7 +125,7 @@ func (s *Service) findSubject(
 }
 
 func (s *Service) chargeTo(ctx context.Context, caller account.Caller) func(reads int) error {
-	return func(reads int) error { return s.Accounts.TakeReads(ctx, caller, reads) }
+	return func(reads int) error { return s.Accounts.Limits.TakeReads(ctx, caller, reads) }
 }
 
 // chargeToTeam counts reads that no user answers for against a limit of the team's. No one request takes more than a quarter of it.

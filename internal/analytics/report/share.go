@@ -196,7 +196,7 @@ func (s *Service) loadShares(ctx context.Context, teamID string) ([]share, error
 
 // Shares lists a team's shared reports that can be read.
 func (s *Service) Shares(ctx context.Context, caller account.Caller, teamName string) (contract.SharedReports, error) {
-	team, err := s.Accounts.TeamFor(ctx, caller, account.ReadLinks, teamName)
+	team, err := s.Accounts.Teams.For(ctx, caller, account.ReadLinks, teamName)
 	if err != nil {
 		return contract.SharedReports{}, err
 	}
@@ -211,7 +211,7 @@ func (s *Service) Shares(ctx context.Context, caller account.Caller, teamName st
 
 // Revoke ends a shared report at once.
 func (s *Service) Revoke(ctx context.Context, caller account.Caller, teamName, id string) error {
-	team, err := s.Accounts.TeamFor(ctx, caller, account.ShareReports, teamName)
+	team, err := s.Accounts.Teams.For(ctx, caller, account.ShareReports, teamName)
 	if err != nil {
 		return err
 	}

@@ -58,13 +58,13 @@ func NewService(links, statistics table.Table, accounts *account.Directory, s se
 type Name struct{ Team, ID string }
 
 func (s *Service) team(ctx context.Context, caller account.Caller, name string) (named.Ref, error) {
-	return s.accounts.TeamFor(ctx, caller, account.ManageWebhooks, name)
+	return s.accounts.Teams.For(ctx, caller, account.ManageWebhooks, name)
 }
 
 // write stores or deletes a hook, and keeps its team's list of listeners true.
 func (s *Service) write(ctx context.Context, h hook, listener account.Listener, writes ...table.Write) error {
 	if h.wantsChanges() {
-		return s.accounts.SetListener(ctx, h.Team, listener, writes...)
+		return s.accounts.Teams.SetListener(ctx, h.Team, listener, writes...)
 	}
 	return s.table.Write(ctx, writes...)
 }
@@ -271,7 +271,7 @@ func (s *Service) Test(ctx context.Context, caller account.Caller, name Name) (c
 		return contract.Delivery{}, err
 	}
 	limit := ratelimit.Limit{Name: "webhook-tests#" + caller.User.ID, Most: testsPerMinute, Window: time.Minute, What: "tests a minute"}
-	if err := s.accounts.Take(ctx, caller, 1, limit); err != nil {
+	if err := s.accounts.Limits.Take(ctx, caller, 1, limit); err != nil {
 		return contract.Delivery{}, err
 	}
 

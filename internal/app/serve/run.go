@@ -198,7 +198,7 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 	})
 	app.Sweeper.FirstArrival = db.Clicks.FirstArrival
 
-	firstKey, err = app.Accounts.FirstKey(ctx, options.AdminKey)
+	firstKey, err = app.Accounts.Keys.First(ctx, options.AdminKey)
 	if errors.Is(err, account.ErrInitialised) {
 		err = nil
 	}

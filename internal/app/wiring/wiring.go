@@ -59,7 +59,7 @@ func New(links table.Table, s settings.Settings, now func() time.Time) Core {
 }
 
 // NewShortener returns the service for links, which also reads statistics and has destinations checked.
-func (c Core) NewShortener(statistics table.Table, checker *reputation.Checker) *shortener.Service {
+func (c Core) NewShortener(statistics table.Table, checker *reputation.Checker) *shortener.Services {
 	return shortener.New(shortener.Dependencies{
 		Links:      c.Table,
 		Statistics: stats.New(statistics, c.Settings.ClickLogDays, c.Now),
@@ -74,12 +74,12 @@ func (c Core) NewShortener(statistics table.Table, checker *reputation.Checker) 
 
 // ManageServices returns what the API, the dashboard and the YOURLS endpoint need. clientSecret gives that of single sign-on.
 func (c Core) ManageServices(
-	statistics table.Table, links *shortener.Service, clientSecret func(context.Context) (string, error),
+	statistics table.Table, links *shortener.Services, clientSecret func(context.Context) (string, error),
 ) manage.Services {
 	reports := report.New(report.Dependencies{
 		Links:      c.Table,
 		Statistics: statistics,
-		Finder:     links,
+		Finder:     links.Reader,
 		Accounts:   c.Accounts,
 		Bans:       c.Bans,
 		Limiter:    c.Limiter,

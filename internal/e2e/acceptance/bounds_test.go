@@ -180,7 +180,7 @@ func TestAUserWithMoreKeysThanATransactionTakesCanBeDeleted(t *testing.T) {
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"second","admin":true}`)
 	for range 68 {
-		_, err := h.App.Accounts.RecoverAdmin(t.Context(), "")
+		_, err := h.App.Accounts.Keys.RecoverAdmin(t.Context(), "")
 		must(t, err)
 	}
 	h.Do("DELETE /api/users/admin", "").Want(204)

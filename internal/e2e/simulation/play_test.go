@@ -76,7 +76,7 @@ func play(simulated *simulator.World) {
 
 func (w *world) setUp() {
 	w.Work(func(ctx context.Context, app *serve.App) error {
-		_, err := app.Accounts.FirstKey(ctx, hoptest.AdminKey)
+		_, err := app.Accounts.Keys.First(ctx, hoptest.AdminKey)
 		return err
 	})
 	receiver := http.NewServeMux()

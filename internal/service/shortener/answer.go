@@ -10,7 +10,7 @@ import (
 )
 
 // answer returns what the caller is told about a creation that is over.
-func (s *Service) answer(ctx context.Context, c *creation) contract.Result {
+func (s *Creator) answer(ctx context.Context, c *creation) contract.Result {
 	if c.err != nil {
 		return refused(c.err)
 	}
@@ -25,13 +25,13 @@ func (s *Service) answer(ctx context.Context, c *creation) contract.Result {
 	mayRead := c.caller.May(account.ReadLinks, account.OnLink(&found))
 	switch {
 	case c.outcome.isNew:
-		document = s.describeNew(ctx, found)
+		document = s.reader.describeNew(ctx, found)
 	case !mayRead && (c.outcome.existed || !found.UpdatedAt.IsZero()):
-		document = redacted(s.document(found, found.OwnState(s.now())), c.request.URL.Value)
+		document = redacted(s.reader.document(found, found.OwnState(s.now())), c.request.URL.Value)
 	case !mayRead || c.policy.skipsCounts:
-		document = s.document(found, found.OwnState(s.now()))
+		document = s.reader.document(found, found.OwnState(s.now()))
 	default:
-		document, err = s.describe(ctx, found)
+		document, err = s.reader.describe(ctx, found)
 	}
 	if err != nil {
 		return refused(err)

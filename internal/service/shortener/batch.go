@@ -35,7 +35,7 @@ func (o Order[Request]) checkSize() error {
 }
 
 // Batch creates each link that it can.
-func (s *Service) Batch(ctx context.Context, caller account.Caller, order Order[contract.NewLink]) ([]contract.Result, error) {
+func (s *Creator) Batch(ctx context.Context, caller account.Caller, order Order[contract.NewLink]) ([]contract.Result, error) {
 	// Where no entry names a team, the batch is refused as a whole.
 	target := account.Own
 	if slices.ContainsFunc(order.Entries, func(entry Entry[contract.NewLink]) bool { return entry.Request.Team != "" }) {
@@ -50,7 +50,7 @@ func (s *Service) Batch(ctx context.Context, caller account.Caller, order Order[
 
 // runBatch answers each entry of an order with the creation that begin returns for it.
 func runBatch[Request any](
-	ctx context.Context, s *Service, caller account.Caller, operation string, order Order[Request], begin func(Request) *creation,
+	ctx context.Context, s *Creator, caller account.Caller, operation string, order Order[Request], begin func(Request) *creation,
 ) ([]contract.Result, error) {
 	if err := order.checkSize(); err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func runBatch[Request any](
 		c.err = entry.Err
 		creations[i] = c
 	}
-	leave := s.awaitTwins(ctx, caller, order.IdempotencyKey, creations...)
+	leave := s.limits.awaitTwins(ctx, caller, order.IdempotencyKey, creations...)
 	defer leave()
 	if err := s.createAll(ctx, caller, s.receiptFor(key), creations); err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func runBatch[Request any](
 
 // createAll first settles what takes only reads (refusals, repeats and reuse), then counts the rest against the caller's
 // limits, and only then stores anything or does what is slow or billed. The receipt is that of the batch as a whole.
-func (s *Service) createAll(ctx context.Context, caller account.Caller, whole *receipt, creations []*creation) error {
+func (s *Creator) createAll(ctx context.Context, caller account.Caller, whole *receipt, creations []*creation) error {
 	if _, err := whole.read(ctx); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *Service) createAll(ctx context.Context, caller account.Caller, whole *r
 		return nil
 	}
 
-	releaseUnused, err := s.charge(ctx, caller, slices.Concat(queues...)...)
+	releaseUnused, err := s.limits.charge(ctx, caller, slices.Concat(queues...)...)
 	if err != nil {
 		return err
 	}

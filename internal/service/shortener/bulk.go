@@ -23,8 +23,8 @@ var errContended = problem.New(http.StatusServiceUnavailable, "contended",
 
 // Bulk takes one step of a change to all links of a selection. Only links that still need the change are touched,
 // so any step, or the whole, can be sent again.
-func (s *Service) Bulk(ctx context.Context, caller account.Caller, request contract.BulkEdit) (contract.BulkStep, error) {
-	filter, err := s.filterFor(ctx, caller, account.ChangeLinks, request.Select)
+func (e *Editor) Bulk(ctx context.Context, caller account.Caller, request contract.BulkEdit) (contract.BulkStep, error) {
+	filter, err := e.reader.filterFor(ctx, caller, account.ChangeLinks, request.Select)
 	if err != nil {
 		return contract.BulkStep{}, err
 	}
@@ -42,8 +42,8 @@ func (s *Service) Bulk(ctx context.Context, caller account.Caller, request contr
 		return contract.BulkStep{}, err
 	}
 	defer end()
-	checkedAt := s.checkedAt(request.DryRun)
-	page, err := s.pageOf(ctx, caller, filter, contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep})
+	checkedAt := e.reader.checkedAt(request.DryRun)
+	page, err := e.reader.pageOf(ctx, caller, filter, contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep})
 	if err != nil {
 		return contract.BulkStep{}, err
 	}
@@ -54,7 +54,7 @@ func (s *Service) Bulk(ctx context.Context, caller account.Caller, request contr
 			results[i].Error = refusal
 			return
 		}
-		results[i] = s.changeOne(ctx, caller, l, change)
+		results[i] = e.changeOne(ctx, caller, l, change)
 		if refusal := results[i].Error; refusal != nil && refusal.RetryAfter > 0 {
 			obstacle.Store(refusal)
 		}
@@ -72,20 +72,20 @@ func (s *Service) Bulk(ctx context.Context, caller account.Caller, request contr
 }
 
 // changeOne changes only the version of a link that was listed, since another may no longer be in the selection.
-func (s *Service) changeOne(ctx context.Context, caller account.Caller, l link.Link, change bulkChange) contract.BulkResult {
-	result := contract.BulkResult{Code: l.Code, LinkDomain: contract.DomainOf(s.sites.Domains, l.Name), ShortURL: s.sites.ShortURL(l.Name)}
+func (e *Editor) changeOne(ctx context.Context, caller account.Caller, l link.Link, change bulkChange) contract.BulkResult {
+	result := contract.BulkResult{Code: l.Code, LinkDomain: contract.DomainOf(e.sites.Domains, l.Name), ShortURL: e.sites.ShortURL(l.Name)}
 	var err error
 	switch {
 	case isUnseen(&l, change.Previewed):
 		err = errUnseen
 	case !change.Delete:
 		var done edited
-		done, err = s.edit(ctx, caller, edit{name: l.Name, ifMatch: etag(l), patchFor: change.patchFor, isDryRun: change.DryRun})
+		done, err = e.edit(ctx, caller, edit{name: l.Name, ifMatch: etag(l), patchFor: change.patchFor, isDryRun: change.DryRun})
 		if err == nil {
 			result.Changes = changesByAddress(done)
 		}
 	case !change.DryRun:
-		err = s.Delete(ctx, caller, l.Name, etag(l))
+		err = e.remover.Delete(ctx, caller, l.Name, etag(l))
 	}
 	if errors.Is(err, errLinkChanged) || problem.Status(err) == http.StatusNotFound {
 		err = errContended

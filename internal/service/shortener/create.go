@@ -5,8 +5,29 @@ import (
 	"time"
 
 	"hoplink/internal/account"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
+	"hoplink/internal/journal"
+	"hoplink/internal/link/ban"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/shortcode"
+	"hoplink/internal/link/site"
 )
+
+// Creator creates links: one at a time, in batches, and from imports.
+type Creator struct {
+	links    *linkstore.Store
+	journal  *journal.Journal
+	codes    *shortcode.Allocator
+	reader   *Reader
+	checker  *checker
+	limits   *limits
+	accounts *account.Directory
+	bans     *ban.Cache
+	sites    *site.Store
+	settings settings.Settings
+	now      func() time.Time
+}
 
 // Created is the answer to a request for one link.
 type Created struct {
@@ -16,19 +37,19 @@ type Created struct {
 }
 
 // Create creates a link.
-func (s *Service) Create(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
+func (s *Creator) Create(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
 	return s.createOne(ctx, s.newCreation(caller, request), "single", idempotencyKey)
 }
 
 // Shorten creates or finds a link that never expires, for clients that know nothing of expiry.
-func (s *Service) Shorten(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
+func (s *Creator) Shorten(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
 	request.Reuse = request.Alias == ""
 	c := s.newCreation(caller, request)
 	c.policy.neverExpires = true
 	return s.createOne(ctx, c, "shorten", idempotencyKey)
 }
 
-func (s *Service) createOne(ctx context.Context, c *creation, operation, idempotencyKey string) (Created, error) {
+func (s *Creator) createOne(ctx context.Context, c *creation, operation, idempotencyKey string) (Created, error) {
 	if err := c.caller.Authorize(account.CreateLinks, account.AnyTeam); err != nil {
 		return Created{}, err
 	}
@@ -38,11 +59,11 @@ func (s *Service) createOne(ctx context.Context, c *creation, operation, idempot
 	}
 	c.receipt = s.receiptFor(key)
 
-	leave := s.awaitTwins(ctx, c.caller, idempotencyKey, c)
+	leave := s.limits.awaitTwins(ctx, c.caller, idempotencyKey, c)
 	defer leave()
 	c.prepare(ctx, s.now().UTC().Truncate(time.Microsecond))
 	if !c.isOver() {
-		releaseUnused, err := s.charge(ctx, c.caller, c)
+		releaseUnused, err := s.limits.charge(ctx, c.caller, c)
 		if err != nil {
 			return Created{}, err
 		}

@@ -17,7 +17,7 @@ import (
 // creation takes one request for a link to its outcome. Whatever it reads (a receipt, a reuse pointer, the holders of a
 // name) is a condition of its one write, so after losing any race it reads again and finds the winner's work.
 type creation struct {
-	service *Service
+	creator *Creator
 	caller  account.Caller
 	request contract.NewLink
 	origin  origin
@@ -74,9 +74,9 @@ type origin interface {
 	beforeStoring(ctx context.Context, l *link.Link) ([]table.Write, error)
 }
 
-func (s *Service) newCreation(caller account.Caller, request contract.NewLink) *creation {
+func (s *Creator) newCreation(caller account.Caller, request contract.NewLink) *creation {
 	c := &creation{
-		service: s,
+		creator: s,
 		caller:  caller,
 		request: request,
 		origin:  createdHere{},
@@ -127,7 +127,7 @@ func (c *creation) findAnswer(ctx context.Context, now time.Time) (*outcome, err
 	if !c.request.Reuse {
 		return nil, nil
 	}
-	c.reuse = &reuse{service: c.service, asked: c.request.LinkFields, wanted: &c.draft, isForImport: c.policy.reusesEarlierRows}
+	c.reuse = &reuse{creator: c.creator, asked: c.request.LinkFields, wanted: &c.draft, isForImport: c.policy.reusesEarlierRows}
 	c.reuse.isFromFile = c.request.Past != nil && !c.request.Past.Revive
 	c.reusable, err = c.reuse.find(ctx)
 	if c.reusable == nil && err == nil {
@@ -141,7 +141,7 @@ func (c *creation) findAnswer(ctx context.Context, now time.Time) (*outcome, err
 
 // enterTeam has the caller act in the team that the request names, if they may create links there.
 func (c *creation) enterTeam(ctx context.Context) (err error) {
-	c.caller, err = c.service.accounts.Within(ctx, c.caller, c.request.Team)
+	c.caller, err = c.creator.accounts.Teams.Within(ctx, c.caller, c.request.Team)
 	switch {
 	case problem.Status(err) == http.StatusNotFound:
 		return problem.Invalid("team", "unknown_team", "%v", err)
@@ -207,7 +207,7 @@ func (c *creation) adopt(ctx context.Context, found link.Link) (*outcome, error)
 
 // store writes the draft, under its chosen name or a generated one.
 func (c *creation) store(ctx context.Context, needsRecheck bool) (_ *outcome, err error) {
-	links := c.service.links
+	links := c.creator.links
 	l := c.draft
 	isNamed := l.Code != ""
 	var holders linkstore.Holders
@@ -222,7 +222,7 @@ func (c *creation) store(ctx context.Context, needsRecheck bool) (_ *outcome, er
 		if err := c.refuseRevival(holders.Against(l.IsAlias)...); err != nil {
 			return nil, err
 		}
-		if with, err = c.service.claimSegment(ctx, &l, nameField(&l)); err != nil {
+		if with, err = c.creator.checker.claimSegment(ctx, &l, nameField(&l)); err != nil {
 			return nil, err
 		}
 	}
@@ -239,11 +239,11 @@ func (c *creation) store(ctx context.Context, needsRecheck bool) (_ *outcome, er
 		return nil, table.ErrConflict
 	}
 	if !isNamed {
-		if with, err = c.service.generateCode(ctx, &l); err != nil {
+		if with, err = c.creator.generateCode(ctx, &l); err != nil {
 			return nil, err
 		}
 	}
-	notices, err := c.service.journal.Created(ctx, c.caller, l, holders.Exact)
+	notices, err := c.creator.journal.Created(ctx, c.caller, l, holders.Exact)
 	if err != nil {
 		return nil, err
 	}
@@ -268,7 +268,7 @@ func (c *creation) writesBeside(l link.Link, needsRecheck bool) (with []table.Wr
 		with = append(with, c.reuse.pointAt(l))
 	}
 	if needsRecheck {
-		with = append(with, c.service.recheck(l.Name))
+		with = append(with, c.creator.checker.recheck(l.Name))
 	}
 	return with
 }
@@ -277,7 +277,7 @@ func (c *creation) writesBeside(l link.Link, needsRecheck bool) (with []table.Wr
 func (c *creation) unyielding(holders linkstore.Holders) *link.Link {
 	for _, holder := range holders.Against(c.draft.IsAlias) {
 		isOwnSpelling := holder.Team.ID == c.draft.Team.ID && holder.Blocked == "" && slices.Contains(holders.Spellings, holder)
-		if !isOwnSpelling && !holder.YieldsTo(c.draft.Team, c.policy.overridesBlocks, c.service.now()) {
+		if !isOwnSpelling && !holder.YieldsTo(c.draft.Team, c.policy.overridesBlocks, c.creator.now()) {
 			return holder
 		}
 	}

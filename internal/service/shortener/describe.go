@@ -11,26 +11,26 @@ import (
 )
 
 // describe adds to the document what other items know: clicks, viewers, bans and uses.
-func (s *Service) describe(ctx context.Context, l link.Link) (contract.Link, error) {
-	total, err := s.statistics.Total(ctx, l.ID)
+func (r *Reader) describe(ctx context.Context, l link.Link) (contract.Link, error) {
+	total, err := r.statistics.Total(ctx, l.ID)
 	if err != nil {
 		return contract.Link{}, err
 	}
-	viewers, formerViewers, err := s.accounts.Existing(ctx, l.Viewers)
+	viewers, formerViewers, err := r.accounts.Users.Existing(ctx, l.Viewers)
 	if err != nil {
 		return contract.Link{}, err
 	}
-	bans, err := s.bans.Get(ctx, bansFreshFor)
+	bans, err := r.bans.Get(ctx, bansFreshFor)
 	if err != nil {
 		return contract.Link{}, err
 	}
 	stopping := bans.Stopping(&l)
-	state, err := s.links.StateOf(ctx, &l, link.Circumstances{Now: s.now(), IsBanned: stopping != nil})
+	state, err := r.links.StateOf(ctx, &l, link.Circumstances{Now: r.now(), IsBanned: stopping != nil})
 	if err != nil {
 		return contract.Link{}, err
 	}
 
-	document := s.document(l, state)
+	document := r.document(l, state)
 	document.Clicks += total.Clicks
 	document.Bots = total.Bots
 	if total.LastClick > 0 {
@@ -42,10 +42,10 @@ func (s *Service) describe(ctx context.Context, l link.Link) (contract.Link, err
 }
 
 // describeNew is describe for a link that has no clicks here yet. It cannot fail, which matters once the link is stored.
-func (s *Service) describeNew(ctx context.Context, l link.Link) contract.Link {
-	bans, _ := s.bans.Get(ctx, bansFreshFor) // They were read when the link was vetted, so even after an error there is a list.
+func (r *Reader) describeNew(ctx context.Context, l link.Link) contract.Link {
+	bans, _ := r.bans.Get(ctx, bansFreshFor) // They were read when the link was vetted, so even after an error there is a list.
 	stopping := bans.Stopping(&l)
-	document := s.document(l, l.StateIn(link.Circumstances{Now: s.now(), IsBanned: stopping != nil}))
+	document := r.document(l, l.StateIn(link.Circumstances{Now: r.now(), IsBanned: stopping != nil}))
 	document.Stopped = explainBan(stopping)
 	return document
 }
@@ -69,12 +69,12 @@ func explainBan(stopping *ban.Entry) string {
 }
 
 // document returns what the link itself knows.
-func (s *Service) document(l link.Link, state link.State) contract.Link {
+func (r *Reader) document(l link.Link, state link.State) contract.Link {
 	document := fieldsDocument(l.Fields)
 	document.Code = l.Code
-	document.LinkDomain = contract.DomainOf(s.sites.Domains, l.Name)
-	document.DomainRemoved = s.sites.Of(l.Domain).IsRemoved
-	document.ShortURL = s.sites.ShortURL(l.Name)
+	document.LinkDomain = contract.DomainOf(r.sites.Domains, l.Name)
+	document.DomainRemoved = r.sites.Of(l.Domain).IsRemoved
+	document.ShortURL = r.sites.ShortURL(l.Name)
 	if l.IsRemnant() {
 		document.Swept = true
 		document.URL = l.ExpiredURL
@@ -83,7 +83,7 @@ func (s *Service) document(l link.Link, state link.State) contract.Link {
 		document.Alias = l.Code
 	}
 	document.State = string(state)
-	document.Renews = l.Renews(s.settings)
+	document.Renews = l.Renews(r.settings)
 	document.Clicks = l.ImportedClicks
 	document.CreatedAt = l.CreatedAt.Truncate(time.Millisecond)
 	document.CreatedBy = l.CreatedBy.Name

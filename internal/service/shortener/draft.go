@@ -22,25 +22,25 @@ func (c *creation) makeDraft(ctx context.Context, now time.Time) (err error) {
 	if err := refuseWithoutKey(c.caller, request); err != nil {
 		return err
 	}
-	domain, err := c.service.sites.Parse("domain", request.Domain)
+	domain, err := c.creator.sites.Parse("domain", request.Domain)
 	if err != nil {
 		return err
 	}
 	c.draft = link.Link{
 		ID:        table.NewID(),
 		Name:      link.Name{Domain: domain.Key()},
-		Fields:    link.Fields{Team: c.caller.Team, ForwardQuery: c.service.settings.ForwardQuery},
+		Fields:    link.Fields{Team: c.caller.Team, ForwardQuery: c.creator.settings.ForwardQuery},
 		CreatedBy: c.caller.User,
 		CreatedAt: now,
 		InQuota:   countsInQuota(c.caller),
 		QuotaTeam: c.caller.Quota().TeamID,
 	}
 	if !c.policy.neverExpires {
-		c.draft.ExpiresAt = c.service.settings.UsualExpiry(now)
+		c.draft.ExpiresAt = c.creator.settings.UsualExpiry(now)
 	}
 
 	request.URL.Present = true // A missing URL is refused like an empty one.
-	if err := c.service.apply(ctx, &c.draft, request.LinkFields, c.origin.keepsAddress); err != nil {
+	if err := c.creator.checker.apply(ctx, &c.draft, request.LinkFields, c.origin.keepsAddress); err != nil {
 		return err
 	}
 	c.draft.SetExpiry(c.draft.ExpiresAt, link.UsualExpiry)
@@ -59,10 +59,10 @@ func (c *creation) makeDraft(ctx context.Context, now time.Time) (err error) {
 	if err := c.origin.completeDraft(ctx, &c.draft, now); err != nil {
 		return err
 	}
-	if err := c.service.refuseDomainAsSegment(&c.draft); err != nil {
+	if err := c.creator.checker.refuseDomainAsSegment(&c.draft); err != nil {
 		return err
 	}
-	return c.service.sites.Admit(ctx, "domain", domain, c.draft.Team)
+	return c.creator.sites.Admit(ctx, "domain", domain, c.draft.Team)
 }
 
 func refuseWithoutKey(caller account.Caller, request contract.NewLink) error {
@@ -81,7 +81,7 @@ func refuseWithoutKey(caller account.Caller, request contract.NewLink) error {
 
 // finishDraft does what is slow or billed. The link needs a recheck if the reputation service has failed to answer.
 func (c *creation) finishDraft(ctx context.Context) (needsRecheck bool, err error) {
-	needsRecheck, err = c.service.vet(ctx, &c.draft, vetting{
+	needsRecheck, err = c.creator.checker.vet(ctx, &c.draft, vetting{
 		// A link that comes in blocked needs no bar to stop it.
 		skipBars:       c.policy.overridesBlocks || c.draft.Blocked != "",
 		skipReputation: c.policy.skipsReputation || c.policy.isDryRun,

@@ -5,26 +5,44 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/journal"
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/table"
 )
 
 var errLinkChanged = problem.New(http.StatusPreconditionFailed, "link_changed",
 	"The link has changed since you read it. Read it again, and repeat your change.").At("If-Match")
 
+// Editor changes links, one or many. A PUT may create its link, and a bulk change may delete.
+type Editor struct {
+	journal  *journal.Journal
+	reader   *Reader
+	creator  *Creator
+	remover  *Remover
+	checker  *checker
+	limits   *limits
+	accounts *account.Directory
+	sites    *site.Store
+	settings settings.Settings
+	now      func() time.Time
+}
+
 // Edit applies a merge patch. With ifMatch, which is an If-Match header, it does so only to that version.
-func (s *Service) Edit(
+func (e *Editor) Edit(
 	ctx context.Context, caller account.Caller, name link.Name, patch contract.LinkPatch, ifMatch string,
 ) (contract.Link, error) {
-	done, err := s.edit(ctx, caller, edit{
+	done, err := e.edit(ctx, caller, edit{
 		name:     name,
 		ifMatch:  ifMatch,
 		patchFor: func(*link.Link) (contract.LinkPatch, error) { return patch, nil },
@@ -32,7 +50,7 @@ func (s *Service) Edit(
 	if err != nil {
 		return contract.Link{}, err
 	}
-	return s.describe(ctx, done.after)
+	return e.reader.describe(ctx, done.after)
 }
 
 // edit is a change to one link.
@@ -66,10 +84,10 @@ func shortChange(field, from, to string) contract.Change {
 	return contract.Change{Field: field, From: text.Shorten(from, longest), To: text.Shorten(to, longest)}
 }
 
-func (s *Service) edit(ctx context.Context, caller account.Caller, wanted edit) (done edited, err error) {
+func (e *Editor) edit(ctx context.Context, caller account.Caller, wanted edit) (done edited, err error) {
 	slow := slowWork{isDryRun: wanted.isDryRun}
 	err = table.Retry(func() error {
-		before, err := s.findToChange(ctx, caller, wanted.name, wanted.ifMatch)
+		before, err := e.reader.findToChange(ctx, caller, wanted.name, wanted.ifMatch)
 		if err != nil {
 			return err
 		}
@@ -77,18 +95,18 @@ func (s *Service) edit(ctx context.Context, caller account.Caller, wanted edit) 
 		if err != nil {
 			return err
 		}
-		if wanted.maySendBack && before.Blocked != "" && s.leavesAlone(ctx, before, patch.LinkFields) {
+		if wanted.maySendBack && before.Blocked != "" && e.checker.leavesAlone(ctx, before, patch.LinkFields) {
 			done = edited{before: before, after: before}
 			return nil
 		}
 		after := before
-		if err := s.applyPatch(ctx, caller, &after, patch); err != nil {
+		if err := e.applyPatch(ctx, caller, &after, patch); err != nil {
 			return err
 		}
-		if err := s.settleExpiry(&before, &after, wanted); err != nil {
+		if err := e.settleExpiry(&before, &after, wanted); err != nil {
 			return err
 		}
-		if err := s.vetEdit(ctx, caller, &before, &after, &slow); err != nil {
+		if err := e.vetEdit(ctx, caller, &before, &after, &slow); err != nil {
 			return err
 		}
 		if err := slow.setPassword(ctx, &after, patch.Password); err != nil {
@@ -96,16 +114,16 @@ func (s *Service) edit(ctx context.Context, caller account.Caller, wanted edit) 
 		}
 		var with []table.Write
 		if linkstore.IsInSegment(&after) && !linkstore.IsInSegment(&before) {
-			if with, err = s.claimSegment(ctx, &after, "forwardPath"); err != nil {
+			if with, err = e.checker.claimSegment(ctx, &after, "forwardPath"); err != nil {
 				return err
 			}
 		}
 		if slow.needsRecheck {
-			with = append(with, s.recheck(after.Name))
+			with = append(with, e.checker.recheck(after.Name))
 		}
 		done = edited{before: before, after: after}
 		if !wanted.isDryRun {
-			done.after, err = s.journal.Update(ctx, caller, before, after, with...)
+			done.after, err = e.journal.Update(ctx, caller, before, after, with...)
 		}
 		return err
 	})
@@ -135,15 +153,17 @@ func (w *slowWork) setPassword(ctx context.Context, l *link.Link, field contract
 }
 
 // vetEdit checks the destinations that the edit adds.
-func (s *Service) vetEdit(ctx context.Context, caller account.Caller, before, after *link.Link, slow *slowWork) error {
+func (e *Editor) vetEdit(ctx context.Context, caller account.Caller, before, after *link.Link, slow *slowWork) error {
 	known := append(before.Destinations(), slow.vetted...)
-	needsLookup := func(address string) bool { return !slices.Contains(known, address) && s.reputation.Covers(address) }
+	needsLookup := func(address string) bool {
+		return !slices.Contains(known, address) && e.checker.reputation.Covers(address)
+	}
 	if !slow.isDryRun && slices.ContainsFunc(after.Destinations(), needsLookup) {
-		if err := s.takeLookup(ctx, caller); err != nil {
+		if err := e.limits.takeLookup(ctx, caller); err != nil {
 			return err
 		}
 	}
-	needsRecheck, err := s.vet(ctx, after, vetting{
+	needsRecheck, err := e.checker.vet(ctx, after, vetting{
 		skipBars:       caller.May(account.OverrideBlocks, account.Own),
 		skipReputation: slow.isDryRun,
 		known:          known,
@@ -162,7 +182,7 @@ func reopens(before, after *link.Link) bool {
 	return !after.Disabled && after.Blocked == "" && slices.ContainsFunc(before.ChangesTo(after.Fields), mayOpen)
 }
 
-func (s *Service) applyPatch(ctx context.Context, caller account.Caller, l *link.Link, patch contract.LinkPatch) error {
+func (e *Editor) applyPatch(ctx context.Context, caller account.Caller, l *link.Link, patch contract.LinkPatch) error {
 	if patch.AddTags != nil || patch.RemoveTags != nil {
 		tags := l.Tags
 		patch.Tags.Assign(&tags)
@@ -174,24 +194,24 @@ func (s *Service) applyPatch(ctx context.Context, caller account.Caller, l *link
 		}
 	}
 	if l.IsRemnant() {
-		if err := s.refuseReviving(ctx, *l, &patch); err != nil {
+		if err := e.refuseReviving(ctx, *l, &patch); err != nil {
 			return err
 		}
 	}
 
 	oldDestinations := l.Destinations()
 	wasStored := func(address string) bool { return slices.Contains(oldDestinations, address) }
-	if err := s.apply(ctx, l, patch.LinkFields, wasStored); err != nil {
+	if err := e.checker.apply(ctx, l, patch.LinkFields, wasStored); err != nil {
 		return err
 	}
 	if patch.Team == "" {
 		return nil
 	}
-	return s.move(ctx, caller, l, patch.Team)
+	return e.move(ctx, caller, l, patch.Team)
 }
 
 // settleExpiry checks an expiry that an edit has changed, and notes who chose it.
-func (s *Service) settleExpiry(before, after *link.Link, wanted edit) error {
+func (e *Editor) settleExpiry(before, after *link.Link, wanted edit) error {
 	if after.ExpiresAt.Equal(before.ExpiresAt) {
 		return nil
 	}
@@ -199,7 +219,7 @@ func (s *Service) settleExpiry(before, after *link.Link, wanted edit) error {
 	if wanted.hasUsualExpiry {
 		after.SetExpiry(after.ExpiresAt, link.UsualExpiry)
 	}
-	now := s.now().UTC()
+	now := e.now().UTC()
 	refusal := refusePastExpiry(after.ExpiresAt, now)
 	hasEnded := before.OwnState(now) == link.Expired || before.Disabled && after.Disabled
 	if refusal != nil && wanted.mayStayEnded && hasEnded {
@@ -210,9 +230,9 @@ func (s *Service) settleExpiry(before, after *link.Link, wanted edit) error {
 }
 
 // leavesAlone reports whether fields merely send back what a link has.
-func (s *Service) leavesAlone(ctx context.Context, l link.Link, fields contract.LinkFields) bool {
+func (c *checker) leavesAlone(ctx context.Context, l link.Link, fields contract.LinkFields) bool {
 	after := l
-	err := s.apply(ctx, &after, fields, destination.HasNoSpace)
+	err := c.apply(ctx, &after, fields, destination.HasNoSpace)
 	changesPassword := fields.Password.Given() || fields.Password.Null && l.PasswordHash != ""
 	return err == nil && !changesPassword && len(l.ChangesTo(after.Fields)) == 0
 }
@@ -221,26 +241,26 @@ var errLinkSwept = problem.New(http.StatusConflict, "link_swept",
 	"This link's grace period is over, so only its expiredUrl can be replaced. Delete it, or create a link with its code again.")
 
 // refuseReviving lets a patch change only where a swept link leads. It takes out what the patch merely sends back.
-func (s *Service) refuseReviving(ctx context.Context, asShown link.Link, patch *contract.LinkPatch) error {
+func (e *Editor) refuseReviving(ctx context.Context, asShown link.Link, patch *contract.LinkPatch) error {
 	asShown.URL = asShown.ExpiredURL
 	others := patch.LinkFields
 	others.ExpiredURL = contract.Optional[string]{}
 	patch.LinkFields = contract.LinkFields{ExpiredURL: patch.ExpiredURL}
 	isCleared := patch.ExpiredURL.Present && strings.TrimSpace(patch.ExpiredURL.Value) == ""
-	if isCleared || !s.leavesAlone(ctx, asShown, others) {
+	if isCleared || !e.checker.leavesAlone(ctx, asShown, others) {
 		return errLinkSwept
 	}
 	return nil
 }
 
-func (s *Service) move(ctx context.Context, caller account.Caller, l *link.Link, teamName string) error {
+func (e *Editor) move(ctx context.Context, caller account.Caller, l *link.Link, teamName string) error {
 	if err := caller.Authorize(account.MoveLinks, account.OnLink(l)); err != nil {
 		if teamName == l.Team.Name { // Anyone may send back the team that the link has.
 			return nil
 		}
 		return err
 	}
-	team, err := s.accounts.TeamFor(ctx, caller, account.MoveLinks, teamName)
+	team, err := e.accounts.Teams.For(ctx, caller, account.MoveLinks, teamName)
 	if problem.Status(err) == http.StatusNotFound {
 		return problem.Invalid("team", "unknown_team", "%v", err)
 	}
@@ -248,11 +268,11 @@ func (s *Service) move(ctx context.Context, caller account.Caller, l *link.Link,
 		return err
 	}
 	l.Team = team
-	return s.sites.Admit(ctx, "team", s.sites.Of(l.Domain), team)
+	return e.sites.Admit(ctx, "team", e.sites.Of(l.Domain), team)
 }
 
-func (s *Service) findToChange(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) (link.Link, error) {
-	found, err := s.Find(ctx, caller, account.ChangeLinks, name)
+func (r *Reader) findToChange(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) (link.Link, error) {
+	found, err := r.Find(ctx, caller, account.ChangeLinks, name)
 	if err == nil && !matchesETag(found, ifMatch) {
 		err = errLinkChanged
 	}

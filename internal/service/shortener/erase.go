@@ -34,7 +34,7 @@ type erasable struct {
 
 // Erase deletes a link, or a deleted one, with no way back, and removes its destinations, its title and its history.
 // Where several links have had the name, it takes an id to say which.
-func (s *Service) Erase(ctx context.Context, caller account.Caller, name link.Name, id, ifMatch string) error {
+func (s *Remover) Erase(ctx context.Context, caller account.Caller, name link.Name, id, ifMatch string) error {
 	if err := caller.Authorize(account.EraseLinks, account.AnyTeam); err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (s *Service) Erase(ctx context.Context, caller account.Caller, name link.Na
 	return errors.Join(err, s.table.Scrub(ctx))
 }
 
-func (s *Service) findErasable(ctx context.Context, caller account.Caller, name link.Name, id string) (erasable, error) {
+func (s *Remover) findErasable(ctx context.Context, caller account.Caller, name link.Name, id string) (erasable, error) {
 	// The holder is read first, so that a restore after either read makes the erasure conflict.
 	holder, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
 	if errors.Is(err, table.ErrNotFound) {
@@ -102,7 +102,7 @@ func (s *Service) findErasable(ctx context.Context, caller account.Caller, name 
 	}
 	switch len(candidates) {
 	case 0:
-		return erasable{}, s.notFound(name, id)
+		return erasable{}, s.reader.notFound(name, id)
 	case 1:
 		return candidates[0], nil
 	}
@@ -121,7 +121,7 @@ func errSeveralLinks(name link.Name, candidates []erasable) error {
 		len(candidates), problem.Quote(name.String()), strings.Join(choices, " ")).At("id")
 }
 
-func (s *Service) refuseErasure(ctx context.Context, caller account.Caller, target erasable, ifMatch string) error {
+func (s *Remover) refuseErasure(ctx context.Context, caller account.Caller, target erasable, ifMatch string) error {
 	if err := caller.Authorize(account.EraseLinks, account.OnLink(&target.link)); err != nil {
 		return err
 	}
@@ -134,11 +134,11 @@ func (s *Service) refuseErasure(ctx context.Context, caller account.Caller, targ
 	if !matchesETag(target.holder, ifMatch) {
 		return errLinkChanged
 	}
-	return s.accounts.Take(ctx, caller, 1, perMinute("erasures#"+caller.User.ID, erasuresPerMinute, "erasures a minute"))
+	return s.accounts.Limits.Take(ctx, caller, 1, perMinute("erasures#"+caller.User.ID, erasuresPerMinute, "erasures a minute"))
 }
 
 // refuseReported keeps a team from getting a link out of an admin's reach while a report about it waits.
-func (s *Service) refuseReported(ctx context.Context, caller account.Caller, l link.Link, verb string) error {
+func (s *Remover) refuseReported(ctx context.Context, caller account.Caller, l link.Link, verb string) error {
 	if caller.May(account.Moderate, account.Own) {
 		return nil
 	}
@@ -150,14 +150,14 @@ func (s *Service) refuseReported(ctx context.Context, caller account.Caller, l l
 }
 
 // teamsThatHad returns the link's team, and then the others whose logs can have its clicks.
-func (s *Service) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, error) {
+func (s *Remover) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, error) {
 	names, err := s.links.FormerTeams(ctx, l.ID)
 	if err != nil {
 		return nil, err
 	}
 	teams := []named.Ref{l.Team}
 	for _, name := range append(names, lists.Convert(l.FormerTeams, func(team named.Ref) string { return team.Name })...) {
-		team, exists, err := s.accounts.FindTeam(ctx, name)
+		team, exists, err := s.accounts.Teams.Find(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -168,7 +168,7 @@ func (s *Service) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, e
 	return teams, nil
 }
 
-func (s *Service) erase(ctx context.Context, caller account.Caller, target erasable, teams []named.Ref) error {
+func (s *Remover) erase(ctx context.Context, caller account.Caller, target erasable, teams []named.Ref) error {
 	now := s.now().UTC()
 	writes, err := s.journal.Erased(ctx, caller, target.link)
 	if err != nil {

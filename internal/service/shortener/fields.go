@@ -64,8 +64,8 @@ func timeOrNil(t time.Time) *time.Time {
 
 // apply checks the fields that are present and sets them on the link: the one path for create, import and edit.
 // The password is only checked. Hashing it is slow, so it waits until the caller's limits have been counted.
-func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkFields, wasStored func(address string) bool) error {
-	parser := s.parser
+func (c *checker) apply(ctx context.Context, l *link.Link, fields contract.LinkFields, wasStored func(address string) bool) error {
+	parser := c.parser
 	parser.WasStored = wasStored
 	wasDisabled := l.Disabled
 	fields.Disabled.Assign(&l.Disabled)
@@ -87,7 +87,7 @@ func (s *Service) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 		setCard(&l.Card, fields.Card),
 		setMaxClicks(&l.MaxClicks, fields.MaxClicks),
 		checkPassword(fields.Password),
-		s.setViewers(ctx, &l.Viewers, fields.Viewers),
+		c.setViewers(ctx, &l.Viewers, fields.Viewers),
 	)
 	if err != nil {
 		return err
@@ -259,14 +259,14 @@ func checkPassword(field contract.Optional[string]) error {
 	return nil
 }
 
-func (s *Service) setViewers(ctx context.Context, target *[]named.Ref, field contract.Optional[[]string]) (err error) {
+func (c *checker) setViewers(ctx context.Context, target *[]named.Ref, field contract.Optional[[]string]) (err error) {
 	switch {
 	case len(field.Value) > maxViewers:
 		return problem.Invalid("viewers", "too_many_viewers", "A link can name %d viewers.", maxViewers)
 	case field.Null:
 		*target = nil
 	case field.Present:
-		*target, err = s.accounts.Resolve(ctx, "viewers", field.Value, *target)
+		*target, err = c.accounts.Users.Resolve(ctx, "viewers", field.Value, *target)
 	}
 	return err
 }

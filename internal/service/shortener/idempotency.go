@@ -67,7 +67,7 @@ type receipt struct {
 	slot linkstore.ReceiptSlot
 }
 
-func (s *Service) receiptFor(key requestKey) *receipt {
+func (s *Creator) receiptFor(key requestKey) *receipt {
 	return &receipt{links: s.links, now: s.now, key: key}
 }
 

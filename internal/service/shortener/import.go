@@ -21,7 +21,7 @@ import (
 var importPolicy = policy{neverExpires: true, skipsReputation: true, reusesEarlierRows: true, skipsCounts: true}
 
 // Import is Batch for links that have a past. A link that is there already gives 200, so an import can be run again.
-func (s *Service) Import(ctx context.Context, caller account.Caller, order Order[contract.ImportedLink]) ([]contract.Result, error) {
+func (s *Creator) Import(ctx context.Context, caller account.Caller, order Order[contract.ImportedLink]) ([]contract.Result, error) {
 	if err := caller.Authorize(account.ImportLinks, account.Own); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 	"hoplink/internal/link/linkstore"
@@ -20,20 +21,27 @@ import (
 // receiptsPerLink is how many links that reuse finds may be recorded for an Idempotency-Key, for each new link that a user may create.
 const receiptsPerLink = 10
 
+// limits counts new links against their creators' rates and quotas.
+type limits struct {
+	links    *linkstore.Store
+	accounts *account.Directory
+	settings settings.Settings
+}
+
 func countsInQuota(caller account.Caller) bool {
 	return !caller.IsAnonymous() && !caller.May(account.ExceedLimits, account.Own)
 }
 
 // maxLinks returns the caller's quota, or zero if there is none.
-func (s *Service) maxLinks(caller account.Caller) int {
+func (l *limits) maxLinks(caller account.Caller) int {
 	if !countsInQuota(caller) {
 		return 0
 	}
-	return cmp.Or(caller.MaxLinks, s.settings.MaxLinks)
+	return cmp.Or(caller.MaxLinks, l.settings.MaxLinks)
 }
 
-func (s *Service) linksPerMinute(caller account.Caller) int {
-	return cmp.Or(caller.LinksPerMinute, s.settings.LinksPerMinute)
+func (l *limits) linksPerMinute(caller account.Caller) int {
+	return cmp.Or(caller.LinksPerMinute, l.settings.LinksPerMinute)
 }
 
 func perMinute(name string, most int, what string) ratelimit.Limit {
@@ -42,22 +50,22 @@ func perMinute(name string, most int, what string) ratelimit.Limit {
 
 // awaitTwins puts requests that would all give one link behind one another, where a quota applies.
 // Sent together, the first would take the last of the quota, and the others be refused for a link that they will not create.
-func (s *Service) awaitTwins(ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation) (leave func()) {
+func (l *limits) awaitTwins(ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation) (leave func()) {
 	queueName := idempotencyKey
 	if i := slices.IndexFunc(creations, func(c *creation) bool { return c.request.Reuse }); i >= 0 {
 		queueName, _ = destination.Normalize("url", creations[i].request.URL.Value) // An address that is refused creates no link.
 	}
-	if queueName == "" || creations[0].policy.isDryRun || s.maxLinks(caller) == 0 {
+	if queueName == "" || creations[0].policy.isDryRun || l.maxLinks(caller) == 0 {
 		return func() {}
 	}
-	return s.accounts.Queue(ctx, caller, queueName)
+	return l.accounts.Limits.Queue(ctx, caller, queueName)
 }
 
 // charge counts what the creations will store against the caller's rates, and their quota in each team.
 // Once they are over, releaseUnused gives back the quota of those that surely created no link.
-func (s *Service) charge(ctx context.Context, caller account.Caller, creations ...*creation) (releaseUnused func(), err error) {
+func (l *limits) charge(ctx context.Context, caller account.Caller, creations ...*creation) (releaseUnused func(), err error) {
 	links, receipts := countWrites(creations)
-	if err := s.takeRates(ctx, caller, links, receipts); err != nil {
+	if err := l.takeRates(ctx, caller, links, receipts); err != nil {
 		return nil, err
 	}
 	if !countsInQuota(caller) {
@@ -76,13 +84,13 @@ func (s *Service) charge(ctx context.Context, caller account.Caller, creations .
 				}
 			}
 			if unused > 0 {
-				s.links.ReleaseQuota(ctx, quota, unused)
+				l.links.ReleaseQuota(ctx, quota, unused)
 			}
 		}
 	}
 	for quota, inTeam := range byQuota {
 		wanted, _ := countWrites(inTeam)
-		if err := s.takeQuota(ctx, caller, quota, wanted); err != nil {
+		if err := l.takeQuota(ctx, caller, quota, wanted); err != nil {
 			releaseUnused()
 			return nil, err
 		}
@@ -91,14 +99,14 @@ func (s *Service) charge(ctx context.Context, caller account.Caller, creations .
 	return releaseUnused, nil
 }
 
-func (s *Service) takeQuota(ctx context.Context, caller account.Caller, quota link.Quota, links int) error {
+func (l *limits) takeQuota(ctx context.Context, caller account.Caller, quota link.Quota, links int) error {
 	if links == 0 {
 		return nil
 	}
-	err := s.links.TakeQuota(ctx, quota, links, s.maxLinks(caller))
+	err := l.links.TakeQuota(ctx, quota, links, l.maxLinks(caller))
 	if errors.Is(err, table.ErrLimit) {
 		return problem.New(http.StatusForbidden, "quota_exceeded",
-			"That would pass your limit of %d links. Delete some, or ask an admin to raise \"maxLinks\".", s.maxLinks(caller))
+			"That would pass your limit of %d links. Delete some, or ask an admin to raise \"maxLinks\".", l.maxLinks(caller))
 	}
 	return err
 }
@@ -126,27 +134,27 @@ func (c *creation) willReuseLinkOf(before *creation) bool {
 	return c.competesFor() == before.competesFor() && c.reuse.isServedBy(&before.draft)
 }
 
-func (s *Service) takeRates(ctx context.Context, caller account.Caller, links, receipts int) error {
+func (l *limits) takeRates(ctx context.Context, caller account.Caller, links, receipts int) error {
 	if caller.IsAnonymous() {
-		limit := perMinute("anonymous#"+caller.Network, s.settings.AnonymousLinksPerMinute, "links a minute for each address, without a key")
-		return s.accounts.Take(ctx, caller, links+receipts, limit)
+		limit := perMinute("anonymous#"+caller.Network, l.settings.AnonymousLinksPerMinute, "links a minute for each address, without a key")
+		return l.accounts.Limits.Take(ctx, caller, links+receipts, limit)
 	}
 	limits := []ratelimit.Limit{
-		perMinute("links#"+caller.User.ID, s.settings.LinksPerMinute, "links a minute for each user"),
-		perMinute("links-from#"+caller.Network, s.settings.AddressLinksPerMinute, "links a minute for each address"),
+		perMinute("links#"+caller.User.ID, l.settings.LinksPerMinute, "links a minute for each user"),
+		perMinute("links-from#"+caller.Network, l.settings.AddressLinksPerMinute, "links a minute for each address"),
 	}
 	if caller.LinksPerMinute > 0 { // An admin has set this rate on purpose, so it holds from any address.
 		limits = []ratelimit.Limit{perMinute("links#"+caller.User.ID, caller.LinksPerMinute, "links a minute for this user")}
 	}
-	if err := s.accounts.Take(ctx, caller, links, limits...); err != nil {
+	if err := l.accounts.Limits.Take(ctx, caller, links, limits...); err != nil {
 		return err
 	}
-	most := receiptsPerLink * s.linksPerMinute(caller)
-	return s.accounts.Take(ctx, caller, receipts, perMinute("receipts#"+caller.User.ID, most, "reused links a minute with an Idempotency-Key"))
+	most := receiptsPerLink * l.linksPerMinute(caller)
+	return l.accounts.Limits.Take(ctx, caller, receipts, perMinute("receipts#"+caller.User.ID, most, "reused links a minute with an Idempotency-Key"))
 }
 
 // takeLookup counts an edit that has destinations looked up, which is billed. A user gets as many of those as new links.
-func (s *Service) takeLookup(ctx context.Context, caller account.Caller) error {
-	limit := perMinute("lookups#"+caller.User.ID, s.linksPerMinute(caller), "edits a minute that add a destination")
-	return s.accounts.Take(ctx, caller, 1, limit)
+func (l *limits) takeLookup(ctx context.Context, caller account.Caller) error {
+	limit := perMinute("lookups#"+caller.User.ID, l.linksPerMinute(caller), "edits a minute that add a destination")
+	return l.accounts.Limits.Take(ctx, caller, 1, limit)
 }

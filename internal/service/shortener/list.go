@@ -23,8 +23,8 @@ const (
 )
 
 // List returns a page of a team's links.
-func (s *Service) List(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.LinkPage, error) {
-	filter, err := s.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
+func (r *Reader) List(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.LinkPage, error) {
+	filter, err := r.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
 	if err != nil {
 		return contract.LinkPage{}, err
 	}
@@ -33,17 +33,17 @@ func (s *Service) List(ctx context.Context, caller account.Caller, query contrac
 		return contract.LinkPage{}, err
 	}
 	defer end()
-	page, err := s.pageOf(ctx, caller, filter, query)
+	page, err := r.pageOf(ctx, caller, filter, query)
 	if err != nil {
 		return contract.LinkPage{}, err
 	}
-	documents, err := s.describeAll(ctx, page.Links)
+	documents, err := r.describeAll(ctx, page.Links)
 	return contract.LinkPage{Links: documents, Next: page.Next, Note: table.DamageNote(ctx)}, err
 }
 
 // CursorBefore returns the cursor of the page before the one that a query asks for.
-func (s *Service) CursorBefore(ctx context.Context, caller account.Caller, query contract.LinkQuery) (string, error) {
-	filter, err := s.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
+func (r *Reader) CursorBefore(ctx context.Context, caller account.Caller, query contract.LinkQuery) (string, error) {
+	filter, err := r.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
 	if err != nil {
 		return "", err
 	}
@@ -52,16 +52,16 @@ func (s *Service) CursorBefore(ctx context.Context, caller account.Caller, query
 		return "", err
 	}
 	defer end()
-	return s.links.CursorBefore(ctx, filter, query.Cursor, query.Limit)
+	return r.links.CursorBefore(ctx, filter, query.Cursor, query.Limit)
 }
 
-func (s *Service) describeAll(ctx context.Context, links []link.Link) ([]contract.Link, error) {
+func (r *Reader) describeAll(ctx context.Context, links []link.Link) ([]contract.Link, error) {
 	documents := make([]contract.Link, len(links))
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, l := range links {
 		group.Go(func() (err error) {
-			documents[i], err = s.describe(ctx, l)
+			documents[i], err = r.describe(ctx, l)
 			return err
 		})
 	}
@@ -69,7 +69,7 @@ func (s *Service) describeAll(ctx context.Context, links []link.Link) ([]contrac
 }
 
 // searchWords checks a search, and takes one of Hop's short links in it to mean its code.
-func (s *Service) searchWords(text string) (string, error) {
+func (r *Reader) searchWords(text string) (string, error) {
 	if _, err := link.ParseText("q", text, maxSearch); err != nil {
 		return "", err
 	}
@@ -78,7 +78,7 @@ func (s *Service) searchWords(text string) (string, error) {
 		return "", problem.Invalid("q", "too_long", "A search has %d words at most.", maxSearchWords)
 	}
 	for i, word := range words {
-		if pasted := s.sites.ParsePasted(word); pasted.IsOwn && pasted.Code != "" {
+		if pasted := r.sites.ParsePasted(word); pasted.IsOwn && pasted.Code != "" {
 			words[i] = pasted.Code
 		}
 	}

@@ -14,15 +14,15 @@ import (
 )
 
 // claimSegment returns the writes that keep a link's first segment its team's, or a problem about a field.
-func (s *Service) claimSegment(ctx context.Context, l *link.Link, field string) ([]table.Write, error) {
-	blocked, err := s.links.BlockedAbove(ctx, l.Name)
+func (c *checker) claimSegment(ctx context.Context, l *link.Link, field string) ([]table.Write, error) {
+	blocked, err := c.links.BlockedAbove(ctx, l.Name)
 	if err != nil {
 		return nil, err
 	}
 	if blocked != nil {
 		return nil, nameTaken(l, "%s is blocked, with all the paths below it. Choose another start.", problem.Quote(blocked.Code))
 	}
-	writes, err := s.links.ClaimSegment(ctx, l, s.now())
+	writes, err := c.links.ClaimSegment(ctx, l, c.now())
 	if !errors.Is(err, linkstore.ErrSegmentTaken) {
 		return writes, err
 	}
@@ -35,7 +35,7 @@ func (s *Service) claimSegment(ctx context.Context, l *link.Link, field string) 
 }
 
 // generateCode gives a link a new code, and returns the writes that go with it.
-func (s *Service) generateCode(ctx context.Context, l *link.Link) (with []table.Write, err error) {
+func (s *Creator) generateCode(ctx context.Context, l *link.Link) (with []table.Write, err error) {
 	if l.Code, err = s.codes.Next(ctx); err != nil {
 		return nil, fmt.Errorf("generate a code: %w", err)
 	}
@@ -50,9 +50,9 @@ func (s *Service) generateCode(ctx context.Context, l *link.Link) (with []table.
 }
 
 // refuseDomainAsSegment keeps go/hr from meaning both a short link and a code.
-func (s *Service) refuseDomainAsSegment(l *link.Link) error {
+func (c *checker) refuseDomainAsSegment(l *link.Link) error {
 	first, rest, isNested := strings.Cut(l.Code, "/")
-	if _, isDomain := s.sites.At(strings.ToLower(first)); !isNested || !isDomain {
+	if _, isDomain := c.sites.At(strings.ToLower(first)); !isNested || !isDomain {
 		return nil
 	}
 	field := nameField(l)

@@ -14,11 +14,11 @@ var errUnseen = problem.New(http.StatusPreconditionFailed, "changed_since_previe
 	"It was created or edited after the preview, so it is left as it is. Preview again to include it.")
 
 // checkedAt returns the time that a dry run tells its sender, and nothing for a real run.
-func (s *Service) checkedAt(isDryRun bool) time.Time {
+func (r *Reader) checkedAt(isDryRun bool) time.Time {
 	if !isDryRun {
 		return time.Time{}
 	}
-	return s.now().UTC()
+	return r.now().UTC()
 }
 
 // isUnseen reports whether a link is no longer as a preview found it.

@@ -16,16 +16,16 @@ import (
 )
 
 // Put creates a link, or makes it match. The outcome is one of the values of contract.OutcomeHeader.
-func (s *Service) Put(
+func (e *Editor) Put(
 	ctx context.Context, caller account.Caller, name link.Name, wanted contract.WantedLink, ifMatch string,
 ) (l contract.Link, outcome string, err error) {
 	if err := caller.Authorize(account.ChangeLinks, account.AnyTeam); err != nil {
 		return l, "", err
 	}
-	if name, err = s.agreeOnName(name, wanted); err != nil {
+	if name, err = e.agreeOnName(name, wanted); err != nil {
 		return l, "", err
 	}
-	l, outcome, err = s.makeMatch(ctx, caller, name, wanted, ifMatch)
+	l, outcome, err = e.makeMatch(ctx, caller, name, wanted, ifMatch)
 	// Only a document that names a new expiry starts a swept link's life again.
 	isAbsent := problem.Status(err) == http.StatusNotFound || errors.Is(err, errLinkSwept) && wanted.ExpiresAt.Present
 	switch {
@@ -41,9 +41,9 @@ func (s *Service) Put(
 	}
 
 	request := contract.NewLink{LinkFields: wanted.LinkFields, Domain: name.Domain, Alias: name.Code, Team: wanted.Team}
-	created, err := s.Create(ctx, caller, request, "")
+	created, err := e.creator.Create(ctx, caller, request, "")
 	if problem.Code(err) == "alias_taken" { // The same request may have been sent twice at once.
-		if l, outcome, matchErr := s.makeMatch(ctx, caller, name, wanted, ""); matchErr == nil {
+		if l, outcome, matchErr := e.makeMatch(ctx, caller, name, wanted, ""); matchErr == nil {
 			return l, outcome, nil
 		}
 	}
@@ -54,7 +54,7 @@ var errPasswordMissing = problem.Invalid("hasPassword", "password_missing",
 	`The link would have no password. Give "password", or leave "hasPassword" out.`)
 
 // agreeOnName refuses a document that is about another link than the address, and takes its domain if the address names none.
-func (s *Service) agreeOnName(name link.Name, wanted contract.WantedLink) (link.Name, error) {
+func (e *Editor) agreeOnName(name link.Name, wanted contract.WantedLink) (link.Name, error) {
 	disagree := func(field, given, inAddress string) error {
 		return problem.Invalid(field, "name_mismatch", "The document has the %s %s, and the address has %s. A link cannot be renamed.",
 			field, problem.Quote(given), problem.Quote(inAddress))
@@ -65,13 +65,13 @@ func (s *Service) agreeOnName(name link.Name, wanted contract.WantedLink) (link.
 		return name, disagree("code", wanted.Code, name.Code)
 	case wanted.Alias != "" && named.Fold(wanted.Alias) != named.Fold(name.Code):
 		return name, disagree("alias", wanted.Alias, name.Code)
-	case name.Domain != "" && s.sites.Resolve(name) != s.sites.Resolve(inDocument):
+	case name.Domain != "" && e.sites.Resolve(name) != e.sites.Resolve(inDocument):
 		return name, disagree("domain", wanted.Domain, name.Domain)
 	}
 	return inDocument, nil
 }
 
-func (s *Service) makeMatch(
+func (e *Editor) makeMatch(
 	ctx context.Context, caller account.Caller, name link.Name, wanted contract.WantedLink, ifMatch string,
 ) (contract.Link, string, error) {
 	patchFor := func(current *link.Link) (patch contract.LinkPatch, err error) {
@@ -79,10 +79,10 @@ func (s *Service) makeMatch(
 			return patch, problem.New(http.StatusConflict, "alias_taken", "%s belongs to the team %s, and not to %s.",
 				problem.Quote(current.String()), problem.Quote(current.Team.Name), problem.Quote(wanted.Team)).At("team")
 		}
-		patch.LinkFields, err = s.wholePatch(ctx, current, wanted)
+		patch.LinkFields, err = e.wholePatch(ctx, current, wanted)
 		return patch, err
 	}
-	done, err := s.edit(ctx, caller, edit{
+	done, err := e.edit(ctx, caller, edit{
 		name:           name,
 		ifMatch:        ifMatch,
 		patchFor:       patchFor,
@@ -96,19 +96,19 @@ func (s *Service) makeMatch(
 	if done.before.Version == done.after.Version {
 		outcome = contract.PutUnchanged
 	}
-	document, err := s.describe(ctx, done.after)
+	document, err := e.reader.describe(ctx, done.after)
 	return document, outcome, err
 }
 
 // wholePatch gives each field that the document lacks what a new link would have.
 // But what protects or stops the link stays, until null removes it.
-func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted contract.WantedLink) (contract.LinkFields, error) {
+func (e *Editor) wholePatch(ctx context.Context, current *link.Link, wanted contract.WantedLink) (contract.LinkFields, error) {
 	fields := wanted.Whole()
 	if !wanted.ForwardQuery.Present {
-		fields.ForwardQuery = contract.Some(s.settings.ForwardQuery)
+		fields.ForwardQuery = contract.Some(e.settings.ForwardQuery)
 	}
 	if !wanted.ExpiresAt.Present {
-		fields.ExpiresAt = s.unaskedExpiry(current)
+		fields.ExpiresAt = e.unaskedExpiry(current)
 	}
 	fields.Password, fields.Viewers, fields.MaxClicks, fields.Needs = wanted.Password, wanted.Viewers, wanted.MaxClicks, wanted.Needs
 	fields.Disabled, fields.ActiveFrom = wanted.Disabled, wanted.ActiveFrom
@@ -129,10 +129,10 @@ func (s *Service) wholePatch(ctx context.Context, current *link.Link, wanted con
 
 // unaskedExpiry returns the usual expiry of a link that was created when this one was. It never shortens the link's life,
 // since the link may be in print, and never revives a link that has expired.
-func (s *Service) unaskedExpiry(l *link.Link) contract.Optional[string] {
-	usual := s.settings.UsualExpiry(l.CreatedAt)
+func (e *Editor) unaskedExpiry(l *link.Link) contract.Optional[string] {
+	usual := e.settings.UsualExpiry(l.CreatedAt)
 	switch {
-	case !l.ExpiresAt.After(s.now()):
+	case !l.ExpiresAt.After(e.now()):
 		return contract.Optional[string]{}
 	case usual.IsZero():
 		return contract.Null[string]()

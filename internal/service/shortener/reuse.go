@@ -11,7 +11,7 @@ import (
 
 // reuse looks for an existing link that does what a request asks. A pointer leads from the team and the address to the link.
 type reuse struct {
-	service *Service
+	creator *Creator
 	asked   contract.LinkFields
 	// wanted is the link that would be created otherwise.
 	wanted      *link.Link
@@ -44,7 +44,7 @@ func (r *reuse) liveAddress() string {
 
 // find returns nil if no link will do. It judges the link as it is now: it may have been edited, moved or ended since.
 func (r *reuse) find(ctx context.Context) (_ *link.Link, err error) {
-	if r.slot, err = r.service.links.ReuseSlot(ctx, r.wanted, r.address()); err != nil {
+	if r.slot, err = r.creator.links.ReuseSlot(ctx, r.wanted, r.address()); err != nil {
 		return nil, err
 	}
 	found := r.slot.Link
@@ -62,7 +62,7 @@ func (r *reuse) find(ctx context.Context) (_ *link.Link, err error) {
 	case !r.isServedBy(found):
 		return nil, nil
 	}
-	bans, err := r.service.bans.Get(ctx, bansFreshFor)
+	bans, err := r.creator.bans.Get(ctx, bansFreshFor)
 	if err != nil || bans.Stops(found) {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (r *reuse) find(ctx context.Context) (_ *link.Link, err error) {
 
 // findStoppedOfFirstRelease looks under the live address, where the first release kept the pointers of stopped links too.
 func (r *reuse) findStoppedOfFirstRelease(ctx context.Context) (*link.Link, error) {
-	slot, err := r.service.links.ReuseSlot(ctx, r.wanted, r.liveAddress())
+	slot, err := r.creator.links.ReuseSlot(ctx, r.wanted, r.liveAddress())
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (r *reuse) leadsAlike(l *link.Link) bool {
 // isServedBy reports whether a link does for visitors all that the request asks.
 // The first three conditions are the rules for the fields that link.Fields marks as custom.
 func (r *reuse) isServedBy(l *link.Link) bool {
-	now := r.service.now()
+	now := r.creator.now()
 	return r.leadsAlike(l) &&
 		r.lastsAsAsked(l) &&
 		l.OwnState(now) == r.wanted.OwnState(now) &&
@@ -101,11 +101,11 @@ func (r *reuse) isServedBy(l *link.Link) bool {
 
 // lastsAsAsked judges a link's expiry. A request that names none must not get a link that someone has chosen to end early.
 func (r *reuse) lastsAsAsked(l *link.Link) bool {
-	usualExpiry := r.service.settings.UsualExpiry(l.CreatedAt)
+	usualExpiry := r.creator.settings.UsualExpiry(l.CreatedAt)
 	switch {
 	case r.asked.ExpiresAt.Present:
 		return l.ExpiresAt.Equal(r.wanted.ExpiresAt)
-	case l.ExpiresAt.IsZero() || l.Renews(r.service.settings):
+	case l.ExpiresAt.IsZero() || l.Renews(r.creator.settings):
 		return true
 	case r.wanted.ExpiresAt.IsZero(): // The request's own link would never expire, so any chosen end is early.
 		return l.ExpiresAt.Equal(usualExpiry)

@@ -17,16 +17,16 @@ import (
 )
 
 // filterFor checks a selection, and that the caller may do the action in its team.
-func (s *Service) filterFor(
+func (r *Reader) filterFor(
 	ctx context.Context, caller account.Caller, action account.Action, selection contract.LinkFilter,
 ) (filter linkstore.Filter, err error) {
-	if filter.Team, err = s.accounts.TeamFor(ctx, caller, action, selection.Team); err != nil {
+	if filter.Team, err = r.accounts.Teams.For(ctx, caller, action, selection.Team); err != nil {
 		return filter, err
 	}
-	if filter.Text, err = s.searchWords(selection.Text); err != nil {
+	if filter.Text, err = r.searchWords(selection.Text); err != nil {
 		return filter, err
 	}
-	if filter.Domains, err = s.sites.ParseScope(selection.Domain); err != nil {
+	if filter.Domains, err = r.sites.ParseScope(selection.Domain); err != nil {
 		return filter, err
 	}
 	if len(selection.Tags) > contract.MaxTags {
@@ -43,7 +43,7 @@ func (s *Service) filterFor(
 		})
 	}
 	if selection.State != "" {
-		err = s.narrowToState(ctx, &filter, link.State(selection.State))
+		err = r.narrowToState(ctx, &filter, link.State(selection.State))
 	}
 	return filter, err
 }
@@ -61,22 +61,22 @@ func narrow(filter *linkstore.Filter, keep func(context.Context, *link.Link) (bo
 	}
 }
 
-func (s *Service) narrowToState(ctx context.Context, filter *linkstore.Filter, wanted link.State) error {
+func (r *Reader) narrowToState(ctx context.Context, filter *linkstore.Filter, wanted link.State) error {
 	if !slices.Contains(link.ListedStates, wanted) {
 		names := lists.Convert(link.ListedStates, func(state link.State) string { return string(state) })
 		return problem.Invalid("state", "invalid_state",
 			"The state is one of %s, not %s.", strings.Join(names, ", "), problem.Quote(string(wanted)))
 	}
-	bans, err := s.bans.Get(ctx, bansFreshFor)
+	bans, err := r.bans.Get(ctx, bansFreshFor)
 	if err != nil {
 		return err
 	}
 	narrow(filter, func(ctx context.Context, l *link.Link) (bool, error) {
-		known := link.Circumstances{Now: s.now(), IsBanned: bans.Stops(l)}
+		known := link.Circumstances{Now: r.now(), IsBanned: bans.Stops(l)}
 		if wanted != link.Active && wanted != link.UsedUp { // Only these two depend on the count of uses.
 			return l.StateIn(known) == wanted, nil
 		}
-		state, err := s.links.StateOf(ctx, l, known)
+		state, err := r.links.StateOf(ctx, l, known)
 		return state == wanted, err
 	})
 	return nil
@@ -84,33 +84,33 @@ func (s *Service) narrowToState(ctx context.Context, filter *linkstore.Filter, w
 
 // pastedName returns the link that a search names, if it is for one of Hop's short links and nothing else.
 // As a word, that link's code could be in many others.
-func (s *Service) pastedName(search string) (name link.Name, isPasted bool) {
-	pasted := s.sites.ParsePasted(search)
+func (r *Reader) pastedName(search string) (name link.Name, isPasted bool) {
+	pasted := r.sites.ParsePasted(search)
 	return pasted.Name, pasted.IsOwn && len(strings.Fields(search)) == 1
 }
 
 // pageOf returns the links of a filter that follow a cursor, and counts what it has read against the caller's limits.
-func (s *Service) pageOf(
+func (r *Reader) pageOf(
 	ctx context.Context, caller account.Caller, filter linkstore.Filter, query contract.LinkQuery,
 ) (linkstore.Page, error) {
-	if name, isPasted := s.pastedName(query.Text); isPasted && query.Cursor == "" {
-		if page, isSettled, err := s.pageOfOne(ctx, filter, name); isSettled || err != nil {
+	if name, isPasted := r.pastedName(query.Text); isPasted && query.Cursor == "" {
+		if page, isSettled, err := r.pageOfOne(ctx, filter, name); isSettled || err != nil {
 			return page, err
 		}
 	}
-	page, err := s.links.List(ctx, filter, query.Cursor, query.Limit)
+	page, err := r.links.List(ctx, filter, query.Cursor, query.Limit)
 	if err != nil {
 		return page, err
 	}
-	return page, s.countReads(ctx, caller, page.Read)
+	return page, r.countReads(ctx, caller, page.Read)
 }
 
 // pageOfOne settles a search for a short link, unless the team has no such link.
-func (s *Service) pageOfOne(ctx context.Context, filter linkstore.Filter, name link.Name) (page linkstore.Page, isSettled bool, err error) {
+func (r *Reader) pageOfOne(ctx context.Context, filter linkstore.Filter, name link.Name) (page linkstore.Page, isSettled bool, err error) {
 	if !filter.Domains.Has(name) { // The same code on this domain is another link.
 		return page, true, nil
 	}
-	found, err := s.links.FindTyped(ctx, name)
+	found, err := r.links.FindTyped(ctx, name)
 	if errors.Is(err, table.ErrNotFound) || err == nil && (!found.IsListed() || found.Team.ID != filter.Team.ID) {
 		return page, false, nil
 	}
@@ -125,9 +125,9 @@ func (s *Service) pageOfOne(ctx context.Context, filter linkstore.Filter, name l
 }
 
 // countReads lets a short page count as one call and no more.
-func (s *Service) countReads(ctx context.Context, caller account.Caller, reads int) error {
+func (r *Reader) countReads(ctx context.Context, caller account.Caller, reads int) error {
 	if reads <= maxPlainPage {
 		return nil
 	}
-	return s.accounts.TakeReads(ctx, caller, reads)
+	return r.accounts.Limits.TakeReads(ctx, caller, reads)
 }

@@ -3,18 +3,12 @@
 package shortener
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"time"
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/stats"
-	"hoplink/internal/base/lists"
 	"hoplink/internal/base/settings"
-	"hoplink/internal/contract"
 	"hoplink/internal/journal"
-	"hoplink/internal/link"
 	"hoplink/internal/link/ban"
 	"hoplink/internal/link/destination"
 	"hoplink/internal/link/linkstore"
@@ -31,20 +25,12 @@ const (
 	bansFreshFor = time.Second
 )
 
-// Service is the links of one deployment.
-type Service struct {
-	links      *linkstore.Store
-	table      table.Table
-	journal    *journal.Journal
-	statistics *stats.Store
-	codes      *shortcode.Allocator
-	accounts   *account.Directory
-	bans       *ban.Cache
-	sites      *site.Store
-	reputation *reputation.Checker
-	parser     destination.Parser
-	settings   settings.Settings
-	now        func() time.Time
+// Services has one service for each job.
+type Services struct {
+	Reader  *Reader
+	Creator *Creator
+	Editor  *Editor
+	Remover *Remover
 }
 
 // Dependencies are what the service is built on.
@@ -60,78 +46,29 @@ type Dependencies struct {
 	Now        func() time.Time
 }
 
-// New returns the service.
-func New(d Dependencies) *Service {
-	return &Service{
-		links:      linkstore.New(d.Links),
-		table:      d.Links,
-		journal:    journal.New(d.Links, d.Accounts.Log(), d.Now),
-		statistics: d.Statistics,
-		codes:      shortcode.NewAllocator(d.Links, d.Settings.Alphabet),
-		accounts:   d.Accounts,
-		bans:       d.Bans,
-		sites:      d.Sites,
-		reputation: d.Reputation,
-		parser:     destination.Parser{Schemes: d.Settings.Schemes, Domains: d.Sites.Domains},
-		settings:   d.Settings,
-		now:        d.Now,
+// New returns the services.
+func New(d Dependencies) *Services {
+	links := linkstore.New(d.Links)
+	changes := journal.New(d.Links, d.Accounts.Log(), d.Now)
+	allowed := &limits{links: links, accounts: d.Accounts, settings: d.Settings}
+	checks := &checker{
+		links: links, accounts: d.Accounts, bans: d.Bans, sites: d.Sites, reputation: d.Reputation, settings: d.Settings, now: d.Now,
+		parser: destination.Parser{Schemes: d.Settings.Schemes, Domains: d.Sites.Domains},
 	}
-}
-
-// Find returns a link on which the caller may do the action. Another team's link is as absent as one that never was.
-func (s *Service) Find(ctx context.Context, caller account.Caller, action account.Action, name link.Name) (link.Link, error) {
-	if err := caller.Authorize(action, account.AnyTeam); err != nil {
-		return link.Link{}, err
+	reader := &Reader{
+		links: links, statistics: d.Statistics, accounts: d.Accounts, bans: d.Bans, sites: d.Sites, settings: d.Settings, now: d.Now,
 	}
-	found, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
-	if err != nil && !errors.Is(err, table.ErrNotFound) {
-		return link.Link{}, err
+	creator := &Creator{
+		links: links, journal: changes, codes: shortcode.NewAllocator(d.Links, d.Settings.Alphabet), reader: reader, checker: checks,
+		limits: allowed, accounts: d.Accounts, bans: d.Bans, sites: d.Sites, settings: d.Settings, now: d.Now,
 	}
-	if err != nil || !caller.May(account.ReadLinks, account.OnLink(&found)) {
-		return link.Link{}, s.sites.NotFound(name)
+	remover := &Remover{
+		links: links, table: d.Links, journal: changes, reader: reader, checker: checks,
+		accounts: d.Accounts, sites: d.Sites, settings: d.Settings, now: d.Now,
 	}
-	if !found.IsListed() {
-		return link.Link{}, s.explainAbsence(name, &found)
+	editor := &Editor{
+		journal: changes, reader: reader, creator: creator, remover: remover, checker: checks, limits: allowed,
+		accounts: d.Accounts, sites: d.Sites, settings: d.Settings, now: d.Now,
 	}
-	if err := caller.Authorize(action, account.OnLink(&found)); err != nil {
-		return link.Link{}, err
-	}
-	return found, nil
-}
-
-// Get describes a link.
-func (s *Service) Get(ctx context.Context, caller account.Caller, name link.Name) (contract.Link, error) {
-	found, err := s.Find(ctx, caller, account.ReadLinks, name)
-	if err != nil {
-		return contract.Link{}, err
-	}
-	return s.describe(ctx, found)
-}
-
-// History returns a page of what has happened to a link.
-func (s *Service) History(ctx context.Context, caller account.Caller, name link.Name, cursor string) (contract.History, error) {
-	const pageSize = 50
-	found, err := s.Find(ctx, caller, account.ReadLinks, name)
-	if err != nil {
-		return contract.History{}, err
-	}
-	edits, next, err := s.links.History(ctx, found.ID, cursor, pageSize)
-	if err != nil {
-		return contract.History{}, err
-	}
-	history := contract.History{Events: lists.Convert(edits, editDocument), Next: next}
-	if next == "" { // The link itself records its creation, which saves every create a transaction.
-		creation := contract.Event{At: found.CreatedAt.Truncate(time.Millisecond), By: found.CreatedBy.Name, Action: "created"}
-		history.Events = append(history.Events, creation)
-	}
-	return history, nil
-}
-
-func editDocument(edit linkstore.Event) contract.Event {
-	return contract.Event{
-		At:      edit.At.UTC().Truncate(time.Millisecond),
-		By:      edit.By,
-		Action:  cmp.Or(edit.Action, "edited"),
-		Changes: lists.Convert(edit.Changes, func(change linkstore.Change) contract.Change { return contract.Change(change) }),
-	}
+	return &Services{Reader: reader, Creator: creator, Editor: editor, Remover: remover}
 }

@@ -32,7 +32,7 @@ func (c *teamCache) find(ctx context.Context, name string, mustExist bool) (name
 	defer c.mu.Unlock()
 	team := c.teams[named.Fold(name)]
 	if team == nil {
-		ref, exists, err := c.accounts.FindTeam(ctx, name)
+		ref, exists, err := c.accounts.Teams.Find(ctx, name)
 		if err != nil {
 			return named.Ref{}, err
 		}
@@ -54,7 +54,7 @@ func (c *teamCache) ensure(ctx context.Context, by account.Caller, wanted named.
 		return wanted, nil
 	}
 	if !team.exists {
-		created, err := c.accounts.EnsureTeam(ctx, by, team.Ref)
+		created, err := c.accounts.Teams.Ensure(ctx, by, team.Ref)
 		if err != nil {
 			return named.Ref{}, err
 		}

@@ -15,15 +15,30 @@ import (
 	"hoplink/internal/base/settings"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
+	"hoplink/internal/journal"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/table"
 )
 
+// Remover deletes, restores and erases links.
+type Remover struct {
+	links    *linkstore.Store
+	table    table.Table
+	journal  *journal.Journal
+	reader   *Reader
+	checker  *checker
+	accounts *account.Directory
+	sites    *site.Store
+	settings settings.Settings
+	now      func() time.Time
+}
+
 // Delete replaces a link with its tombstone, and keeps it for a while so that it can be restored.
-func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) error {
+func (s *Remover) Delete(ctx context.Context, caller account.Caller, name link.Name, ifMatch string) error {
 	return table.Retry(func() error {
-		found, err := s.findToChange(ctx, caller, name, ifMatch)
+		found, err := s.reader.findToChange(ctx, caller, name, ifMatch)
 		if damage := table.DamageIn(err); damage != nil && linkstore.IsLink(damage.Item.Key) {
 			return s.deleteDamaged(ctx, caller, damage.Item)
 		}
@@ -44,7 +59,7 @@ func (s *Service) Delete(ctx context.Context, caller account.Caller, name link.N
 }
 
 // deleteDamaged cannot be undone, since nothing is left to restore.
-func (s *Service) deleteDamaged(ctx context.Context, caller account.Caller, damaged table.Item) error {
+func (s *Remover) deleteDamaged(ctx context.Context, caller account.Caller, damaged table.Item) error {
 	remains, err := s.links.Remains(ctx, damaged)
 	if err != nil {
 		return err
@@ -61,8 +76,8 @@ func (s *Service) deleteDamaged(ctx context.Context, caller account.Caller, dama
 }
 
 // ListDeleted returns a page of a team's links that can be restored.
-func (s *Service) ListDeleted(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.DeletedLinks, error) {
-	team, err := s.accounts.TeamFor(ctx, caller, account.ReadLinks, query.Team)
+func (s *Remover) ListDeleted(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.DeletedLinks, error) {
+	team, err := s.accounts.Teams.For(ctx, caller, account.ReadLinks, query.Team)
 	if err != nil {
 		return contract.DeletedLinks{}, err
 	}
@@ -80,7 +95,7 @@ func (s *Service) ListDeleted(ctx context.Context, caller account.Caller, query 
 	return page, err
 }
 
-func (s *Service) deletedDocument(deleted linkstore.Deleted) contract.DeletedLink {
+func (s *Remover) deletedDocument(deleted linkstore.Deleted) contract.DeletedLink {
 	return contract.DeletedLink{
 		ID:              deleted.ID,
 		Code:            deleted.Code,
@@ -96,7 +111,7 @@ func (s *Service) deletedDocument(deleted linkstore.Deleted) contract.DeletedLin
 }
 
 // deletedFor returns the deleted links under a name that the caller can see, the last deleted first. An id leaves only that link.
-func (s *Service) deletedFor(ctx context.Context, caller account.Caller, typed link.Name, id string) ([]linkstore.Deleted, error) {
+func (s *Remover) deletedFor(ctx context.Context, caller account.Caller, typed link.Name, id string) ([]linkstore.Deleted, error) {
 	name, isPossible := s.sites.Resolve(typed).Normalized()
 	if !isPossible {
 		return nil, nil
@@ -108,7 +123,7 @@ func (s *Service) deletedFor(ctx context.Context, caller account.Caller, typed l
 }
 
 // Restore brings back the link that was last deleted under a name, or the one with an id.
-func (s *Service) Restore(ctx context.Context, caller account.Caller, name link.Name, id string) (contract.Link, error) {
+func (s *Remover) Restore(ctx context.Context, caller account.Caller, name link.Name, id string) (contract.Link, error) {
 	if err := caller.Authorize(account.ChangeLinks, account.AnyTeam); err != nil {
 		return contract.Link{}, err
 	}
@@ -127,32 +142,32 @@ func (s *Service) Restore(ctx context.Context, caller account.Caller, name link.
 	if err != nil {
 		return contract.Link{}, err
 	}
-	return s.describe(ctx, restored)
+	return s.reader.describe(ctx, restored)
 }
 
-func (s *Service) notFound(name link.Name, id string) error {
+func (r *Reader) notFound(name link.Name, id string) error {
 	if id == "" {
-		return s.sites.NotFound(name)
+		return r.sites.NotFound(name)
 	}
 	return problem.NotFound("link "+problem.Quote(name.String())+" with the id", id)
 }
 
 // explainAbsence tells someone who may know of a tombstone that its link may come back.
-func (s *Service) explainAbsence(name link.Name, tombstone *link.Link) error {
-	if tombstone.Erased || tombstone.Lapsed || !s.now().Before(tombstone.RetiredAt.AddDate(0, 0, s.settings.UndoDays)) {
-		return s.sites.NotFound(name)
+func (r *Reader) explainAbsence(name link.Name, tombstone *link.Link) error {
+	if tombstone.Erased || tombstone.Lapsed || !r.now().Before(tombstone.RetiredAt.AddDate(0, 0, r.settings.UndoDays)) {
+		return r.sites.NotFound(name)
 	}
 	return problem.New(http.StatusNotFound, "not_found",
 		"There is no link %s: it has been deleted. To undo that, see the deleted links, or hop restore.", problem.Quote(tombstone.String()))
 }
 
-func (s *Service) explainNoRestore(ctx context.Context, caller account.Caller, name link.Name, id string) error {
+func (s *Remover) explainNoRestore(ctx context.Context, caller account.Caller, name link.Name, id string) error {
 	found, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
 	switch {
 	case err != nil && !errors.Is(err, table.ErrNotFound):
 		return err
 	case err != nil || id != "" && found.ID != id || !caller.May(account.ReadLinks, account.OnLink(&found)):
-		return s.notFound(name, id)
+		return s.reader.notFound(name, id)
 	case found.IsListed():
 		return problem.New(http.StatusConflict, "not_deleted", "%s is not deleted.", problem.Quote(found.String()))
 	}
@@ -161,7 +176,7 @@ func (s *Service) explainNoRestore(ctx context.Context, caller account.Caller, n
 		problem.Quote(found.String()), text.Counted(s.settings.UndoDays, "day"))
 }
 
-func (s *Service) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted) (link.Link, error) {
+func (s *Remover) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted) (link.Link, error) {
 	l := &deleted.Link
 	if err := caller.Authorize(account.ChangeLinks, account.OnLink(l)); err != nil {
 		return link.Link{}, err
@@ -175,12 +190,12 @@ func (s *Service) restore(ctx context.Context, caller account.Caller, deleted li
 	}
 	var with []table.Write
 	if l.IsAlias || linkstore.IsInSegment(l) {
-		if with, err = s.claimSegment(ctx, l, nameField(l)); err != nil {
+		if with, err = s.checker.claimSegment(ctx, l, nameField(l)); err != nil {
 			return link.Link{}, err
 		}
 	}
-	if s.reputation != nil { // The rescan has passed the link over while it was deleted.
-		with = append(with, s.recheck(l.Name))
+	if s.checker.reputation != nil { // The rescan has passed the link over while it was deleted.
+		with = append(with, s.checker.recheck(l.Name))
 	}
 	records, err := s.journal.Restored(ctx, caller, *l)
 	if err != nil {
@@ -196,11 +211,11 @@ func (s *Service) restore(ctx context.Context, caller account.Caller, deleted li
 	return restored, err
 }
 
-func (s *Service) refuseRestore(ctx context.Context, caller account.Caller, l *link.Link, holders linkstore.Holders) error {
+func (s *Remover) refuseRestore(ctx context.Context, caller account.Caller, l *link.Link, holders linkstore.Holders) error {
 	if err := s.refuseTakenName(ctx, caller, l, holders); err != nil {
 		return err
 	}
-	teams, err := s.accounts.ExistingTeams(ctx, []named.Ref{l.Team})
+	teams, err := s.accounts.Teams.Existing(ctx, []named.Ref{l.Team})
 	if err != nil {
 		return err
 	}
@@ -210,12 +225,12 @@ func (s *Service) refuseRestore(ctx context.Context, caller account.Caller, l *l
 	if err := s.sites.Admit(ctx, "domain", s.sites.Of(l.Domain), l.Team); err != nil {
 		return err
 	}
-	_, err = s.vet(ctx, l, vetting{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true})
+	_, err = s.checker.vet(ctx, l, vetting{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true})
 	return err
 }
 
 // refuseTakenName goes by the link's tombstone if that is still there, since a block can be set or lifted after the deletion.
-func (s *Service) refuseTakenName(ctx context.Context, caller account.Caller, l *link.Link, holders linkstore.Holders) error {
+func (s *Remover) refuseTakenName(ctx context.Context, caller account.Caller, l *link.Link, holders linkstore.Holders) error {
 	quoted := problem.Quote(l.String())
 	hasOwnTombstone := holders.Exact != nil && holders.Exact.ID == l.ID
 	switch {
@@ -240,13 +255,13 @@ func (s *Service) refuseTakenName(ctx context.Context, caller account.Caller, l 
 }
 
 // retakeQuota counts a link towards its creator's total again, or deleting and restoring would get round the limit.
-func (s *Service) retakeQuota(ctx context.Context, caller account.Caller, l *link.Link) error {
+func (s *Remover) retakeQuota(ctx context.Context, caller account.Caller, l *link.Link) error {
 	if !l.InQuota {
 		return nil
 	}
 	limit := 0
 	if countsInQuota(caller) {
-		own, err := s.accounts.MaxLinksOf(ctx, l.CreatedBy)
+		own, err := s.accounts.Users.MaxLinksOf(ctx, l.CreatedBy)
 		if err != nil {
 			return err
 		}

@@ -11,11 +11,30 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
+	"hoplink/internal/link/ban"
+	"hoplink/internal/link/destination"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/reputation"
+	"hoplink/internal/link/site"
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 )
+
+// checker judges what a link is to have: its fields, its name and its destinations.
+type checker struct {
+	links      *linkstore.Store
+	accounts   *account.Directory
+	bans       *ban.Cache
+	sites      *site.Store
+	reputation *reputation.Checker
+	parser     destination.Parser
+	settings   settings.Settings
+	now        func() time.Time
+}
 
 // destinationField names the field of the i-th of a link's Destinations.
 func destinationField(l *link.Link, i int) string {
@@ -42,8 +61,8 @@ type vetting struct {
 }
 
 // vet refuses a link with a banned or harmful destination. The link needs a recheck if the reputation service has failed to answer.
-func (s *Service) vet(ctx context.Context, l *link.Link, checks vetting) (needsRecheck bool, err error) {
-	bans, err := s.bans.Get(ctx, bansFreshFor)
+func (c *checker) vet(ctx context.Context, l *link.Link, checks vetting) (needsRecheck bool, err error) {
+	bans, err := c.bans.Get(ctx, bansFreshFor)
 	if err != nil {
 		return false, err
 	}
@@ -53,7 +72,7 @@ func (s *Service) vet(ctx context.Context, l *link.Link, checks vetting) (needsR
 		field := destinationField(l, i)
 		if slices.Contains(checks.known, address) {
 			if checks.reopens && !checks.skipBars {
-				group.Go(func() error { return s.refuseBarred(ctx, l, field, address) })
+				group.Go(func() error { return c.refuseBarred(ctx, l, field, address) })
 			}
 			continue
 		}
@@ -63,14 +82,14 @@ func (s *Service) vet(ctx context.Context, l *link.Link, checks vetting) (needsR
 					"This address at %s is on the blocklist. Ask an admin.", problem.Quote(link.Host(address)))
 			}
 			if !checks.skipBars {
-				if err := s.refuseBarred(ctx, l, field, address); err != nil {
+				if err := c.refuseBarred(ctx, l, field, address); err != nil {
 					return err
 				}
 			}
 			if checks.skipReputation {
 				return nil
 			}
-			isUnanswered, err := s.refuseHarmful(ctx, field, address)
+			isUnanswered, err := c.refuseHarmful(ctx, field, address)
 			if isUnanswered {
 				anyUnanswered.Store(true)
 			}
@@ -82,8 +101,8 @@ func (s *Service) vet(ctx context.Context, l *link.Link, checks vetting) (needsR
 }
 
 // refuseHarmful asks the reputation service. If that fails, the address passes, unless the settings require an answer.
-func (s *Service) refuseHarmful(ctx context.Context, field, address string) (isUnanswered bool, err error) {
-	threat, err := s.reputation.Check(ctx, address)
+func (c *checker) refuseHarmful(ctx context.Context, field, address string) (isUnanswered bool, err error) {
+	threat, err := c.reputation.Check(ctx, address)
 	switch {
 	case threat != "":
 		return false, problem.Invalid(field, "unsafe_destination", "Google lists this address for %s, so it cannot be shortened.", threat)
@@ -91,15 +110,15 @@ func (s *Service) refuseHarmful(ctx context.Context, field, address string) (isU
 		return false, ctx.Err()
 	}
 	slog.Warn("check a destination", "err", err)
-	if s.settings.ReputationRequired {
+	if c.settings.ReputationRequired {
 		return true, problem.New(http.StatusServiceUnavailable, "reputation_unavailable",
 			"The address cannot be checked for safety right now. Try again.").At(field).After(5 * time.Second)
 	}
 	return true, nil
 }
 
-func (s *Service) refuseBarred(ctx context.Context, l *link.Link, field, address string) error {
-	barred, err := s.links.IsBarred(ctx, l, address)
+func (c *checker) refuseBarred(ctx context.Context, l *link.Link, field, address string) error {
+	barred, err := c.links.IsBarred(ctx, l, address)
 	if barred {
 		return problem.Invalid(field, "blocked_destination", "A link of your team to this address has been blocked. Ask an admin.")
 	}
@@ -107,6 +126,6 @@ func (s *Service) refuseBarred(ctx context.Context, l *link.Link, field, address
 }
 
 // recheck returns the write that has the next rescan look a link up.
-func (s *Service) recheck(name link.Name) table.Write {
-	return due.Rechecks.Add(due.Chore{Recheck: name.Key(), Since: s.now()}, s.now())
+func (c *checker) recheck(name link.Name) table.Write {
+	return due.Rechecks.Add(due.Chore{Recheck: name.Key(), Since: c.now()}, c.now())
 }

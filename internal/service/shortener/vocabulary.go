@@ -18,10 +18,10 @@ import (
 )
 
 // Vocabulary returns a team's tags with their counts, and other words that it has used.
-func (s *Service) Vocabulary(ctx context.Context, caller account.Caller, teamName, domain string) (contract.Vocabulary, error) {
+func (r *Reader) Vocabulary(ctx context.Context, caller account.Caller, teamName, domain string) (contract.Vocabulary, error) {
 	// An entry of the index is far smaller than a link.
 	const entriesPerRead = 10
-	filter, err := s.filterFor(ctx, caller, account.ReadLinks, contract.LinkFilter{Team: teamName, Domain: domain})
+	filter, err := r.filterFor(ctx, caller, account.ReadLinks, contract.LinkFilter{Team: teamName, Domain: domain})
 	if err != nil {
 		return contract.Vocabulary{}, err
 	}
@@ -30,11 +30,11 @@ func (s *Service) Vocabulary(ctx context.Context, caller account.Caller, teamNam
 		return contract.Vocabulary{}, err
 	}
 	defer end()
-	census, err := s.links.TakeCensus(ctx, filter.Team, filter.Domains)
+	census, err := r.links.TakeCensus(ctx, filter.Team, filter.Domains)
 	if err != nil {
 		return contract.Vocabulary{}, err
 	}
-	if err := s.countReads(ctx, caller, census.Examined/entriesPerRead+len(census.Samples)); err != nil {
+	if err := r.countReads(ctx, caller, census.Examined/entriesPerRead+len(census.Samples)); err != nil {
 		return contract.Vocabulary{}, err
 	}
 	return vocabularyOf(census), nil

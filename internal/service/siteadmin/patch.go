@@ -61,7 +61,7 @@ func (s *Service) setTeams(ctx context.Context, caller account.Caller, target *[
 	}
 	teams := []named.Ref{}
 	for _, name := range field.Value {
-		team, err := s.accounts.TeamFor(ctx, caller, account.ReadDomains, name)
+		team, err := s.accounts.Teams.For(ctx, caller, account.ReadDomains, name)
 		if name == "" || problem.Status(err) == http.StatusNotFound {
 			return problem.Invalid("teams", "unknown_team", "There is no team %s.", problem.Quote(name))
 		}

@@ -165,6 +165,6 @@ func (s *Service) document(ctx context.Context, caller account.Caller, domain li
 	}
 	document.AppleAppSiteAssociation = json.RawMessage(stored.AppleAppSiteAssociation)
 	document.AssetLinks = json.RawMessage(stored.AssetLinks)
-	document.Teams, err = s.accounts.ExistingTeams(ctx, stored.Teams)
+	document.Teams, err = s.accounts.Teams.Existing(ctx, stored.Teams)
 	return document, err
 }

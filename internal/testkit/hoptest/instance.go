@@ -40,7 +40,7 @@ func New(t testing.TB, flags ...string) *Hop { return On(t, storetest.SQLite(t),
 // On starts Hop on an empty back end.
 func On(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 	h := Reopen(t, backend, flags...)
-	_, err := h.App.Accounts.FirstKey(t.Context(), AdminKey)
+	_, err := h.App.Accounts.Keys.First(t.Context(), AdminKey)
 	storetest.Must(t, err)
 	return h
 }

@@ -18,7 +18,7 @@ func accountOperations(accounts *account.Directory) []operation {
 				return contract.Me{}, account.ErrNoKey
 			}
 			me := c.caller.Me()
-			me.LinksPerBatch = accounts.LinksPerBatch(c.caller)
+			me.LinksPerBatch = accounts.Limits.LinksPerBatch(c.caller)
 			return me, nil
 		}),
 	}, {
@@ -27,14 +27,16 @@ func accountOperations(accounts *account.Directory) []operation {
 		summary:    "List a page of the users. For admins.",
 		parameters: []string{"cursor"},
 		status:     http.StatusOK,
-		handler:    gives(func(c *call) (contract.Users, error) { return accounts.Users(c.Context(), c.caller, c.query("cursor")) }),
+		handler: gives(func(c *call) (contract.Users, error) {
+			return accounts.Users.List(c.Context(), c.caller, c.query("cursor"))
+		}),
 	}, {
 		route:   "POST /api/users",
 		id:      "createUser",
 		summary: "Create a user. For admins.",
 		status:  http.StatusCreated,
 		handler: takes(func(c *call, request contract.NewUser) (contract.User, error) {
-			return accounts.CreateUser(c.Context(), c.caller, request)
+			return accounts.Users.Create(c.Context(), c.caller, request)
 		}),
 	}, {
 		route:   "GET /api/users/{name}",
@@ -42,7 +44,7 @@ func accountOperations(accounts *account.Directory) []operation {
 		summary: "Read yourself, or as an admin any user.",
 		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.User, error) {
-			return accounts.User(c.Context(), c.caller, c.PathValue("name"))
+			return accounts.Users.Get(c.Context(), c.caller, c.PathValue("name"))
 		}),
 	}, {
 		route:   "PATCH /api/users/{name}",
@@ -50,28 +52,28 @@ func accountOperations(accounts *account.Directory) []operation {
 		summary: "Change, suspend or resume a user. For admins.",
 		status:  http.StatusOK,
 		handler: takes(func(c *call, fields contract.UserFields) (contract.User, error) {
-			return accounts.EditUser(c.Context(), c.caller, c.PathValue("name"), fields)
+			return accounts.Users.Edit(c.Context(), c.caller, c.PathValue("name"), fields)
 		}),
 	}, {
 		route:   "DELETE /api/users/{name}",
 		id:      "deleteUser",
 		summary: "Delete a user and their keys, and leave the team's links. For admins.",
 		status:  http.StatusNoContent,
-		handler: does(func(c *call) error { return accounts.DeleteUser(c.Context(), c.caller, c.PathValue("name")) }),
+		handler: does(func(c *call) error { return accounts.Users.Delete(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:   "POST /api/users/{name}/invitation",
 		id:      "inviteUser",
 		summary: "Create an address that signs a user in and gives them a key, once and within 7 days. For admins.",
 		status:  http.StatusCreated,
 		handler: gives(func(c *call) (contract.Invitation, error) {
-			return accounts.Invite(c.Context(), c.caller, c.PathValue("name"))
+			return accounts.Keys.Invite(c.Context(), c.caller, c.PathValue("name"))
 		}),
 	}, {
 		route:   "DELETE /api/users/{name}/invitation",
 		id:      "cancelInvitation",
 		summary: "End a user's open invitation. For admins.",
 		status:  http.StatusNoContent,
-		handler: does(func(c *call) error { return accounts.CancelInvitation(c.Context(), c.caller, c.PathValue("name")) }),
+		handler: does(func(c *call) error { return accounts.Keys.CancelInvitation(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:      "GET /api/audit",
 		id:         "listAuditEvents",
@@ -82,9 +84,9 @@ func accountOperations(accounts *account.Directory) []operation {
 		handler: gives(func(c *call) (contract.AuditPage, error) {
 			query := contract.AuditQueryIn(c.URL.Query())
 			if c.wantsCSV() {
-				return contract.AuditPage{}, c.sendCSV(accounts.AuditCSV(c.Context(), c.caller, query))
+				return contract.AuditPage{}, c.sendCSV(accounts.Audit.CSV(c.Context(), c.caller, query))
 			}
-			return accounts.Audit(c.Context(), c.caller, query)
+			return accounts.Audit.Read(c.Context(), c.caller, query)
 		}),
 	}}
 }

@@ -71,7 +71,7 @@ var errAnswered = errors.New("answered")
 type Services struct {
 	Auth       *auth.Authenticator
 	Accounts   *account.Directory
-	Links      *shortener.Service
+	Links      *shortener.Services
 	Reports    *report.Service
 	Webhooks   *webhook.Service
 	Domains    *siteadmin.Service
@@ -85,7 +85,7 @@ type Services struct {
 }
 
 // Create returns the handler of the operations that create links.
-func Create(authenticator *auth.Authenticator, links *shortener.Service, corsOrigins []string) http.Handler {
+func Create(authenticator *auth.Authenticator, links *shortener.Services, corsOrigins []string) http.Handler {
 	return crossOrigin(corsOrigins, newMux(authenticator, createOperations(links), replies{}))
 }
 
@@ -110,7 +110,7 @@ func Manage(s Services) http.Handler {
 func manageOperations(s Services) []operation {
 	return slices.Concat(
 		linkOperations(s.Links),
-		qrOperations(qr.Press{Links: s.Links, Domains: s.Domains, Now: s.Now}),
+		qrOperations(qr.Press{Links: s.Links.Reader, Domains: s.Domains, Now: s.Now}),
 		undoOperations(s.Links),
 		reportOperations(s.Reports),
 		webhookOperations(s.Webhooks),

@@ -18,7 +18,7 @@ import (
 const idempotencyKey = contract.IdempotencyHeader
 
 // createOperations keep a receipt in the same write as each link, which no crash can part from it.
-func createOperations(links *shortener.Service) []operation {
+func createOperations(links *shortener.Services) []operation {
 	operations := []operation{{
 		route:      "POST /links",
 		id:         "createLink",
@@ -28,7 +28,7 @@ func createOperations(links *shortener.Service) []operation {
 		handler: takes(func(c *call, request contract.NewLink) (contract.Link, error) {
 			request.UseDomain(c.query("domain"))
 			request.UseTeam(c.query("team"))
-			created, err := links.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey))
+			created, err := links.Creator.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey))
 			if err != nil {
 				return contract.Link{}, err
 			}
@@ -42,14 +42,14 @@ func createOperations(links *shortener.Service) []operation {
 		summary:    "Create up to 100 links, each with its own result.",
 		parameters: []string{idempotencyKey, "new domain", "team"},
 		status:     http.StatusOK,
-		handler:    takesBatch(links.Batch),
+		handler:    takesBatch(links.Creator.Batch),
 	}, {
 		route:      "POST /api/import",
 		id:         "importLinks",
 		summary:    "Import up to 100 links with their codes, dates and click totals. For admins.",
 		parameters: []string{idempotencyKey, "new domain", "team"},
 		status:     http.StatusOK,
-		handler:    takesBatch(links.Import),
+		handler:    takesBatch(links.Creator.Import),
 	}, {
 		route:      "POST /api/shorten",
 		id:         "shorten",
@@ -60,7 +60,7 @@ func createOperations(links *shortener.Service) []operation {
 			wanted := contract.NewLink{LinkFields: contract.LinkFields{URL: contract.Some(request.LongURL)}}
 			wanted.Domain = cmp.Or(request.Domain, c.query("domain"))
 			wanted.Team = c.query("team")
-			created, err := links.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey))
+			created, err := links.Creator.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey))
 			if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Field == "url" {
 				err = refusal.At("long_url")
 			}

@@ -16,7 +16,7 @@ func domainOperations(domains *siteadmin.Service, accounts *account.Directory) [
 		status:     http.StatusOK,
 		parameters: []string{"team"},
 		handler: gives(func(c *call) (contract.Domains, error) {
-			acting, err := accounts.Within(c.Context(), c.caller, c.query("team"))
+			acting, err := accounts.Teams.Within(c.Context(), c.caller, c.query("team"))
 			if err != nil && !c.caller.IsAnonymous() {
 				return contract.Domains{}, err
 			}

@@ -11,15 +11,15 @@ func keyOperations(accounts *account.Directory) []operation {
 	ofUser := func(c *call) account.Holder { return account.Holder{Name: c.PathValue("name")} }
 	ofTeam := func(c *call) account.Holder { return account.Holder{Name: c.PathValue("team"), IsTeam: true} }
 	list := func(holder func(*call) account.Holder) handler {
-		return gives(func(c *call) (contract.Keys, error) { return accounts.Keys(c.Context(), c.caller, holder(c)) })
+		return gives(func(c *call) (contract.Keys, error) { return accounts.Keys.List(c.Context(), c.caller, holder(c)) })
 	}
 	create := func(holder func(*call) account.Holder) handler {
 		return takes(func(c *call, request contract.NewKey) (contract.Key, error) {
-			return accounts.CreateKey(c.Context(), c.caller, holder(c), request)
+			return accounts.Keys.Create(c.Context(), c.caller, holder(c), request)
 		})
 	}
 	revoke := func(holder func(*call) account.Holder) handler {
-		return does(func(c *call) error { return accounts.RevokeKey(c.Context(), c.caller, holder(c), c.PathValue("id")) })
+		return does(func(c *call) error { return accounts.Keys.Revoke(c.Context(), c.caller, holder(c), c.PathValue("id")) })
 	}
 	return []operation{{
 		route:   "GET /api/users/{name}/keys",

@@ -9,7 +9,7 @@ import (
 	"hoplink/internal/service/shortener"
 )
 
-func linkOperations(links *shortener.Service) []operation {
+func linkOperations(links *shortener.Services) []operation {
 	return []operation{{
 		route:      "GET /links",
 		id:         "listLinks",
@@ -22,7 +22,7 @@ func linkOperations(links *shortener.Service) []operation {
 				return contract.LinkPage{}, err
 			}
 			query := contract.LinkQuery{LinkFilter: contract.LinkFilterIn(c.URL.Query()), Cursor: c.query("cursor"), Limit: limit}
-			return links.List(c.Context(), c.caller, query)
+			return links.Reader.List(c.Context(), c.caller, query)
 		}),
 	}, {
 		route:      "GET /api/tags",
@@ -31,7 +31,7 @@ func linkOperations(links *shortener.Service) []operation {
 		parameters: []string{"team", "list domain"},
 		status:     http.StatusOK,
 		handler: gives(func(c *call) (contract.Vocabulary, error) {
-			return links.Vocabulary(c.Context(), c.caller, c.query("team"), c.query("domain"))
+			return links.Reader.Vocabulary(c.Context(), c.caller, c.query("team"), c.query("domain"))
 		}),
 	}, {
 		route:   "GET /links/{code}",
@@ -39,7 +39,7 @@ func linkOperations(links *shortener.Service) []operation {
 		summary: "Read a link, with its ETag.",
 		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Link, error) {
-			return c.withETag(links.Get(c.Context(), c.caller, c.linkName()))
+			return c.withETag(links.Reader.Get(c.Context(), c.caller, c.linkName()))
 		}),
 	}, {
 		route:      "PATCH /links/{code}",
@@ -48,7 +48,7 @@ func linkOperations(links *shortener.Service) []operation {
 		parameters: []string{"If-Match"},
 		status:     http.StatusOK,
 		handler: takes(func(c *call, patch contract.LinkPatch) (contract.Link, error) {
-			return c.withETag(links.Edit(c.Context(), c.caller, c.linkName(), patch, c.Header.Get("If-Match")))
+			return c.withETag(links.Editor.Edit(c.Context(), c.caller, c.linkName(), patch, c.Header.Get("If-Match")))
 		}),
 	}, {
 
@@ -59,7 +59,7 @@ func linkOperations(links *shortener.Service) []operation {
 		status:     http.StatusOK,
 		handler: takes(func(c *call, wanted contract.WantedLink) (contract.Link, error) {
 			wanted.Team = cmp.Or(wanted.Team, c.query("team"))
-			l, outcome, err := links.Put(c.Context(), c.caller, c.linkName(), wanted, c.Header.Get("If-Match"))
+			l, outcome, err := links.Editor.Put(c.Context(), c.caller, c.linkName(), wanted, c.Header.Get("If-Match"))
 			if err != nil {
 				return l, err
 			}
@@ -76,7 +76,7 @@ func linkOperations(links *shortener.Service) []operation {
 		summary:      "Change up to 100 links by merge patches, each with its own result.",
 		parameters:   []string{"new domain", "team"},
 		status:       http.StatusOK,
-		handler:      takesBatch(links.Update),
+		handler:      takesBatch(links.Editor.Update),
 	}, {
 		route:        "POST /api/bulk",
 		id:           "editMatchingLinks",
@@ -94,7 +94,7 @@ func linkOperations(links *shortener.Service) []operation {
 			}
 			request.Select.Team = cmp.Or(request.Select.Team, c.query("team"))
 			request.Select.Domain = cmp.Or(request.Select.Domain, c.query("domain"))
-			return links.Bulk(c.Context(), c.caller, request)
+			return links.Editor.Bulk(c.Context(), c.caller, request)
 		}),
 	}, {
 		route:      "GET /links/{code}/history",
@@ -103,7 +103,7 @@ func linkOperations(links *shortener.Service) []operation {
 		parameters: []string{"cursor"},
 		status:     http.StatusOK,
 		handler: gives(func(c *call) (contract.History, error) {
-			return links.History(c.Context(), c.caller, c.linkName(), c.query("cursor"))
+			return links.Reader.History(c.Context(), c.caller, c.linkName(), c.query("cursor"))
 		}),
 	}}
 }

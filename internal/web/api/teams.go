@@ -14,7 +14,7 @@ func teamOperations(accounts *account.Directory) []operation {
 		summary: "Create a team. For admins.",
 		status:  http.StatusCreated,
 		handler: takes(func(c *call, request contract.NewTeam) (contract.Team, error) {
-			return accounts.CreateTeam(c.Context(), c.caller, request)
+			return accounts.Teams.Create(c.Context(), c.caller, request)
 		}),
 	}, {
 		route:   "GET /api/teams/{team}/members",
@@ -22,7 +22,7 @@ func teamOperations(accounts *account.Directory) []operation {
 		summary: "List a team's members. For owners.",
 		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Members, error) {
-			return accounts.Members(c.Context(), c.caller, c.PathValue("team"))
+			return accounts.Users.Members(c.Context(), c.caller, c.PathValue("team"))
 		}),
 	}, {
 		route:   "PUT /api/teams/{team}/members/{user}",
@@ -30,7 +30,7 @@ func teamOperations(accounts *account.Directory) []operation {
 		summary: "Add a user to a team, or change their role. For owners.",
 		status:  http.StatusOK,
 		handler: takes(func(c *call, request contract.NewRole) (contract.Membership, error) {
-			return accounts.SetMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"), request.Role)
+			return accounts.Users.SetMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"), request.Role)
 		}),
 	}, {
 		route:   "DELETE /api/teams/{team}/members/{user}",
@@ -38,21 +38,21 @@ func teamOperations(accounts *account.Directory) []operation {
 		summary: "Take a user out of a team. Their links stay. For owners.",
 		status:  http.StatusNoContent,
 		handler: does(func(c *call) error {
-			return accounts.RemoveMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"))
+			return accounts.Users.RemoveMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"))
 		}),
 	}, {
 		route:   "GET /api/teams",
 		id:      "listTeams",
 		summary: "List the teams. For admins.",
 		status:  http.StatusOK,
-		handler: gives(func(c *call) (contract.Teams, error) { return accounts.Teams(c.Context(), c.caller) }),
+		handler: gives(func(c *call) (contract.Teams, error) { return accounts.Teams.List(c.Context(), c.caller) }),
 	}, {
 		route:   "PATCH /api/teams/{name}",
 		id:      "editTeam",
 		summary: "Set a team's default domain, suspend it, which stops its links and keys, or resume it. For admins.",
 		status:  http.StatusOK,
 		handler: takes(func(c *call, patch contract.TeamPatch) (contract.Team, error) {
-			return accounts.EditTeam(c.Context(), c.caller, c.PathValue("name"), patch)
+			return accounts.Teams.Edit(c.Context(), c.caller, c.PathValue("name"), patch)
 		}),
 	}, {
 		route:      "DELETE /api/teams/{name}",
@@ -61,7 +61,7 @@ func teamOperations(accounts *account.Directory) []operation {
 		parameters: []string{"confirm"},
 		status:     http.StatusNoContent,
 		handler: does(func(c *call) error {
-			return accounts.DeleteTeam(c.Context(), c.caller, c.PathValue("name"), c.query("confirm"))
+			return accounts.Teams.Delete(c.Context(), c.caller, c.PathValue("name"), c.query("confirm"))
 		}),
 	}}
 }

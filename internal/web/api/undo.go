@@ -8,7 +8,7 @@ import (
 	"hoplink/internal/service/shortener"
 )
 
-func undoOperations(links *shortener.Service) []operation {
+func undoOperations(links *shortener.Services) []operation {
 	return []operation{{
 		route:      "DELETE /links/{code}",
 		id:         "deleteLink",
@@ -18,11 +18,11 @@ func undoOperations(links *shortener.Service) []operation {
 		handler: does(func(c *call) error {
 			switch erase := c.query("erase"); {
 			case erase == "true":
-				return links.Erase(c.Context(), c.caller, c.linkName(), c.query("id"), c.Header.Get("If-Match"))
+				return links.Remover.Erase(c.Context(), c.caller, c.linkName(), c.query("id"), c.Header.Get("If-Match"))
 			case erase != "false" && c.URL.Query().Has("erase"):
 				return problem.Invalid("erase", "invalid_erase", `"erase" is true or false, not %s.`, problem.Quote(erase))
 			}
-			return links.Delete(c.Context(), c.caller, c.linkName(), c.Header.Get("If-Match"))
+			return links.Remover.Delete(c.Context(), c.caller, c.linkName(), c.Header.Get("If-Match"))
 		}),
 	}, {
 		route:      "POST /links/{code}/restore",
@@ -31,7 +31,7 @@ func undoOperations(links *shortener.Service) []operation {
 		parameters: []string{"link id"},
 		status:     http.StatusOK,
 		handler: gives(func(c *call) (contract.Link, error) {
-			return c.withETag(links.Restore(c.Context(), c.caller, c.linkName(), c.query("id")))
+			return c.withETag(links.Remover.Restore(c.Context(), c.caller, c.linkName(), c.query("id")))
 		}),
 	}, {
 		route:      "GET /api/deleted",
@@ -41,7 +41,7 @@ func undoOperations(links *shortener.Service) []operation {
 		status:     http.StatusOK,
 		handler: gives(func(c *call) (contract.DeletedLinks, error) {
 			query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: c.query("team"), Domain: c.query("domain")}, Cursor: c.query("cursor")}
-			return links.ListDeleted(c.Context(), c.caller, query)
+			return links.Remover.ListDeleted(c.Context(), c.caller, query)
 		}),
 	}}
 }

@@ -32,7 +32,7 @@ func New(accounts *account.Directory, domains link.Domains, now func() time.Time
 func (a *Authenticator) ByHeader(r *http.Request) (account.Caller, error) {
 	header := r.Header.Get("Authorization")
 	if header == "" {
-		return a.accounts.WithoutKey(r.Context(), visitor.Network(r))
+		return a.accounts.Callers.WithoutKey(r.Context(), visitor.Network(r))
 	}
 	scheme, secret, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -43,23 +43,23 @@ func (a *Authenticator) ByHeader(r *http.Request) (account.Caller, error) {
 
 // ByKey returns the caller of a request that has carried its key elsewhere than in the header.
 func (a *Authenticator) ByKey(r *http.Request, secret string) (account.Caller, error) {
-	return a.accounts.ByKey(r.Context(), secret, visitor.Network(r))
+	return a.accounts.Callers.ByKey(r.Context(), secret, visitor.Network(r))
 }
 
 // BySession returns the caller who is signed in, or a 401 problem.
 func (a *Authenticator) BySession(r *http.Request) (account.Caller, error) {
-	return a.accounts.BySession(r.Context(), a.sessionToken(r), visitor.Network(r))
+	return a.accounts.Sessions.BySession(r.Context(), a.sessionToken(r), visitor.Network(r))
 }
 
 // Recheck returns the caller with the rights that they have now.
 // A front calls it after it has read a body, since the sender chooses how long that takes.
 func (a *Authenticator) Recheck(r *http.Request, earlier account.Caller) (account.Caller, error) {
-	return a.accounts.Recheck(r.Context(), earlier)
+	return a.accounts.Callers.Recheck(r.Context(), earlier)
 }
 
 // SignIn begins a browser session with a key, and sets its cookie.
 func (a *Authenticator) SignIn(w http.ResponseWriter, r *http.Request, secret string) (account.Caller, error) {
-	caller, err := a.accounts.BeginSession(r.Context(), secret, visitor.Network(r))
+	caller, err := a.accounts.Sessions.Begin(r.Context(), secret, visitor.Network(r))
 	if err != nil {
 		return account.Caller{}, err
 	}
@@ -70,7 +70,7 @@ func (a *Authenticator) SignIn(w http.ResponseWriter, r *http.Request, secret st
 // SignOut ends the request's session, and removes its cookie.
 func (a *Authenticator) SignOut(w http.ResponseWriter, r *http.Request) error {
 	sessionCookie.set(w, a.domains.Main(), "", -time.Second)
-	return a.accounts.EndSession(r.Context(), a.sessionToken(r))
+	return a.accounts.Sessions.End(r.Context(), a.sessionToken(r))
 }
 
 // RefuseForeignForm refuses a form that another site has posted, since it would carry the session.

@@ -25,12 +25,12 @@ func (a *Authenticator) BeginHandover(w http.ResponseWriter, r *http.Request, do
 
 // IssueTicket returns what lets a caller who is signed in at the main domain begin a session with another's gate.
 func (a *Authenticator) IssueTicket(r *http.Request, caller account.Caller, domain link.Domain, nonceHash string) (string, error) {
-	return a.accounts.IssueTicket(r.Context(), caller, domain, nonceHash)
+	return a.accounts.Sessions.IssueTicket(r.Context(), caller, domain, nonceHash)
 }
 
 // RedeemTicket begins a session with a further domain's gate, and sets its cookie.
 func (a *Authenticator) RedeemTicket(w http.ResponseWriter, r *http.Request, domain link.Domain, ticket string) error {
-	token, err := a.accounts.RedeemTicket(r.Context(), ticket, domain, nonceCookie.read(r, domain))
+	token, err := a.accounts.Sessions.RedeemTicket(r.Context(), ticket, domain, nonceCookie.read(r, domain))
 	if err == nil {
 		gateCookie.set(w, domain, token, account.SessionLife)
 	}
@@ -39,5 +39,5 @@ func (a *Authenticator) RedeemTicket(w http.ResponseWriter, r *http.Request, dom
 
 // ByGateSession returns the caller who is signed in at a further domain's gate, or a 401 problem.
 func (a *Authenticator) ByGateSession(r *http.Request, domain link.Domain) (account.Caller, error) {
-	return a.accounts.ByGateSession(r.Context(), gateCookie.read(r, domain), domain, visitor.Network(r))
+	return a.accounts.Sessions.ByGateSession(r.Context(), gateCookie.read(r, domain), domain, visitor.Network(r))
 }

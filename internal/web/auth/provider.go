@@ -91,14 +91,14 @@ func (a *Authenticator) FinishAtProvider(w http.ResponseWriter, r *http.Request,
 	if err := attempt.Check(answer.Get("state"), a.now()); err != nil {
 		return next, err
 	}
-	if err := a.accounts.CheckAttempt(r.Context(), attempt.State(), visitor.Network(r)); err != nil {
+	if err := a.accounts.Sessions.CheckAttempt(r.Context(), attempt.State(), visitor.Network(r)); err != nil {
 		return next, err
 	}
 	person, err := provider.Identify(r.Context(), attempt, answer)
 	if err != nil {
 		return next, err
 	}
-	token, err := a.accounts.BeginProviderSession(r.Context(), person)
+	token, err := a.accounts.Sessions.BeginAtProvider(r.Context(), person)
 	if err != nil {
 		return next, err
 	}

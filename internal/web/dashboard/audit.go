@@ -54,7 +54,7 @@ func (r *request) auditQuery() contract.AuditQuery {
 func (r *request) auditPage() error {
 	view := auditView{Query: r.auditQuery()}
 	var refusal error
-	view.AuditPage, refusal = r.Accounts.Audit(r.Context(), r.caller, view.Query)
+	view.AuditPage, refusal = r.Accounts.Audit.Read(r.Context(), r.caller, view.Query)
 	if refusal != nil && problem.Status(refusal) != http.StatusUnprocessableEntity {
 		return refusal
 	}
@@ -70,7 +70,7 @@ func (r *request) auditPage() error {
 }
 
 func (r *request) downloadAudit() error {
-	file, err := r.Accounts.AuditCSV(r.Context(), r.caller, r.auditQuery())
+	file, err := r.Accounts.Audit.CSV(r.Context(), r.caller, r.auditQuery())
 	if err != nil {
 		return err
 	}

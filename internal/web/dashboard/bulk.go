@@ -175,7 +175,7 @@ func (r *request) askToDelete(keys []string, back string) error {
 
 // tryAction reads a link and does the action to it. It returns the link as it was before.
 func (r *request) tryAction(name link.Name, action bulkAction) (found contract.Link, changed bool, err error) {
-	found, err = r.Links.Get(r.Context(), r.caller, name)
+	found, err = r.Links.Reader.Get(r.Context(), r.caller, name)
 	isMissing := problem.Status(err) == http.StatusNotFound
 	// If the link is deleted, the look-up can find an alias that differs from its code only in letter case.
 	isAnotherLink := err == nil && found.Code != name.Code
@@ -221,7 +221,7 @@ func (r *request) applyTo(name link.Name, action bulkAction, result *bulkResult)
 }
 
 func (r *request) isHindered(name link.Name) bool {
-	l, err := r.Links.Get(r.Context(), r.caller, name)
+	l, err := r.Links.Reader.Get(r.Context(), r.caller, name)
 	return err == nil && hindrance(l, r.zone()) != ""
 }
 
@@ -284,12 +284,12 @@ func setDisabled(disabled bool) func(*request, contract.Link) (bool, error) {
 }
 
 func (r *request) patch(l contract.Link, fields contract.LinkFields) (changed bool, err error) {
-	after, err := r.Links.Edit(r.Context(), r.caller, l.Name(), contract.LinkPatch{LinkFields: fields}, l.ETag)
+	after, err := r.Links.Editor.Edit(r.Context(), r.caller, l.Name(), contract.LinkPatch{LinkFields: fields}, l.ETag)
 	return after.ETag != l.ETag, err
 }
 
 func (r *request) deleteLink(l contract.Link) (bool, error) {
-	return true, r.Links.Delete(r.Context(), r.caller, l.Name(), "")
+	return true, r.Links.Remover.Delete(r.Context(), r.caller, l.Name(), "")
 }
 
 func (r *request) blockLink(l contract.Link) (bool, error) {

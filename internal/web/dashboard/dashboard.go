@@ -38,7 +38,7 @@ type Services struct {
 	// Provider is nil without single sign-on.
 	Provider   *sso.Provider
 	Accounts   *account.Directory
-	Links      *shortener.Service
+	Links      *shortener.Services
 	Reports    *report.Service
 	Webhooks   *webhook.Service
 	Moderation *moderation.Service

@@ -27,7 +27,7 @@ func parseChosen(chosen string) (id string, name link.Name) {
 func (r *request) showDeleted(refusal error) (err error) {
 	view := deletedView{frame: r.frame("Deleted links", "links", refusal), Team: r.caller.Team.Name, Cursor: r.URL.Query().Get("cursor")}
 	query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: r.shownTeam(), Domain: link.AllDomains}, Cursor: view.Cursor}
-	if view.DeletedLinks, err = r.Links.ListDeleted(r.Context(), r.caller, query); err != nil {
+	if view.DeletedLinks, err = r.Links.Remover.ListDeleted(r.Context(), r.caller, query); err != nil {
 		return err
 	}
 	if view.Teams, err = r.teamOptions(); err != nil {
@@ -51,7 +51,7 @@ func (r *request) restoreLinks(chosen []string) (outcome, error) {
 	var result bulkResult
 	for _, one := range chosen {
 		id, name := parseChosen(one)
-		restored, err := r.Links.Restore(r.Context(), r.caller, name, id)
+		restored, err := r.Links.Remover.Restore(r.Context(), r.caller, name, id)
 		switch {
 		case problem.Code(err) == "not_deleted":
 			result.unchanged++
@@ -88,5 +88,5 @@ func (r *request) eraseLink(id string, name link.Name) (outcome, error) {
 	if strings.HasPrefix(back, "/app/links/") {
 		back = withParameter("/app", "team", r.shownTeam())
 	}
-	return outcome{Location: back, Notice: "Erased " + name.String() + "."}, r.Links.Erase(r.Context(), r.caller, name, id, "")
+	return outcome{Location: back, Notice: "Erased " + name.String() + "."}, r.Links.Remover.Erase(r.Context(), r.caller, name, id, "")
 }

@@ -64,7 +64,7 @@ func (r *request) showDomains(refusal error) error {
 	if err != nil {
 		return err
 	}
-	teams, err := r.Accounts.Teams(r.Context(), r.caller)
+	teams, err := r.Accounts.Teams.List(r.Context(), r.caller)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (r *request) showDomains(refusal error) error {
 
 func (r *request) setDefaultDomain() (outcome, error) {
 	patch := contract.TeamPatch{DefaultDomain: contract.Some(r.PostFormValue("defaultDomain"))}
-	team, err := r.Accounts.EditTeam(r.Context(), r.caller, r.PostFormValue("team"), patch)
+	team, err := r.Accounts.Teams.Edit(r.Context(), r.caller, r.PostFormValue("team"), patch)
 	notice := fmt.Sprintf("The default domain of the team %s is %s.", team.Name, cmp.Or(team.DefaultDomain, r.hosts.Main().Name))
 	return outcome{Location: domainsPath, Notice: notice}, err
 }

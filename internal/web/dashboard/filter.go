@@ -62,7 +62,7 @@ func (r *request) filterIn(query url.Values) listFilter {
 
 // vocabulary gives the forms their suggestions.
 func (r *request) vocabulary() error {
-	words, err := r.Links.Vocabulary(r.Context(), r.caller, r.shownTeam(), link.AllDomains)
+	words, err := r.Links.Reader.Vocabulary(r.Context(), r.caller, r.shownTeam(), link.AllDomains)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (r *request) showInvitation(view invitationView, refusal error) error {
 
 // invitationPage uses nothing up, since mail scanners open the addresses in a message.
 func (r *request) invitationPage() error {
-	user, keyExpires, err := r.Accounts.Invited(r.Context(), r.PathValue("secret"))
+	user, keyExpires, err := r.Accounts.Keys.Invited(r.Context(), r.PathValue("secret"))
 	return r.showInvitation(invitationView{User: user, KeyExpires: keyExpires}, err)
 }
 
@@ -41,13 +41,13 @@ func (r *request) acceptInvitation() error {
 	ledger := once.Ledger[contract.Key]{Table: r.Table, Now: r.Now, Life: acceptanceLife}
 	sent := once.FormOf(r.Request, secret+r.PostForm.Get(once.Field))
 	// Only an invitation that works, or the repeat of its acceptance, may have the ledger store anything.
-	if _, _, refusal := r.Accounts.Invited(r.Context(), secret); refusal != nil {
+	if _, _, refusal := r.Accounts.Keys.Invited(r.Context(), secret); refusal != nil {
 		if isRepeat, err := ledger.HasSeen(r.Context(), sent); !isRepeat {
 			return r.showInvitation(invitationView{}, cmp.Or(err, refusal))
 		}
 	}
 	key, err := ledger.Do(r.Context(), sent, func(ctx context.Context) (contract.Key, error) {
-		return r.Accounts.AcceptInvitation(ctx, secret)
+		return r.Accounts.Keys.AcceptInvitation(ctx, secret)
 	})
 	if err != nil {
 		return r.showInvitation(invitationView{}, err)

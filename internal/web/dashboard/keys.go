@@ -72,7 +72,7 @@ func (r *request) showKeys(refusal error) (err error) {
 	if view.Holder.IsTeam {
 		view.Section = "team"
 	}
-	if view.Keys, err = r.Accounts.Keys(r.Context(), r.caller, view.Holder); err != nil {
+	if view.Keys, err = r.Accounts.Keys.List(r.Context(), r.caller, view.Holder); err != nil {
 		return err
 	}
 	return render(r, "keys", view)
@@ -84,7 +84,7 @@ func (r *request) changeKeys() (outcome, error) {
 		return r.revokeKey(holder, id, page)
 	}
 	if r.PostFormValue("action") == "invite" && !holder.IsTeam {
-		invitation, err := r.Accounts.Invite(r.Context(), r.caller, holder.Name)
+		invitation, err := r.Accounts.Keys.Invite(r.Context(), r.caller, holder.Name)
 		return outcome{Secret: invitation.URL}, err
 	}
 	wanted := contract.NewKey{Name: r.PostFormValue("name"), Scope: r.PostFormValue("scope")}
@@ -95,7 +95,7 @@ func (r *request) changeKeys() (outcome, error) {
 		}
 		wanted.ExpiresAt = r.Now().AddDate(0, 0, days).UTC().Format(time.RFC3339)
 	}
-	created, err := r.Accounts.CreateKey(r.Context(), r.caller, holder, wanted)
+	created, err := r.Accounts.Keys.Create(r.Context(), r.caller, holder, wanted)
 	return outcome{Key: created}, err
 }
 
@@ -115,13 +115,13 @@ func (r *request) revokeKey(holder account.Holder, id, back string) (outcome, er
 		}
 		return outcome{}, asked
 	}
-	err := r.Accounts.RevokeKey(r.Context(), r.caller, holder, id)
+	err := r.Accounts.Keys.Revoke(r.Context(), r.caller, holder, id)
 	return outcome{Location: back, Notice: "Key revoked."}, err
 }
 
 // keysThatStop describes the keys of a user that have not expired, for a question.
 func (r *request) keysThatStop(user string) (lines []string, err error) {
-	keys, err := r.Accounts.Keys(r.Context(), r.caller, account.Holder{Name: user})
+	keys, err := r.Accounts.Keys.List(r.Context(), r.caller, account.Holder{Name: user})
 	for _, key := range keys.Keys {
 		if key.State != contract.KeyExpired {
 			lines = append(lines, fmt.Sprintf("%s (%s, %s): %s", cmp.Or(key.Name, "Unnamed"), key.ID, key.Scope, lastUse(key)))

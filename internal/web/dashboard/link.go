@@ -31,7 +31,7 @@ func (linkView) ExpiryHint() string { return "Left empty, it never expires." }
 func (v linkView) Host() string { return v.Link.Domain }
 
 func (r *request) linkView(tab string, refusal error) (linkView, error) {
-	found, err := r.Links.Get(r.Context(), r.caller, r.linkName())
+	found, err := r.Links.Reader.Get(r.Context(), r.caller, r.linkName())
 	r.enterTeam(found.Team) // The page offers what the caller may do in the link's team.
 	view := linkView{frame: r.frame(bare(found.ShortURL), "links", refusal), Link: found, Tab: tab}
 	if found.Blocked != "" && r.caller.May(account.ReadModeration, account.Own) {
@@ -54,14 +54,14 @@ func (r *request) historyPage() error {
 	if err != nil {
 		return err
 	}
-	if view.History, err = r.Links.History(r.Context(), r.caller, view.Link.Name(), r.FormValue("cursor")); err != nil {
+	if view.History, err = r.Links.Reader.History(r.Context(), r.caller, view.Link.Name(), r.FormValue("cursor")); err != nil {
 		return err
 	}
 	return render(r, "link", view)
 }
 
 func (r *request) settingsPage() error {
-	_, err := r.Links.Find(r.Context(), r.caller, account.ChangeLinks, r.linkName())
+	_, err := r.Links.Reader.Find(r.Context(), r.caller, account.ChangeLinks, r.linkName())
 	if problem.Status(err) == http.StatusForbidden {
 		return r.goTo(linkPath(r.linkName()))
 	}
@@ -86,7 +86,7 @@ func (r *request) showSettings(refusal error) error {
 
 func (r *request) saveLink() (outcome, error) {
 	dropEmptyRows(r.Form)
-	before, err := r.Links.Get(r.Context(), r.caller, r.linkName())
+	before, err := r.Links.Reader.Get(r.Context(), r.caller, r.linkName())
 	if err != nil {
 		return outcome{}, err
 	}
@@ -113,7 +113,7 @@ func (r *request) saveLink() (outcome, error) {
 		return outcome{}, err
 	}
 	form.text("team").Assign(&patch.Team)
-	after, err := r.Links.Edit(r.Context(), r.caller, before.Name(), patch, "")
+	after, err := r.Links.Editor.Edit(r.Context(), r.caller, before.Name(), patch, "")
 	if err != nil {
 		return outcome{}, err
 	}
@@ -132,9 +132,9 @@ func (r *request) saveSweptLink(l contract.Link) (outcome, error) {
 
 // discardLink deletes a damaged link, and leaves alone one that has taken its code since.
 func (r *request) discardLink() (outcome, error) {
-	_, err := r.Links.Get(r.Context(), r.caller, r.linkName())
+	_, err := r.Links.Reader.Get(r.Context(), r.caller, r.linkName())
 	if table.DamageIn(err) == nil {
 		return outcome{Location: "/app", Warning: "That link is no longer damaged, so nothing was deleted."}, nil
 	}
-	return outcome{Location: "/app", Notice: "The damaged link is deleted."}, r.Links.Delete(r.Context(), r.caller, r.linkName(), "")
+	return outcome{Location: "/app", Notice: "The damaged link is deleted."}, r.Links.Remover.Delete(r.Context(), r.caller, r.linkName(), "")
 }

@@ -65,7 +65,7 @@ func (r *request) linksPage() error {
 func (r *request) goToPageBefore(asked url.Values) error {
 	filter := r.filterIn(asked)
 	query := contract.LinkQuery{LinkFilter: filter.overAllDomains(), Cursor: asked.Get("before"), Limit: linksPerPage}
-	cursor, err := r.Links.CursorBefore(r.Context(), r.caller, query)
+	cursor, err := r.Links.Reader.CursorBefore(r.Context(), r.caller, query)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 	if view.LinkPage, err = r.search(contract.LinkQuery{LinkFilter: view.Filter.LinkFilter, Cursor: view.Cursor}); err != nil {
 		return view, err
 	}
-	if created, err := r.Links.Get(r.Context(), r.caller, link.NameOfKey(asked.Get("made"))); err == nil {
+	if created, err := r.Links.Reader.Get(r.Context(), r.caller, link.NameOfKey(asked.Get("made"))); err == nil {
 		view.Created = &created
 		// On AWS the listing is eventually consistent, and may not have the new link yet.
 		if !slices.ContainsFunc(view.Links, func(l contract.Link) bool { return l.Name() == created.Name() }) {
@@ -148,7 +148,7 @@ func (r *request) search(query contract.LinkQuery) (found contract.LinkPage, err
 	query.Domain = cmp.Or(query.Domain, link.AllDomains)
 	for range searchPages {
 		query.Limit = linksPerPage - len(found.Links)
-		page, err := r.Links.List(r.Context(), r.caller, query)
+		page, err := r.Links.Reader.List(r.Context(), r.caller, query)
 		if err != nil {
 			return found, err
 		}
@@ -193,6 +193,6 @@ func (r *request) createLink() (outcome, error) {
 		return outcome{}, err
 	}
 	wanted.Domain = cmp.Or(r.PostFormValue("domain"), preferred.Name)
-	created, err := r.Links.Create(r.Context(), r.caller, wanted, "")
+	created, err := r.Links.Creator.Create(r.Context(), r.caller, wanted, "")
 	return outcome{Location: withParameter(r.inTeam("/app"), "made", created.Link.Name().Key())}, err
 }

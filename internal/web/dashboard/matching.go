@@ -155,7 +155,7 @@ func (j matchingJob) Deletes() bool { return j.edit.Delete }
 
 // advance takes one step, adds it up, and returns the links that it has changed.
 func (r *request) advance(job *matchingJob) (changed []contract.BulkResult, isOver bool, err error) {
-	step, err := r.Links.Bulk(r.Context(), r.caller, job.edit)
+	step, err := r.Links.Editor.Bulk(r.Context(), r.caller, job.edit)
 	if err != nil {
 		return nil, false, err
 	}
@@ -199,7 +199,7 @@ func (r *request) matchingView(refusal error) matchingView {
 }
 
 func (r *request) matchingPage() error {
-	if _, err := r.Accounts.TeamFor(r.Context(), r.caller, account.ChangeLinks, r.shownTeam()); err != nil {
+	if _, err := r.Accounts.Teams.For(r.Context(), r.caller, account.ChangeLinks, r.shownTeam()); err != nil {
 		return err
 	}
 	if fields := r.lastOutcome().NextStep; fields != nil {

@@ -26,7 +26,7 @@ func (membersView) RoleOptions() []option { return roleOptions }
 
 func (r *request) showMembers(refusal error) (err error) {
 	view := membersView{frame: r.frame("Team", "team", refusal), Team: r.caller.Team.Name}
-	if view.Members, err = r.Accounts.Members(r.Context(), r.caller, r.shownTeam()); err != nil {
+	if view.Members, err = r.Accounts.Users.Members(r.Context(), r.caller, r.shownTeam()); err != nil {
 		return err
 	}
 	if view.Teams, err = r.teamOptions(); err != nil {
@@ -40,7 +40,7 @@ func (r *request) showMembers(refusal error) (err error) {
 
 func (r *request) changeMembers() (outcome, error) {
 	team := r.shownTeam()
-	members, err := r.Accounts.Members(r.Context(), r.caller, team)
+	members, err := r.Accounts.Users.Members(r.Context(), r.caller, team)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -68,7 +68,7 @@ func (r *request) changeMembers() (outcome, error) {
 }
 
 func (r *request) addMember(team, user, back string) (outcome, error) {
-	added, err := r.Accounts.SetMember(r.Context(), r.caller, team, user, r.PostFormValue("role"))
+	added, err := r.Accounts.Users.SetMember(r.Context(), r.caller, team, user, r.PostFormValue("role"))
 	if problem.Status(err) == http.StatusNotFound {
 		return outcome{}, problem.Invalid("user", "unknown_user",
 			"There is no user %s. They must have signed in once, or an admin must have added them.", problem.Quote(user))
@@ -107,7 +107,7 @@ func (r *request) changeRole(member contract.Membership, back string) (outcome, 
 		}
 		done.Location = "/app"
 	}
-	_, err := r.Accounts.SetMember(r.Context(), r.caller, member.Team, member.User, role)
+	_, err := r.Accounts.Users.SetMember(r.Context(), r.caller, member.Team, member.User, role)
 	return done, err
 }
 
@@ -129,5 +129,5 @@ func (r *request) removeMember(member contract.Membership, back string) (outcome
 	if r.needsConfirmation() {
 		return outcome{}, asked
 	}
-	return done, r.Accounts.RemoveMember(r.Context(), r.caller, member.Team, member.User)
+	return done, r.Accounts.Users.RemoveMember(r.Context(), r.caller, member.Team, member.User)
 }

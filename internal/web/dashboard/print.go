@@ -30,7 +30,7 @@ type printForm struct {
 
 var styleFields = []string{"color", "background", "level", "logo", "track", "size"}
 
-func (r *request) press() qr.Press { return qr.Press{Links: r.Links, Domains: r.Domains, Now: r.Now} }
+func (r *request) press() qr.Press { return qr.Press{Links: r.Links.Reader, Domains: r.Domains, Now: r.Now} }
 
 // askedStyle fills in the form on its first showing, and returns its fields.
 func (r *request) askedStyle() url.Values {
@@ -118,7 +118,7 @@ func (r *request) printAllPage() error {
 }
 
 func (r *request) qrCode() error {
-	found, err := r.Links.Get(r.Context(), r.caller, r.linkName())
+	found, err := r.Links.Reader.Get(r.Context(), r.caller, r.linkName())
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (r *request) chooseTeam() {
 		}
 	}
 	if own == nil && r.caller.May(account.ListAccounts, account.Own) { // An admin needs no team, and starts in the first.
-		if all, err := r.Accounts.Teams(r.Context(), r.caller); err == nil && len(all.Teams) > 0 {
+		if all, err := r.Accounts.Teams.List(r.Context(), r.caller); err == nil && len(all.Teams) > 0 {
 			r.enterTeam(all.Teams[0].Name)
 		}
 	}
@@ -44,7 +44,7 @@ func (r *request) chooseTeam() {
 
 // enterTeam leaves the caller where they are if they cannot. A page that needs the team asks for it by name, and is refused then.
 func (r *request) enterTeam(name string) {
-	r.caller, _ = r.Accounts.Within(r.Context(), r.caller, name)
+	r.caller, _ = r.Accounts.Teams.Within(r.Context(), r.caller, name)
 }
 
 // askedTeam returns the team in the page's address, if any.
@@ -54,7 +54,7 @@ func (r *request) askedTeam() string { return r.URL.Query().Get("team") }
 func (r *request) shownTeam() string { return cmp.Or(r.askedTeam(), r.caller.Team.Name) }
 
 func (r *request) switchTeam() error {
-	team, err := r.Accounts.TeamFor(r.Context(), r.caller, account.ReadLinks, r.PostFormValue("to"))
+	team, err := r.Accounts.Teams.For(r.Context(), r.caller, account.ReadLinks, r.PostFormValue("to"))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (r *request) teamOptions() ([]option, error) {
 	if !r.caller.May(account.SeeOtherTeams, account.Own) {
 		return nil, nil
 	}
-	teams, err := r.Accounts.Teams(r.Context(), r.caller)
+	teams, err := r.Accounts.Teams.List(r.Context(), r.caller)
 	options := lists.Convert(teams.Teams, teamOption)
 	if r.Settings.AnonymousLinksPerMinute > 0 {
 		options = append(options, option{account.Anonymous.Name, account.Anonymous.Name})
@@ -112,6 +112,6 @@ func (r *request) refuseDeletedTeam() error {
 	if !r.Form.Has("newTeam") || strings.TrimSpace(r.Form.Get("newTeam")) != "" {
 		return nil
 	}
-	_, err := r.Accounts.Within(r.Context(), r.caller, r.Form.Get("team"))
+	_, err := r.Accounts.Teams.Within(r.Context(), r.caller, r.Form.Get("team"))
 	return err
 }

@@ -77,7 +77,7 @@ func (r *request) transferPage() error {
 
 func (r *request) importStep() error {
 	if !r.isAdminsImport() {
-		if _, err := r.Accounts.TeamFor(r.Context(), r.caller, account.CreateLinks, r.shownTeam()); err != nil {
+		if _, err := r.Accounts.Teams.For(r.Context(), r.caller, account.CreateLinks, r.shownTeam()); err != nil {
 			return err
 		}
 	}
@@ -128,14 +128,14 @@ func (r *request) importRows(file upload) (result importResult, err error) {
 
 func (r *request) newImporter() *importer.Importer {
 	im := &importer.Importer{
-		Send:        sender(r, r.Links.Import),
-		SendUpdates: sender(r, r.Links.Update),
-		BatchSize:   r.Accounts.LinksPerBatch(r.caller),
+		Send:        sender(r, r.Links.Creator.Import),
+		SendUpdates: sender(r, r.Links.Editor.Update),
+		BatchSize:   r.Accounts.Limits.LinksPerBatch(r.caller),
 		DryRun:      !r.Form.Has("done"),
 		Teams:       map[string]bool{},
 	}
 	if !r.isAdminsImport() {
-		im.Send = importer.ForEditor(sender(r, r.Links.Batch))
+		im.Send = importer.ForEditor(sender(r, r.Links.Creator.Batch))
 	}
 	if !im.DryRun {
 		im.PreviewedAt, _ = time.Parse(time.RFC3339, r.Form.Get("previewed")) // Only an update has one.
@@ -214,7 +214,7 @@ func sender[Entry any](
 	r *request, run func(context.Context, account.Caller, shortener.Order[Entry]) ([]contract.Result, error),
 ) func(context.Context, contract.Batch[Entry]) ([]contract.Result, error) {
 	return func(ctx context.Context, batch contract.Batch[Entry]) ([]contract.Result, error) {
-		caller, err := r.Accounts.Recheck(ctx, r.caller)
+		caller, err := r.Accounts.Callers.Recheck(ctx, r.caller)
 		if err != nil {
 			return nil, err
 		}
@@ -231,7 +231,7 @@ func (r *request) exportStep() error {
 		Cursor:     r.FormValue("cursor"),
 		Limit:      contract.MaxPageLinks,
 	}
-	page, err := r.Links.List(r.Context(), r.caller, query)
+	page, err := r.Links.Reader.List(r.Context(), r.caller, query)
 	if err != nil {
 		return err
 	}

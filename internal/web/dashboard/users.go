@@ -76,7 +76,7 @@ func (r *request) editedUser() string { return r.URL.Query().Get("edit") }
 func (r *request) usersPage() error {
 	r.Form = url.Values{}
 	if r.editedUser() != "" {
-		user, err := r.Accounts.User(r.Context(), r.caller, r.editedUser())
+		user, err := r.Accounts.Users.Get(r.Context(), r.caller, r.editedUser())
 		if err != nil {
 			return err
 		}
@@ -87,17 +87,17 @@ func (r *request) usersPage() error {
 }
 
 func (r *request) showUsers(refusal error) error {
-	users, err := r.Accounts.Users(r.Context(), r.caller, r.URL.Query().Get("cursor"))
+	users, err := r.Accounts.Users.List(r.Context(), r.caller, r.URL.Query().Get("cursor"))
 	if err != nil {
 		return err
 	}
-	teams, err := r.Accounts.Teams(r.Context(), r.caller)
+	teams, err := r.Accounts.Teams.List(r.Context(), r.caller)
 	if err != nil {
 		return err
 	}
 	view := usersView{frame: r.frame("Users", "users", refusal), Users: users, Teams: teams, Editing: r.editedUser()}
 	if view.Editing != "" {
-		edited, _ := r.Accounts.User(r.Context(), r.caller, view.Editing) // A form whose user has gone is refused with that reason.
+		edited, _ := r.Accounts.Users.Get(r.Context(), r.caller, view.Editing) // A form whose user has gone is refused with that reason.
 		view.IsLinked = edited.Linked
 	}
 	return render(r, "users", view)
@@ -115,7 +115,7 @@ func (r *request) changeUsers() (outcome, error) {
 	case "delete":
 		return r.deleteUser()
 	case "uninvite":
-		err := r.Accounts.CancelInvitation(r.Context(), r.caller, r.PostFormValue("user"))
+		err := r.Accounts.Keys.CancelInvitation(r.Context(), r.caller, r.PostFormValue("user"))
 		return outcome{Location: usersPath, Notice: "Invitation cancelled."}, err
 	case "create-team":
 		return r.createTeam()
@@ -154,7 +154,7 @@ func (r *request) refuseTakenTeamName() error {
 	if name == "" {
 		return nil
 	}
-	team, exists, err := r.Accounts.FindTeam(r.Context(), name)
+	team, exists, err := r.Accounts.Teams.Find(r.Context(), name)
 	if err == nil && exists {
 		err = problem.New(http.StatusConflict, "name_taken", "There is already a team %s. Choose it from the list, or another name.",
 			problem.Quote(team.Name)).At("team")
@@ -179,7 +179,7 @@ func (r *request) createUser() (outcome, error) {
 	if err := cmp.Or(r.refuseDeletedTeam(), r.refuseTakenTeamName()); err != nil {
 		return outcome{}, err
 	}
-	user, err := r.Accounts.CreateUser(r.Context(), r.caller, contract.NewUser{Name: form.get("name"), UserFields: fields})
+	user, err := r.Accounts.Users.Create(r.Context(), r.caller, contract.NewUser{Name: form.get("name"), UserFields: fields})
 	notice := fmt.Sprintf("User saved, in the team %s. To let them in, invite them.", user.Team)
 	if r.Provider != nil && strings.Contains(user.Name, "@") {
 		notice = fmt.Sprintf("User saved, in the team %s. They can sign in with their company account.", user.Team)
@@ -188,7 +188,7 @@ func (r *request) createUser() (outcome, error) {
 }
 
 func (r *request) saveUser() (outcome, error) {
-	user, err := r.Accounts.User(r.Context(), r.caller, r.editedUser())
+	user, err := r.Accounts.Users.Get(r.Context(), r.caller, r.editedUser())
 	if err != nil {
 		return outcome{}, err
 	}
@@ -222,7 +222,7 @@ func (r *request) saveUser() (outcome, error) {
 	if asked.Heading != "" && r.needsConfirmation() {
 		return outcome{}, asked
 	}
-	_, err = r.Accounts.EditUser(r.Context(), r.caller, user.Name, fields)
+	_, err = r.Accounts.Users.Edit(r.Context(), r.caller, user.Name, fields)
 	return done, r.atNewTeam(err)
 }
 
@@ -261,12 +261,12 @@ func (r *request) deleteUser() (outcome, error) {
 		}
 		return outcome{}, asked
 	}
-	err := r.Accounts.DeleteUser(r.Context(), r.caller, name)
+	err := r.Accounts.Users.Delete(r.Context(), r.caller, name)
 	return outcome{Location: usersPath, Notice: "User deleted. The team's links stay."}, err
 }
 
 func (r *request) createTeam() (outcome, error) {
-	team, err := r.Accounts.CreateTeam(r.Context(), r.caller, contract.NewTeam{Name: strings.TrimSpace(r.PostFormValue("teamName"))})
+	team, err := r.Accounts.Teams.Create(r.Context(), r.caller, contract.NewTeam{Name: strings.TrimSpace(r.PostFormValue("teamName"))})
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		err = refusal.At("teamName")
 	}
@@ -290,12 +290,12 @@ func (r *request) suspendTeam() (outcome, error) {
 
 func (r *request) setTeamSuspended(suspended bool, notice string) (outcome, error) {
 	patch := contract.TeamPatch{Suspended: contract.Some(suspended)}
-	_, err := r.Accounts.EditTeam(r.Context(), r.caller, r.PostFormValue("teamName"), patch)
+	_, err := r.Accounts.Teams.Edit(r.Context(), r.caller, r.PostFormValue("teamName"), patch)
 	return outcome{Location: usersPath, Notice: notice}, err
 }
 
 func (r *request) deleteTeam() (outcome, error) {
-	err := r.Accounts.DeleteTeam(r.Context(), r.caller, r.PostFormValue("teamName"), strings.TrimSpace(r.PostFormValue("confirm")))
+	err := r.Accounts.Teams.Delete(r.Context(), r.caller, r.PostFormValue("teamName"), strings.TrimSpace(r.PostFormValue("confirm")))
 	if problem.Code(err) != "confirmation_required" {
 		return outcome{Location: usersPath, Notice: "Team deleted. Its links stop within " + r.delay(banDelay) + "."}, err
 	}

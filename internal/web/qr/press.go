@@ -30,7 +30,7 @@ var errArchiveTooLarge = problem.Invalid("tag", "too_many_links",
 
 // Press draws the codes of the links that a caller may read, for the API and the dashboard.
 type Press struct {
-	Links   *shortener.Service
+	Links   *shortener.Reader
 	Domains *siteadmin.Service
 	Now     func() time.Time
 }

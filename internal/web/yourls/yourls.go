@@ -35,13 +35,13 @@ const (
 
 type handler struct {
 	auth     *auth.Authenticator
-	links    *shortener.Service
+	links    *shortener.Services
 	domains  link.Domains
 	defaults *siteadmin.Service
 }
 
 // New returns the handler of /yourls-api.php.
-func New(authenticator *auth.Authenticator, links *shortener.Service, domains link.Domains, defaults *siteadmin.Service) http.Handler {
+func New(authenticator *auth.Authenticator, links *shortener.Services, domains link.Domains, defaults *siteadmin.Service) http.Handler {
 	return handler{auth: authenticator, links: links, domains: domains, defaults: defaults}
 }
 
@@ -132,7 +132,7 @@ func (h handler) find(r *http.Request, caller account.Caller, domain link.Domain
 	case !pasted.IsOwn:
 		return contract.Link{}, problem.NotFound("link", r.FormValue("shorturl"))
 	}
-	return h.links.Get(r.Context(), caller, pasted.Name)
+	return h.links.Reader.Get(r.Context(), caller, pasted.Name)
 }
 
 // refuseUnsupported stops a request whose sender could not use the answer, or could never be let in, before anything is done.
@@ -167,7 +167,7 @@ func (h handler) shorten(r *http.Request, caller account.Caller, domain link.Dom
 		Alias:      r.FormValue("keyword"),
 		LinkFields: contract.LinkFields{URL: contract.Some(r.FormValue("url")), Title: contract.Some(string(title))},
 	}
-	created, err := h.links.Shorten(r.Context(), caller, request, "")
+	created, err := h.links.Creator.Shorten(r.Context(), caller, request, "")
 	if err != nil {
 		return answer{}, err
 	}
@@ -197,7 +197,7 @@ func (h handler) stats(r *http.Request, caller account.Caller, domain link.Domai
 	var first []rankedLink
 	query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Domain: domain.Key()}, Limit: contract.MaxPageLinks}
 	for began := time.Now(); ; {
-		page, err := h.links.List(r.Context(), caller, query)
+		page, err := h.links.Reader.List(r.Context(), caller, query)
 		if err != nil {
 			return answer{}, err
 		}
