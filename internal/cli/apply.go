@@ -35,10 +35,7 @@ type appliedLink struct {
 func (c *cli) apply() *cobra.Command {
 	var team string
 	apply := command("apply FILE...", "Create the links in JSON files, or make them match", func(ctx context.Context, args []string) error {
-		hop, err := c.connect()
-		if err != nil {
-			return err
-		}
+		hop := c.hop()
 		var wanted []contract.WantedLink
 		for _, path := range args {
 			links, err := c.readWanted(path)
@@ -131,10 +128,9 @@ func (c *cli) putAll(ctx context.Context, hop *client.Client, wanted []contract.
 	counts := map[string]int{}
 	for _, l := range wanted {
 		l.Team = cmp.Or(l.Team, team)
-		result := appliedLink{Name: wantedName(l).String(), Outcome: failed}
-		request := withBody(linkRoute(http.MethodPut, wantedName(l)), l)
-		request.OnHeader = func(header http.Header) { result.Outcome = header.Get(contract.OutcomeHeader) }
-		_, err := hop.Do(ctx, request)
+		result := appliedLink{Name: wantedName(l).String()}
+		_, outcome, err := hop.PutLink(ctx, wantedName(l), l)
+		result.Outcome = cmp.Or(outcome, failed)
 		switch status := problem.Status(err); {
 		case err != nil && (status == 0 || status == http.StatusUnauthorized):
 			return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,11 +56,11 @@ func (c *cli) audit() *cobra.Command {
 
 func (c *cli) readAudit(ctx context.Context, query contract.AuditQuery, limit int) (contract.AuditPage, error) {
 	found := contract.AuditPage{Events: []contract.AuditEvent{}}
-	request := route(http.MethodGet, "api", "audit")
-	request.Query = query.Parameters()
-	err := eachPage(ctx, c, request, func(page contract.AuditPage) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		query.Paged = at
+		page, err := c.hop().ListAuditEvents(ctx, query)
 		found.Events = append(found.Events, page.Events...)
-		return when(len(found.Events) <= limit, page.Next)
+		return when(len(found.Events) <= limit, page.Next), err
 	})
 	if err == nil && len(found.Events) > limit {
 		found.Events = found.Events[:limit]

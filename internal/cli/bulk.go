@@ -85,10 +85,7 @@ func (r *bulkRun) defineFlags(command *cobra.Command) {
 func (r *bulkRun) verb() string { return cmp.Or(when(r.edit.Delete, "delete"), "change") }
 
 func (r *bulkRun) run(ctx context.Context) error {
-	hop, err := r.connect()
-	if err != nil {
-		return err
-	}
+	hop := r.hop()
 	trial := r.edit
 	trial.DryRun = true
 	preview := bulkTotals{DryRun: r.isDryRun, Links: []contract.BulkResult{}}

@@ -74,13 +74,10 @@ func (r *checkRun) run(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Dir(r.file)); err != nil {
 		return fmt.Errorf("the report cannot be written: %w", err)
 	}
-	hop, err := r.connect()
-	if err != nil {
-		return err
-	}
+	hop := r.hop()
 	rows := []checked{}
 	stopped := 0
-	err = eachLink(ctx, hop, r.filter, func(l contract.Link) {
+	err := eachLink(ctx, hop, r.filter, func(l contract.Link) {
 		addresses, awaitsPath := visitedAddresses(l)
 		if len(addresses) == 0 {
 			stopped++
@@ -246,7 +243,7 @@ func (r *checkRun) endWithDead(ctx context.Context, hop *client.Client, rows []c
 func (r *checkRun) tagAll(ctx context.Context, hop *client.Client, links []contract.LinkUpdate) error {
 	tagged := 0
 	for batch := range slices.Chunk(links, contract.MaxBatchLinks) {
-		results, err := hop.Update(ctx, contract.Batch[contract.LinkUpdate]{Links: batch})
+		results, err := hop.UpdateLinks(ctx, contract.Batch[contract.LinkUpdate]{Links: batch})
 		if err != nil {
 			return err
 		}

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/version"
+	"hoplink/internal/cli/client"
 )
 
 // System holds the streams and the environment of the command's process. Tests supply their own.
@@ -25,11 +27,14 @@ type System struct {
 type cli struct {
 	System
 	json bool
+	// hop returns the client of the Hop that the user has chosen.
+	hop func() *client.Client
 }
 
 // Run runs the command, and returns its exit status.
 func Run(ctx context.Context, args []string, system System) int {
 	c := &cli{System: system}
+	c.hop = sync.OnceValue(c.connect)
 	root := &cobra.Command{
 		Use:           "hop",
 		Short:         "Hop shortens links",

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -75,10 +73,7 @@ func (c *cli) runClicks(ctx context.Context, options clicksOptions) (err error) 
 	if err := options.complete(); err != nil {
 		return err
 	}
-	hop, err := c.connect()
-	if err != nil {
-		return err
-	}
+	hop := c.hop()
 
 	out := &clickWriter{cli: c, options: options}
 	err = errors.Join(c.readFeed(ctx, hop, options, out), out.close())
@@ -96,24 +91,18 @@ func (c *cli) runClicks(ctx context.Context, options clicksOptions) (err error) 
 
 // readFeed writes each page, and stops at the end of the log unless it follows it.
 func (c *cli) readFeed(ctx context.Context, hop *client.Client, options clicksOptions, out *clickWriter) error {
-	request := route(http.MethodGet, "api", "clicks")
-	request.Query = url.Values{
-		"after":  {options.After},
-		"code":   {options.Code},
-		"domain": {options.Domain},
-		"team":   {options.Team},
-		"limit":  {strconv.Itoa(contract.MaxPageClicks)},
-	}
+	query := options.ClickQuery
+	query.Limit = contract.MaxPageClicks
 	isOutage := false
 	for {
-		page, err := client.Call[contract.ClickPage](ctx, hop, request)
+		page, err := hop.ListClicks(ctx, query)
 		isRefusal := problem.Status(err) != 0 && problem.Status(err) < http.StatusInternalServerError
 		switch {
 		case err == nil:
 			if err := out.write(page); err != nil {
 				return err
 			}
-			request.Query.Set("after", page.Next)
+			query.After = page.Next
 		case !options.follow || out.cursor == "" || isRefusal || ctx.Err() != nil:
 			return err
 		case !isOutage: // Hop has answered before, so it is probably being restarted.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -19,30 +18,29 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 )
 
 func (c *cli) domains() *cobra.Command {
 	show := command("show DOMAIN", "Show a domain's settings", func(ctx context.Context, args []string) error {
-		return c.showDomain(ctx, domainRoute(http.MethodGet, args[0]))
+		return c.showDomain(c.hop().GetDomain(ctx, domainName(args[0])))
 	})
 	domains := withList("domains", "List the domains, and change their settings and brand", c.listDomains, show, c.editDomain())
 	domains.Long = domains.Short + ".\n\nA domain is added where Hop is started: by hop serve --domains, or in the context of cdk.json."
 	return domains
 }
 
-// domainRoute takes a domain that was pasted as a URL too.
-func domainRoute(method, typed string) client.Request {
+// domainName takes a domain that was pasted as a URL too.
+func domainName(typed string) string {
 	if _, site, hasScheme := strings.Cut(typed, "://"); hasScheme {
 		typed = site
 	}
-	return route(method, "api", "domains", cmp.Or(strings.TrimSuffix(typed, "/"), " "))
+	return cmp.Or(strings.TrimSuffix(typed, "/"), " ")
 }
 
 func (c *cli) listDomains(ctx context.Context, _ []string) error {
-	found, err := call[contract.Domains](ctx, c, route(http.MethodGet, "api", "domains"))
+	found, err := c.hop().ListDomains(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,8 +58,7 @@ func domainNotes(domain contract.Domain) string {
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), ", ")
 }
 
-func (c *cli) showDomain(ctx context.Context, request client.Request) error {
-	domain, err := call[contract.Domain](ctx, c, request)
+func (c *cli) showDomain(domain contract.Domain, err error) error {
 	if err != nil {
 		return err
 	}
@@ -105,7 +102,7 @@ func (c *cli) editDomain() *cobra.Command {
 		if plainjson.String(patch) == "{}" {
 			return errors.New("nothing to change: give a flag such as --root-url or --brand-name; see hop domains edit --help")
 		}
-		return c.showDomain(ctx, withBody(domainRoute(http.MethodPatch, args[0]), patch))
+		return c.showDomain(c.hop().EditDomain(ctx, domainName(args[0]), patch))
 	})
 	edit.Example = `  hop domains edit brand.example --brand-name Brand --color "#0b5fff" --logo logo.png` + "\n" +
 		`  hop domains edit brand.example --text "expired=This offer has ended."`

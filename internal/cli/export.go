@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,10 +25,7 @@ func (c *cli) export() *cobra.Command {
 	var file, format string
 	var allTeams bool
 	export := command("export [FILE]", "Write your team's links as CSV or JSON Lines", func(ctx context.Context, args []string) error {
-		hop, err := c.connect()
-		if err != nil {
-			return err
-		}
+		hop := c.hop()
 		file = cmp.Or(optionalArgument(args), file, "-")
 		if strings.HasPrefix(filepath.Ext(file), ".xls") {
 			return errors.New("the formats are CSV and JSON Lines: name the file .csv, which Excel opens")
@@ -43,6 +39,7 @@ func (c *cli) export() *cobra.Command {
 		query.Domain = cmp.Or(query.Domain, link.AllDomains)
 		teams := []string{query.Team}
 		if allTeams {
+			var err error
 			if teams, err = teamNames(ctx, hop); err != nil {
 				return err
 			}
@@ -93,7 +90,7 @@ func (c *cli) export() *cobra.Command {
 
 // teamNames returns the name of every team, and that of the owner of links that were created without a key.
 func teamNames(ctx context.Context, hop *client.Client) ([]string, error) {
-	all, err := client.Call[contract.Teams](ctx, hop, route(http.MethodGet, "api", "teams"))
+	all, err := hop.ListTeams(ctx)
 	names := []string{account.Anonymous.Name}
 	for _, team := range all.Teams {
 		names = append(names, team.Name)

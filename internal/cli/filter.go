@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,11 +73,10 @@ func eachLink(ctx context.Context, hop *client.Client, filter contract.LinkFilte
 }
 
 func (c *cli) tags() *cobra.Command {
-	var team, domain string
+	var query contract.TeamLinks
 	tags := command("tags", "List your team's tags, most used first", func(ctx context.Context, _ []string) error {
-		request := route(http.MethodGet, "api", "tags")
-		request.Query = contract.LinkFilter{Team: team, Domain: cmp.Or(domain, link.AllDomains)}.Parameters()
-		found, err := call[contract.Vocabulary](ctx, c, request)
+		query.Domain = cmp.Or(query.Domain, link.AllDomains)
+		found, err := c.hop().ListTags(ctx, query)
 		if err != nil {
 			return err
 		}
@@ -90,7 +88,7 @@ func (c *cli) tags() *cobra.Command {
 			return []string{tag.Name, strconv.Itoa(tag.Links)}
 		})
 	})
-	tags.Flags().StringVar(&team, "team", "", "the tags of this `team`; by default your default one")
-	tags.Flags().StringVar(&domain, "domain", "", "count only links on this `domain`; by default those of all domains")
+	tags.Flags().StringVar(&query.Team, "team", "", "the tags of this `team`; by default your default one")
+	tags.Flags().StringVar(&query.Domain, "domain", "", "count only links on this `domain`; by default those of all domains")
 	return tags
 }

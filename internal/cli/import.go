@@ -18,7 +18,6 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/transfer/importer"
 	"hoplink/internal/transfer/linkfile"
@@ -130,24 +129,21 @@ func (r *importRun) findTarget(ctx context.Context) error {
 	return nil
 }
 
-func (r *importRun) askHop(ctx context.Context) error {
-	hop, err := r.connect()
-	if err != nil {
-		return err
-	}
+func (r *importRun) askHop(ctx context.Context) (err error) {
+	hop := r.hop()
 	if r.options.Domains, err = hop.Domains(ctx); err != nil {
 		return err
 	}
-	me, err := client.Call[contract.Me](ctx, hop, route(http.MethodGet, "api", "me"))
+	me, err := hop.GetMe(ctx)
 	if err != nil {
 		return err
 	}
-	r.target = importer.Importer{Send: hop.Import, BatchSize: me.LinksPerBatch}
+	r.target = importer.Importer{Send: hop.ImportLinks, BatchSize: me.LinksPerBatch}
 	if me.Scope == "full" || r.options.Update {
-		r.target.SendUpdates = hop.Update
+		r.target.SendUpdates = hop.UpdateLinks
 	}
 	if !me.Admin {
-		r.target.Send = importer.ForEditor(hop.Create)
+		r.target.Send = importer.ForEditor(hop.CreateLinks)
 		r.options.ForEditor = true
 		r.options.Team = cmp.Or(r.options.Team, me.Team)
 		r.options.Now = time.Now()

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/problem"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 )
@@ -40,27 +39,25 @@ func (c *cli) keys() *cobra.Command {
 	return keys
 }
 
-func (k *keyCommands) route(ctx context.Context, method string, segments ...string) (client.Request, error) {
-	if k.team != "" {
-		return route(method, append([]string{"api", "teams", k.team, "keys"}, segments...)...), nil
+// holder returns the team or the user whose keys are meant.
+func (k *keyCommands) holder(ctx context.Context) (string, error) {
+	if name := cmp.Or(k.team, k.user); name != "" {
+		return name, nil
 	}
-	user := k.user
-	if user == "" {
-		me, err := k.me(ctx)
-		if err != nil {
-			return client.Request{}, err
-		}
-		user = me.Name
-	}
-	return route(method, append([]string{"api", "users", user, "keys"}, segments...)...), nil
+	me, err := k.hop().GetMe(ctx)
+	return me.Name, err
 }
 
 func (k *keyCommands) createOne(ctx context.Context, wanted contract.NewKey) error {
-	request, err := k.route(ctx, http.MethodPost)
+	holder, err := k.holder(ctx)
 	if err != nil {
 		return err
 	}
-	key, err := call[contract.Key](ctx, k.cli, withBody(request, wanted))
+	create := k.hop().CreateKey
+	if k.team != "" {
+		create = k.hop().CreateTeamKey
+	}
+	key, err := create(ctx, holder, wanted)
 	if err != nil {
 		return err
 	}
@@ -76,11 +73,15 @@ func (k *keyCommands) createOne(ctx context.Context, wanted contract.NewKey) err
 }
 
 func (k *keyCommands) revokeOne(ctx context.Context, args []string) error {
-	request, err := k.route(ctx, http.MethodDelete, args[0])
+	holder, err := k.holder(ctx)
 	if err != nil {
 		return err
 	}
-	err = k.do(ctx, request, "Revoked.")
+	revoke := k.hop().RevokeKey
+	if k.team != "" {
+		revoke = k.hop().RevokeTeamKey
+	}
+	err = k.sayDone(revoke(ctx, holder, args[0]), "Revoked.")
 	if problem.Status(err) == http.StatusNotFound && k.user+k.team == "" {
 		return fmt.Errorf("%w For a key that is not your own, add --user or --team", err)
 	}
@@ -102,11 +103,15 @@ func keyRow(key contract.Key) []string {
 }
 
 func (k *keyCommands) listAll(ctx context.Context, _ []string) error {
-	request, err := k.route(ctx, http.MethodGet)
+	holder, err := k.holder(ctx)
 	if err != nil {
 		return err
 	}
-	found, err := call[contract.Keys](ctx, k.cli, request)
+	list := k.hop().ListKeys
+	if k.team != "" {
+		list = k.hop().ListTeamKeys
+	}
+	found, err := list(ctx, holder)
 	if err != nil {
 		return err
 	}

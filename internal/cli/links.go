@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/text"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
@@ -48,9 +46,7 @@ func (c *cli) create() *cobra.Command {
 			return errors.New("--password is empty: give one, or leave the flag out")
 		}
 		wanted.URL = contract.Some(args[0])
-		request := withBody(route(http.MethodPost, "links"), wanted)
-
-		created, err := call[contract.Link](ctx, c, request)
+		created, err := c.hop().CreateLink(ctx, wanted)
 		if err != nil {
 			return err
 		}
@@ -73,10 +69,7 @@ func (c *cli) list() *cobra.Command {
 	var limit int
 	var all, allDomains bool
 	list := command("list [WORDS]...", "List or search your team's links, newest first", func(ctx context.Context, args []string) error {
-		hop, err := c.connect()
-		if err != nil {
-			return err
-		}
+		hop := c.hop()
 		if limit < 1 {
 			return errors.New("--limit is 1 or more; --all lists every link")
 		}
@@ -90,7 +83,7 @@ func (c *cli) list() *cobra.Command {
 			query.Limit = min(limit+1, contract.MaxPageLinks)
 		}
 		found := contract.LinkPage{Links: []contract.Link{}}
-		err = hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
+		err := hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
 			found.Links = append(found.Links, links...)
 			return all || len(found.Links) <= limit, nil
 		})
@@ -115,7 +108,7 @@ func (c *cli) printLinks(ctx context.Context, found contract.LinkPage, filter co
 	if c.json {
 		return output(c, found, nil)
 	}
-	domains, err := c.ownDomains(ctx)
+	domains, err := c.hop().Domains(ctx)
 	if err != nil {
 		return err
 	}
@@ -139,14 +132,13 @@ func (c *cli) show() *cobra.Command {
 		if wantsHistory {
 			return c.history(ctx, given.first())
 		}
-		return c.showLink(ctx, linkRoute(http.MethodGet, given.first()))
+		return c.showLink(c.hop().GetLink(ctx, given.first()))
 	})
 	show.Flags().BoolVar(&wantsHistory, "history", false, "show who changed what instead")
 	return show
 }
 
-func (c *cli) showLink(ctx context.Context, request client.Request) error {
-	l, err := call[contract.Link](ctx, c, request)
+func (c *cli) showLink(l contract.Link, err error) error {
 	if err != nil {
 		return err
 	}
@@ -161,9 +153,10 @@ func (c *cli) showLink(ctx context.Context, request client.Request) error {
 
 func (c *cli) history(ctx context.Context, name link.Name) error {
 	var whole contract.History
-	err := eachPage(ctx, c, linkRoute(http.MethodGet, name, "history"), func(page contract.History) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		page, err := c.hop().GetHistory(ctx, name, at)
 		whole.Events = append(whole.Events, page.Events...)
-		return page.Next
+		return page.Next, err
 	})
 	if err != nil {
 		return err
@@ -184,7 +177,7 @@ func (c *cli) edit() *cobra.Command {
 		if plainjson.String(patch) == "{}" {
 			return errors.New("nothing to change: give a flag such as --url or --title; see hop edit --help")
 		}
-		return c.showLink(ctx, withBody(linkRoute(http.MethodPatch, given.first()), patch))
+		return c.showLink(c.hop().EditLink(ctx, given.first(), patch))
 	})
 	fieldtext.TextFlag(edit.Flags(), &patch.URL, "url", "the new `destination`")
 	edit.Flags().StringVar(&patch.Team, "team", "", "move it to this `team`, for admins")

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,24 +58,24 @@ func (c *cli) newClient(address, key string) *client.Client {
 
 // connect returns a client for the Hop that the environment names, or else the one that hop login saved.
 // The saved key is never sent to an address other than the saved one.
-func (c *cli) connect() (*client.Client, error) {
+func (c *cli) connect() *client.Client {
 	address := baseURL(c.Getenv("HOP_URL"))
 	key := c.Getenv("HOP_KEY")
 	if address != "" && key != "" {
-		return c.newClient(address, key), nil
+		return c.newClient(address, key)
 	}
+
 	login, err := c.readLogin()
-	if err != nil {
-		return nil, err
-	}
 	address = cmp.Or(address, login.URL)
-	if address == "" {
-		return nil, errors.New("no Hop to talk to: run hop login URL, or set HOP_URL and HOP_KEY")
+	if err == nil && address == "" {
+		err = errors.New("no Hop to talk to: run hop login URL, or set HOP_URL and HOP_KEY")
 	}
 	if key == "" && address == login.URL {
 		key = login.Key
 	}
-	return c.newClient(address, key), nil
+	hop := c.newClient(address, key)
+	hop.Err = err
+	return hop
 }
 
 // readLogin returns an empty login if none has been saved, or if the user has no directory for one.
@@ -107,55 +105,22 @@ func (c *cli) writeLogin(login savedLogin) (string, error) {
 	return path, os.WriteFile(path, []byte(plainjson.String(login)+"\n"), 0o600)
 }
 
-// call sends one request to the Hop that the user has chosen, and decodes the reply.
-func call[Reply any](ctx context.Context, c *cli, request client.Request) (reply Reply, err error) {
-	hop, err := c.connect()
-	if err != nil {
-		return reply, err
-	}
-	return client.Call[Reply](ctx, hop, request)
-}
-
-// eachPage follows a cursor to the end. take gets each page, and returns the cursor of the next.
-func eachPage[Page any](ctx context.Context, c *cli, request client.Request, take func(Page) (next string)) error {
+// eachPage follows a cursor to the end. read returns the cursor of the next page.
+func eachPage(read func(contract.Paged) (next string, err error)) (err error) {
+	var page contract.Paged
 	for {
-		page, err := call[Page](ctx, c, request)
-		if err != nil {
+		if page.Cursor, err = read(page); err != nil || page.Cursor == "" {
 			return err
 		}
-		next := take(page)
-		if next == "" {
-			return nil
-		}
-		request.Query.Set("cursor", next)
 	}
 }
 
-// do sends a request that has no reply, and prints the notice if it succeeds.
-func (c *cli) do(ctx context.Context, request client.Request, notice string) error {
-	hop, err := c.connect()
-	if err != nil {
-		return err
+// sayDone prints the notice unless there is an error, which it returns.
+func (c *cli) sayDone(err error, notice string) error {
+	if err == nil {
+		c.warn("%s", notice)
 	}
-	if _, err := hop.Do(ctx, request); err != nil {
-		return err
-	}
-	c.warn("%s", notice)
-	return nil
-}
-
-// route makes a request from a method and the segments of a path.
-func route(method string, segments ...string) client.Request {
-	request := client.Request{Method: method, Query: url.Values{}}
-	for _, segment := range segments {
-		request.Path += "/" + url.PathEscape(segment)
-	}
-	return request
-}
-
-func withBody[Body any](request client.Request, body Body) client.Request {
-	request.Body = plainjson.String(body)
-	return request
+	return err
 }
 
 func (c *cli) login() *cobra.Command {
@@ -174,7 +139,7 @@ func (c *cli) login() *cobra.Command {
 			return errors.New("give the address, and the key on standard input: hop login https://go.example.org")
 		}
 		hop := c.newClient(baseURL(address), key)
-		me, err := client.Call[contract.Me](ctx, hop, route(http.MethodGet, "api", "me"))
+		me, err := hop.GetMe(ctx)
 		if err != nil {
 			return err
 		}

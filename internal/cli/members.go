@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/named"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 )
 
@@ -24,7 +22,7 @@ func (m *memberCommands) confirmOwnLoss(ctx context.Context, user string) error 
 	if m.isSure || !m.canAsk() {
 		return nil
 	}
-	me, err := m.me(ctx)
+	me, err := m.hop().GetMe(ctx)
 	if err != nil || me.Admin || named.Fold(me.Name) != named.Fold(user) {
 		return err
 	}
@@ -42,18 +40,17 @@ func (c *cli) members() *cobra.Command {
 	return members
 }
 
-func (m *memberCommands) route(ctx context.Context, method string, segments ...string) (client.Request, error) {
-	if m.team == "" {
-		me, err := m.me(ctx)
-		if err != nil {
-			return client.Request{}, err
-		}
-		if me.Team == "" {
-			return client.Request{}, errors.New("you are in no team: ask an admin or a team's owner to add you, or as an admin give --team")
-		}
-		m.team = me.Team
+// findTeam takes the caller's default team, unless one was named.
+func (m *memberCommands) findTeam(ctx context.Context) error {
+	if m.team != "" {
+		return nil
 	}
-	return route(method, append([]string{"api", "teams", m.team, "members"}, segments...)...), nil
+	me, err := m.hop().GetMe(ctx)
+	if err == nil && me.Team == "" {
+		return errors.New("you are in no team: ask an admin or a team's owner to add you, or as an admin give --team")
+	}
+	m.team = me.Team
+	return err
 }
 
 const memberHeading = "USER TEAM ROLE"
@@ -63,11 +60,10 @@ func memberRow(member contract.Membership) []string {
 }
 
 func (m *memberCommands) listAll(ctx context.Context, _ []string) error {
-	request, err := m.route(ctx, http.MethodGet)
-	if err != nil {
+	if err := m.findTeam(ctx); err != nil {
 		return err
 	}
-	found, err := call[contract.Members](ctx, m.cli, request)
+	found, err := m.hop().ListMembers(ctx, m.team)
 	if err != nil {
 		return err
 	}
@@ -75,14 +71,14 @@ func (m *memberCommands) listAll(ctx context.Context, _ []string) error {
 }
 
 func (m *memberCommands) setOne(ctx context.Context, args []string) error {
-	request, err := m.route(ctx, http.MethodPut, args[0])
+	err := m.findTeam(ctx)
 	if err == nil && args[1] != "owner" {
 		err = m.confirmOwnLoss(ctx, args[0])
 	}
 	if err != nil {
 		return err
 	}
-	member, err := call[contract.Membership](ctx, m.cli, withBody(request, contract.NewRole{Role: args[1]}))
+	member, err := m.hop().SetMember(ctx, m.team, args[0], contract.NewRole{Role: args[1]})
 	if err != nil {
 		return err
 	}
@@ -90,12 +86,12 @@ func (m *memberCommands) setOne(ctx context.Context, args []string) error {
 }
 
 func (m *memberCommands) removeOne(ctx context.Context, args []string) error {
-	request, err := m.route(ctx, http.MethodDelete, args[0])
+	err := m.findTeam(ctx)
 	if err == nil {
 		err = m.confirmOwnLoss(ctx, args[0])
 	}
 	if err != nil {
 		return err
 	}
-	return m.do(ctx, request, "Removed "+args[0]+" from "+m.team+".")
+	return m.sayDone(m.hop().RemoveMember(ctx, m.team, args[0]), "Removed "+args[0]+" from "+m.team+".")
 }

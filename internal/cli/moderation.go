@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,12 +13,14 @@ import (
 	"hoplink/internal/link"
 )
 
+var onAllDomains = contract.OnDomains{Domain: link.AllDomains}
+
 func (c *cli) block() *cobra.Command {
 	var reason, report string
 	var confirmed bool
 	const done = "Blocked. Visitors see it within 30 seconds." + keptByBrowsers
 	ban := func(ctx context.Context, wanted contract.NewBan) error {
-		created, err := call[contract.Ban](ctx, c, withBody(route(http.MethodPost, "api", "blocklist"), wanted))
+		created, err := c.hop().CreateBan(ctx, wanted)
 		if problem.Code(err) == "confirmation_required" {
 			return fmt.Errorf("%w To do so, add --confirm", err)
 		}
@@ -36,18 +37,18 @@ func (c *cli) block() *cobra.Command {
 			return ban(ctx, contract.NewBan{Prefix: args[0], Reason: reason})
 		}),
 		command("remove ID", "Take an entry off the blocklist, by its id or its domain", func(ctx context.Context, args []string) error {
-			return c.do(ctx, route(http.MethodDelete, "api", "blocklist", args[0]), "Removed.")
+			return c.sayDone(c.hop().DeleteBan(ctx, args[0]), "Removed.")
 		}),
 		command("links", "List the blocked links, deleted ones too", c.listBlockedLinks),
 		c.onLinks("link CODE", "Stop one link in a way that its team cannot undo", func(ctx context.Context, given linkArguments) error {
 			body := contract.Block{Reason: reason, Report: report}
-			if err := c.do(ctx, withBody(linkRoute(http.MethodPost, given.first(), "block"), body), done); err != nil {
+			if err := c.sayDone(c.hop().BlockLink(ctx, given.first(), body), done); err != nil {
 				return err
 			}
 			return c.warnOfTwins(ctx, given.first())
 		}),
 		c.onLinks("lift CODE", "Lift the block of one link", func(ctx context.Context, given linkArguments) error {
-			return c.do(ctx, linkRoute(http.MethodDelete, given.first(), "block"), "The link has no block now.")
+			return c.sayDone(c.hop().UnblockLink(ctx, given.first()), "The link has no block now.")
 		}))
 	block.PersistentFlags().StringVar(&reason, "reason", "", "why it is blocked")
 	block.PersistentFlags().BoolVar(&confirmed, "confirm", false, "block a name such as com, which covers everyone's sites")
@@ -56,16 +57,17 @@ func (c *cli) block() *cobra.Command {
 }
 
 func (c *cli) warnOfTwins(ctx context.Context, blocked link.Name) error {
-	return eachPage(ctx, c, linkRoute(http.MethodGet, blocked, "twins"), func(page contract.Twins) string {
+	return eachPage(func(at contract.Paged) (string, error) {
+		page, err := c.hop().ListTwins(ctx, blocked, at)
 		for _, twin := range page.Links {
 			c.warn("%s still works, and leads there too: %s", twin.Name(), twin.URL)
 		}
-		return page.Next
+		return page.Next, err
 	})
 }
 
 func (c *cli) listBlocklist(ctx context.Context, _ []string) error {
-	found, err := call[contract.Blocklist](ctx, c, route(http.MethodGet, "api", "blocklist"))
+	found, err := c.hop().ListBans(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,9 +79,10 @@ func (c *cli) listBlocklist(ctx context.Context, _ []string) error {
 
 func (c *cli) listBlockedLinks(ctx context.Context, _ []string) error {
 	all := contract.BlockedLinks{Links: []contract.BlockedLink{}}
-	err := eachPage(ctx, c, onAllDomains(route(http.MethodGet, "api", "blocks")), func(page contract.BlockedLinks) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		page, err := c.hop().ListBlocks(ctx, contract.DomainPage{OnDomains: onAllDomains, Paged: at})
 		all.Links = append(all.Links, page.Links...)
-		return page.Next
+		return page.Next, err
 	})
 	if err != nil {
 		return err
@@ -92,24 +95,25 @@ func (c *cli) listBlockedLinks(ctx context.Context, _ []string) error {
 
 func (c *cli) reports() *cobra.Command {
 	dismiss := command("dismiss ID", "Remove a report", func(ctx context.Context, args []string) error {
-		return c.do(ctx, route(http.MethodDelete, "api", "reports", args[0]), "Dismissed.")
+		return c.sayDone(c.hop().DismissReport(ctx, args[0]), "Dismissed.")
 	})
 	return withList("reports", "List and dismiss visitors' reports (admins)", c.listReports, dismiss)
 }
 
 func (c *cli) listReports(ctx context.Context, _ []string) error {
 	all := contract.Reports{Reports: []contract.Report{}}
-	err := eachPage(ctx, c, onAllDomains(route(http.MethodGet, "api", "reports")), func(page contract.Reports) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		page, err := c.hop().ListReports(ctx, contract.DomainPage{OnDomains: onAllDomains, Paged: at})
 		all.Reports = append(all.Reports, page.Reports...)
-		return page.Next
+		return page.Next, err
 	})
 	if err != nil {
 		return err
 	}
-	return linkListing(ctx, c, all, all.Reports, "No reports.", "ID CODE TEAM URL REASON", speller.reportRow)
+	return linkListing(ctx, c, all, all.Reports, "No reports.", "ID CODE TEAM URL REASON", reportRow)
 }
 
-func (spell speller) reportRow(report contract.Report) []string {
+func reportRow(spell speller, report contract.Report) []string {
 	code := spell(report.Domain, report.Code)
 	if report.Blocked {
 		code += " (blocked)"

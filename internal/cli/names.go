@@ -10,23 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/lists"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/link"
 )
-
-// linkRoute returns the request for a link, or for a path under it.
-func linkRoute(method string, name link.Name, subpath ...string) client.Request {
-	request := route(method, subpath...)
-	request.Path = name.Under("/links") + request.Path
-	request.Query.Set("domain", name.Domain)
-	return request
-}
-
-// onAllDomains returns the request for a list that would otherwise hold only what is on the main domain.
-func onAllDomains(request client.Request) client.Request {
-	request.Query.Set("domain", link.AllDomains)
-	return request
-}
 
 // linkArguments are the links that a command has been given.
 type linkArguments struct {
@@ -48,7 +33,7 @@ func (c *cli) onLinks(use, short string, run func(context.Context, linkArguments
 	var domain string
 	made := command(use, short, func(ctx context.Context, args []string) error {
 		given := linkArguments{domain: domain}
-		ownDomains := sync.OnceValues(func() (link.Domains, error) { return c.ownDomains(ctx) })
+		ownDomains := sync.OnceValues(func() (link.Domains, error) { return c.hop().Domains(ctx) })
 		for _, text := range args {
 			name, err := c.parseName(text, domain, ownDomains)
 			if err != nil {
@@ -72,10 +57,7 @@ func (c *cli) parseName(text, domain string, ownDomains func() (link.Domains, er
 	if !strings.Contains(text, "/") {
 		return link.Name{Domain: domain, Code: link.Domains{}.ParsePasted(text).Code}, nil
 	}
-	hop, err := c.connect()
-	if err != nil {
-		return link.Name{}, err
-	}
+	hop := c.hop()
 	domains, err := ownDomains()
 	if err != nil {
 		return link.Name{}, err
@@ -104,7 +86,7 @@ func (c *cli) newSpeller(ctx context.Context) (speller, error) {
 	if c.json {
 		return nil, nil
 	}
-	domains, err := c.ownDomains(ctx)
+	domains, err := c.hop().Domains(ctx)
 	return spellerOf(domains), err
 }
 
@@ -123,12 +105,4 @@ func spellerOf(domains link.Domains) speller {
 	return func(domain, code string) string {
 		return domains.Resolve(link.Name{Domain: domain, Code: code}).String()
 	}
-}
-
-func (c *cli) ownDomains(ctx context.Context) (link.Domains, error) {
-	hop, err := c.connect()
-	if err != nil {
-		return link.Domains{}, err
-	}
-	return hop.Domains(ctx)
 }

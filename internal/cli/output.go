@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -54,7 +55,11 @@ func (c *cli) warn(format string, args ...any) {
 	fmt.Fprintln(c.Err, harmless(fmt.Sprintf(format, args...)))
 }
 
-func (c *cli) table(rows ...[]string) {
+func (c *cli) table(rows ...[]string) { writeTable(c.Out, rows) }
+
+func (c *cli) tableAside(rows ...[]string) { writeTable(c.Err, rows) }
+
+func writeTable(to io.Writer, rows [][]string) {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -62,7 +67,7 @@ func (c *cli) table(rows ...[]string) {
 	}
 	_ = columns.Flush() // Writing to a strings.Builder cannot fail.
 	for line := range strings.Lines(text.String()) {
-		fmt.Fprintln(c.Out, strings.TrimRight(line, " \n"))
+		fmt.Fprintln(to, strings.TrimRight(line, " \n"))
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/client"
@@ -30,9 +29,6 @@ type qrRun struct {
 	file    string
 	filter  contract.LinkFilter
 }
-
-// styleFlags are sent on as the parameters of the same names, if they are given.
-var styleFlags = []string{"format", "size", "color", "background", "level", "logo", "track"}
 
 func (c *cli) qr() *cobra.Command {
 	run := &qrRun{cli: c}
@@ -53,31 +49,25 @@ func (c *cli) qr() *cobra.Command {
 }
 
 func (r *qrRun) run(ctx context.Context, given linkArguments) error {
-	style := url.Values{}
-	for _, name := range styleFlags {
-		if flag := r.command.Flag(name); flag.Changed {
-			style.Set(name, flag.Value.String())
-		}
-	}
+	flags := url.Values{} // Those of the style have the names of its parameters.
+	r.command.Flags().Visit(func(flag *pflag.Flag) { flags.Set(flag.Name, flag.Value.String()) })
+	style := contract.QueryIn[contract.QRStyle](flags)
 	hasTag := len(r.filter.Tags) > 0 && !slices.Contains(r.filter.Tags, "")
 	if hasTag == (len(given.names) > 0) {
 		return errors.New("usage: hop qr CODE, or hop qr --tag TAG -o FILE.zip; see hop qr --help")
 	}
-	hop, err := r.connect()
-	if err != nil {
-		return err
-	}
+	hop := r.hop()
 	if hasTag {
 		r.filter.Domain = cmp.Or(given.domain, link.AllDomains)
 		return r.writeArchive(ctx, hop, style)
 	}
 
 	_, isTerminal := terminal(r.Out)
-	if isTerminal && r.file == "" && style.Get("format") != "svg" {
+	if isTerminal && r.file == "" && style.Format != "svg" {
 		return r.printQR(ctx, given.first(), style)
 	}
-	style.Set("format", cmp.Or(style.Get("format"), strings.ToLower(strings.TrimPrefix(filepath.Ext(r.file), "."))))
-	image, err := fetchQR(ctx, hop, given.first(), style)
+	style.Format = cmp.Or(style.Format, strings.ToLower(strings.TrimPrefix(filepath.Ext(r.file), ".")))
+	image, err := hop.GetQRCode(ctx, given.first(), style)
 	if err != nil {
 		return err
 	}
@@ -88,21 +78,15 @@ func (r *qrRun) run(ctx context.Context, given linkArguments) error {
 	return os.WriteFile(r.file, image, 0o644)
 }
 
-func fetchQR(ctx context.Context, hop *client.Client, name link.Name, style url.Values) ([]byte, error) {
-	request := linkRoute(http.MethodGet, name, "qr")
-	maps.Copy(request.Query, style)
-	return hop.Do(ctx, request)
-}
-
-func (r *qrRun) printQR(ctx context.Context, name link.Name, asked url.Values) error {
-	if slices.ContainsFunc([]string{"color", "background", "logo"}, asked.Has) {
+func (r *qrRun) printQR(ctx context.Context, name link.Name, asked contract.QRStyle) error {
+	if asked.Color != "" || asked.Background != "" || asked.Logo.Present {
 		return errors.New("a terminal shows no colours or logo of a code: add -o FILE")
 	}
 	style, err := qr.ParseStyle(asked)
 	if err != nil {
 		return err
 	}
-	found, err := call[contract.Link](ctx, r.cli, linkRoute(http.MethodGet, name))
+	found, err := r.hop().GetLink(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -116,7 +100,7 @@ func (r *qrRun) printQR(ctx context.Context, name link.Name, asked url.Values) e
 }
 
 // writeArchive asks for each code by itself, so that it has none of the limits of an archive that Hop makes.
-func (r *qrRun) writeArchive(ctx context.Context, hop *client.Client, asked url.Values) error {
+func (r *qrRun) writeArchive(ctx context.Context, hop *client.Client, asked contract.QRStyle) error {
 	if !strings.EqualFold(filepath.Ext(r.file), ".zip") {
 		return errors.New("a tag's codes go into a ZIP file: add -o FILE.zip")
 	}
@@ -139,7 +123,7 @@ func (r *qrRun) writeArchive(ctx context.Context, hop *client.Client, asked url.
 	err = writeWhole(r.file, func(to io.Writer) error {
 		archive := qr.NewArchive(to, style.Format, time.Now())
 		for _, l := range links {
-			image, err := fetchQR(ctx, hop, l.Name(), asked)
+			image, err := hop.GetQRCode(ctx, l.Name(), asked)
 			if err != nil {
 				return err
 			}

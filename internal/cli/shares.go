@@ -4,18 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 )
 
 func (c *cli) shares() *cobra.Command {
-	routes := &teamRoutes{name: "shares"}
+	var team contract.InTeam
 	var wanted contract.NewShare
 	var expires string
 	const aboutCreate = "Share a link's or a tag's figures, and print the report's address this once"
@@ -28,18 +26,18 @@ func (c *cli) shares() *cobra.Command {
 		if wanted.ExpiresAt, err = parseShareExpiry(expires); err != nil {
 			return err
 		}
-		return c.createShare(ctx, withBody(routes.route(http.MethodPost), wanted))
+		return c.createShare(ctx, team, wanted)
 	})
 	create.Flags().Lookup("domain").Usage = "the `domain` of CODE"
 	create.Flags().StringVar(&wanted.Tag, "tag", "", "share the figures of this `tag` instead")
 	create.Flags().StringVar(&expires, "expires", "30d", "`when` the report ends: a span such as 7d, or a date")
 
 	revoke := command("revoke ID", "Revoke a shared report", func(ctx context.Context, args []string) error {
-		return c.do(ctx, routes.route(http.MethodDelete, args[0]), "Revoked.")
+		return c.sayDone(c.hop().RevokeShare(ctx, args[0], team), "Revoked.")
 	})
-	list := func(ctx context.Context, _ []string) error { return c.listShares(ctx, routes.route(http.MethodGet)) }
+	list := func(ctx context.Context, _ []string) error { return c.listShares(ctx, team) }
 	shares := withList("shares", "Share figures with people who have no key", list, create, revoke)
-	shares.PersistentFlags().StringVar(&routes.team, "team", "", "the reports of this `team`; by default your default one")
+	shares.PersistentFlags().StringVar(&team.Team, "team", "", "the reports of this `team`; by default your default one")
 	return shares
 }
 
@@ -55,8 +53,8 @@ func parseShareExpiry(text string) (*time.Time, error) {
 	return &at, err
 }
 
-func (c *cli) createShare(ctx context.Context, request client.Request) error {
-	created, err := call[contract.SharedReport](ctx, c, request)
+func (c *cli) createShare(ctx context.Context, team contract.InTeam, wanted contract.NewShare) error {
+	created, err := c.hop().CreateShare(ctx, team, wanted)
 	if err != nil {
 		return err
 	}
@@ -66,8 +64,8 @@ func (c *cli) createShare(ctx context.Context, request client.Request) error {
 	})
 }
 
-func (c *cli) listShares(ctx context.Context, request client.Request) error {
-	found, err := call[contract.SharedReports](ctx, c, request)
+func (c *cli) listShares(ctx context.Context, team contract.InTeam) error {
+	found, err := c.hop().ListShares(ctx, team)
 	if err != nil {
 		return err
 	}

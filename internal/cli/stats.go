@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 )
@@ -24,20 +22,12 @@ const (
 	barWidth      = 20
 )
 
-// statsOptions are the flags of hop stats.
-type statsOptions struct {
-	// parameters holds those that go to the API as they are, under their names there.
-	parameters map[string]*string
-	tags       []string
-	limit      int
-	csv        bool
-	table      string
-}
-
 func (c *cli) stats() *cobra.Command {
-	options := statsOptions{parameters: map[string]*string{}}
+	var query contract.TeamStatsQuery
+	query.Filters = contract.ClickFilters{}
+	var asCSV bool
 	stats := c.onLinks("stats [CODE]", "Chart the clicks of your team, a tag or a link", func(ctx context.Context, given linkArguments) error {
-		return c.runStats(ctx, given.first(), options)
+		return c.runStats(ctx, given.first(), query, asCSV)
 	})
 	stats.Example = "  hop stats --from 2031-11-01 --to 2031-11-30 --device mobile\n" +
 		"  hop stats --tag spring --csv > links.csv\n" +
@@ -45,59 +35,55 @@ func (c *cli) stats() *cobra.Command {
 
 	flags := stats.Flags()
 	flags.SortFlags = false
-	pass := func(name, usage string) { options.parameters[name] = flags.String(name, "", usage) }
-	flags.StringArrayVar(&options.tags, "tag", nil, "only links with this `tag`; if repeated, with all of them")
-	pass("team", "the `team`; by default your default one")
-	pass("from", "the first `date`; by default 29 days before the last")
-	pass("to", "the last `date`; by default today")
-	pass("tz", "the time `zone` of the days, such as Europe/Berlin; by default UTC")
-	pass("interval", "the `step` of the chart: hour, day, week or month")
+	flags.StringArrayVar(&query.Tags, "tag", nil, "only links with this `tag`; if repeated, with all of them")
+	flags.StringVar(&query.Team, "team", "", "the `team`; by default your default one")
+	flags.StringVar(&query.From, "from", "", "the first `date`; by default 29 days before the last")
+	flags.StringVar(&query.To, "to", "", "the last `date`; by default today")
+	flags.StringVar(&query.Zone, "tz", "", "the time `zone` of the days, such as Europe/Berlin; by default UTC")
+	flags.StringVar(&query.Interval, "interval", "", "the `step` of the chart: hour, day, week or month")
 	for _, dimension := range contract.Dimensions {
-		pass(dimension.Filter, "only clicks with this `name` in "+dimension.Name+", such as "+dimension.Example)
+		flags.Func(dimension.Filter, "only clicks with this `name` in "+dimension.Name+", such as "+dimension.Example, func(name string) error {
+			query.Filters[dimension.Filter] = name
+			return nil
+		})
 	}
-	flags.IntVar(&options.limit, "limit", 0, "how many `links` to list, up to 1000")
-	flags.BoolVar(&options.csv, "csv", false, "print CSV for a spreadsheet: all the links, or for one link its series")
-	flags.StringVar(&options.table, "table", "", "print this `table` as CSV: series, links, or a breakdown such as countries")
+	flags.IntVar(&query.Limit, "limit", 0, "how many `links` to list, up to 1000")
+	flags.BoolVar(&asCSV, "csv", false, "print CSV for a spreadsheet: all the links, or for one link its series")
+	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, or a breakdown such as countries")
 	return stats
 }
 
 // runStats is about one link if the name has a code, and otherwise about the links of the name's domain, or of all.
-func (c *cli) runStats(ctx context.Context, name link.Name, options statsOptions) error {
-	isOneLink := name.Code != ""
-	if isOneLink && options.tags != nil {
+func (c *cli) runStats(ctx context.Context, name link.Name, query contract.TeamStatsQuery, asCSV bool) error {
+	usualTable := "series"
+	if name.Code == "" {
+		query.Domain = cmp.Or(name.Domain, link.AllDomains)
+		usualTable = "links"
+	}
+	switch {
+	case name.Code != "" && query.Tags != nil:
 		return errors.New("give a link's code or --tag, not both")
-	}
-	request := route(http.MethodGet, "api", "stats")
-	request.Query.Set("domain", cmp.Or(name.Domain, link.AllDomains))
-	usualTable := "links"
-	if isOneLink {
-		request = linkRoute(http.MethodGet, name, "stats")
-		usualTable = "series"
-	}
-	request.Query["tag"] = options.tags
-	for name, value := range options.parameters {
-		request.Query.Set(name, *value)
-	}
-	if options.csv || options.table != "" {
-		request.Query.Set("table", cmp.Or(options.table, usualTable))
-		return c.printTable(ctx, request)
+	case asCSV || query.Table != "":
+		query.Table = cmp.Or(query.Table, usualTable)
+		return c.printTable(ctx, name, query)
+	case name.Code != "":
+		found, err := c.hop().GetStats(ctx, name, query.StatsQuery)
+		if err != nil {
+			return err
+		}
+		return output(c, found, func() { c.printStats(contract.TagStats{Stats: found}, nil) })
+	case !c.json && query.Tags == nil:
+		query.Limit = cmp.Or(query.Limit, linksToPrint)
 	}
 
-	if options.limit != 0 {
-		request.Query.Set("limit", strconv.Itoa(options.limit))
-	} else if !c.json && options.tags == nil {
-		request.Query.Set("limit", strconv.Itoa(linksToPrint))
-	}
-	found, err := call[contract.TagStats](ctx, c, request)
+	found, err := c.hop().CompareLinks(ctx, query)
 	switch {
 	case err != nil:
 		return err
-	case isOneLink:
-		return output(c, found.Stats, func() { c.printStats(found, nil) })
-	case len(options.tags) == 1 && len(found.Links) == 0:
-		return fmt.Errorf("no link has the tag %q", options.tags[0])
-	case len(options.tags) > 1 && len(found.Links) == 0:
-		return fmt.Errorf("no link has all the tags %q", options.tags)
+	case len(query.Tags) == 1 && len(found.Links) == 0:
+		return fmt.Errorf("no link has the tag %q", query.Tags[0])
+	case len(query.Tags) > 1 && len(found.Links) == 0:
+		return fmt.Errorf("no link has all the tags %q", query.Tags)
 	}
 	spell, err := c.newSpeller(ctx)
 	if err != nil {
@@ -106,20 +92,14 @@ func (c *cli) runStats(ctx context.Context, name link.Name, options statsOptions
 	return output(c, found, func() { c.printStats(found, spell) })
 }
 
-func (c *cli) printTable(ctx context.Context, request client.Request) error {
+func (c *cli) printTable(ctx context.Context, name link.Name, query contract.TeamStatsQuery) error {
 	if c.json {
 		return errors.New("choose either CSV or --json")
 	}
-	hop, err := c.connect()
-	if err != nil {
-		return err
+	file, note, err := c.hop().StatsTable(ctx, name, query)
+	if note != "" {
+		c.warn("%s", note)
 	}
-	request.OnHeader = func(header http.Header) {
-		if note := header.Get(contract.NoteHeader); note != "" {
-			c.warn("%s", note)
-		}
-	}
-	file, err := hop.Do(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -149,13 +129,13 @@ func (c *cli) printStats(stats contract.TagStats, spell speller) {
 	if stats.LinkCount > len(stats.Links) {
 		heading = fmt.Sprintf("Links, the first %d of %d", len(stats.Links), stats.LinkCount)
 	}
-	c.printBars(heading, lists.Convert(stats.Links, spell.linkShare), stats.Clicks)
+	c.printBars(heading, lists.Convert(stats.Links, func(l contract.LinkTotal) contract.Share { return linkShare(spell, l) }), stats.Clicks)
 	for _, breakdown := range stats.Breakdowns() {
 		c.printBars(text.Capitalize(breakdown.Name), breakdown.Shares[:min(len(breakdown.Shares), sharesToPrint)], stats.Clicks)
 	}
 }
 
-func (spell speller) linkShare(l contract.LinkTotal) contract.Share {
+func linkShare(spell speller, l contract.LinkTotal) contract.Share {
 	return contract.Share{Name: spell(l.Domain, l.Code) + when(l.Gone, " (deleted or moved)"), Clicks: l.Clicks}
 }
 

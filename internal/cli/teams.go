@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -20,15 +18,14 @@ func (c *cli) teams() *cobra.Command {
 	resume := command("resume NAME", "Resume a suspended team", func(ctx context.Context, args []string) error {
 		return c.setTeamSuspended(ctx, args[0], false)
 	})
-	var confirmation string
+	var confirmation contract.Confirmation
 	remove := command("delete NAME", "Delete a team that has no users, and end all its links", func(ctx context.Context, args []string) error {
-		request := route(http.MethodDelete, "api", "teams", args[0])
-		request.Query = url.Values{"confirm": {confirmation}}
-		return c.do(ctx, request, "Deleted "+args[0]+".")
+		return c.sayDone(c.hop().DeleteTeam(ctx, args[0], confirmation), "Deleted "+args[0]+".")
 	})
-	remove.Flags().StringVar(&confirmation, "confirm", "", "the team's `name` again")
+	remove.Flags().StringVar(&confirmation.Confirm, "confirm", "", "the team's `name` again")
 	create := command("create NAME", "Create a team; add to it with hop members", func(ctx context.Context, args []string) error {
-		return c.do(ctx, withBody(route(http.MethodPost, "api", "teams"), contract.NewTeam{Name: args[0]}), "Created "+args[0]+".")
+		_, err := c.hop().CreateTeam(ctx, contract.NewTeam{Name: args[0]})
+		return c.sayDone(err, "Created "+args[0]+".")
 	})
 	const about = "List, create, change, suspend and delete teams (admins)"
 	return withList("teams", about, c.listTeams, create, c.editTeam(), suspend, resume, remove)
@@ -40,7 +37,7 @@ func (c *cli) editTeam() *cobra.Command {
 		if !patch.DefaultDomain.Present {
 			return errors.New("nothing to change: give --default-domain")
 		}
-		team, err := call[contract.Team](ctx, c, withBody(route(http.MethodPatch, "api", "teams", args[0]), patch))
+		team, err := c.hop().EditTeam(ctx, args[0], patch)
 		if err != nil {
 			return err
 		}
@@ -52,13 +49,12 @@ func (c *cli) editTeam() *cobra.Command {
 }
 
 func (c *cli) setTeamSuspended(ctx context.Context, team string, suspended bool) error {
-	patch := contract.TeamPatch{Suspended: contract.Some(suspended)}
-	request := withBody(route(http.MethodPatch, "api", "teams", team), patch)
-	return c.do(ctx, request, "Done. Visitors see it within 30 seconds.")
+	_, err := c.hop().EditTeam(ctx, team, contract.TeamPatch{Suspended: contract.Some(suspended)})
+	return c.sayDone(err, "Done. Visitors see it within 30 seconds.")
 }
 
 func (c *cli) listTeams(ctx context.Context, _ []string) error {
-	found, err := call[contract.Teams](ctx, c, route(http.MethodGet, "api", "teams"))
+	found, err := c.hop().ListTeams(ctx)
 	if err != nil {
 		return err
 	}

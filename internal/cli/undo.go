@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,9 +41,10 @@ func (c *cli) delete() *cobra.Command {
 }
 
 func (c *cli) deleteOne(ctx context.Context, name link.Name) error {
-	found, err := call[contract.Link](ctx, c, linkRoute(http.MethodGet, name))
+	found, err := c.hop().GetLink(ctx, name)
 	if problem.Code(err) == table.DamageCode {
-		return c.do(ctx, linkRoute(http.MethodDelete, name), "Deleted "+name.String()+". It was damaged, and cannot be restored.")
+		return c.sayDone(c.hop().DeleteLink(ctx, name, contract.DeleteQuery{}),
+			"Deleted "+name.String()+". It was damaged, and cannot be restored.")
 	}
 	if err != nil {
 		return err
@@ -54,7 +53,7 @@ func (c *cli) deleteOne(ctx context.Context, name link.Name) error {
 	if found.IsPermanent() {
 		notice += keptByBrowsers
 	}
-	return c.do(ctx, linkRoute(http.MethodDelete, link.Name{Domain: name.Domain, Code: found.Code}), notice)
+	return c.sayDone(c.hop().DeleteLink(ctx, link.Name{Domain: name.Domain, Code: found.Code}, contract.DeleteQuery{}), notice)
 }
 
 func (c *cli) erase(ctx context.Context, names []link.Name, id string, isSure bool) (err error) {
@@ -63,11 +62,9 @@ func (c *cli) erase(ctx context.Context, names []link.Name, id string, isSure bo
 			return err
 		}
 	}
+	query := contract.DeleteQuery{Erase: contract.Some("true"), WhichLink: contract.WhichLink{ID: id}}
 	for _, name := range names {
-		request := linkRoute(http.MethodDelete, name)
-		request.Query.Set("erase", "true")
-		request.Query.Set("id", id)
-		err = errors.Join(err, c.do(ctx, request, "Erased "+name.String()+"."))
+		err = errors.Join(err, c.sayDone(c.hop().DeleteLink(ctx, name, query), "Erased "+name.String()+"."))
 	}
 	return err
 }
@@ -90,9 +87,7 @@ func (c *cli) restore() *cobra.Command {
 }
 
 func (c *cli) restoreOne(ctx context.Context, name link.Name, id string) error {
-	request := linkRoute(http.MethodPost, name, "restore")
-	request.Query.Set("id", id)
-	restored, err := call[contract.Link](ctx, c, request)
+	restored, err := c.hop().RestoreLink(ctx, name, contract.WhichLink{ID: id})
 	if err != nil {
 		return err
 	}
@@ -100,12 +95,14 @@ func (c *cli) restoreOne(ctx context.Context, name link.Name, id string) error {
 }
 
 func (c *cli) listDeleted(ctx context.Context, team, domain string) error {
-	request := route(http.MethodGet, "api", "deleted")
-	request.Query = url.Values{"team": {team}, "domain": {cmp.Or(domain, link.AllDomains)}}
+	var query contract.DeletedQuery
+	query.Team, query.Domain = team, cmp.Or(domain, link.AllDomains)
 	whole := contract.DeletedLinks{Links: []contract.DeletedLink{}}
-	err := eachPage(ctx, c, request, func(page contract.DeletedLinks) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		query.Paged = at
+		page, err := c.hop().ListDeletedLinks(ctx, query)
 		whole.Links = append(whole.Links, page.Links...)
-		return page.Next
+		return page.Next, err
 	})
 	if err != nil {
 		return err

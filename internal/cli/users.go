@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hoplink/internal/base/lists"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 )
@@ -45,15 +42,14 @@ func limitText(limit int) string {
 func (c *cli) users() *cobra.Command {
 	var fields contract.UserFields
 	var isSure bool
-	save := func(ctx context.Context, request client.Request) error {
-		user, err := call[contract.User](ctx, c, request)
+	show := func(user contract.User, err error) error {
 		if err != nil {
 			return err
 		}
 		return listing(c, user, []contract.User{user}, "", userHeading, userRow)
 	}
 	create := command("create NAME", "Create a user; let them in with hop users invite NAME", func(ctx context.Context, args []string) error {
-		return save(ctx, withBody(route(http.MethodPost, "api", "users"), contract.NewUser{Name: args[0], UserFields: fields}))
+		return show(c.hop().CreateUser(ctx, contract.NewUser{Name: args[0], UserFields: fields}))
 	})
 	edit := command("edit NAME", "Change or suspend a user", func(ctx context.Context, args []string) error {
 		if fields.Suspended.Value {
@@ -61,7 +57,7 @@ func (c *cli) users() *cobra.Command {
 				return err
 			}
 		}
-		return save(ctx, withBody(route(http.MethodPatch, "api", "users", args[0]), fields))
+		return show(c.hop().EditUser(ctx, args[0], fields))
 	})
 	for _, subcommand := range []*cobra.Command{create, edit} {
 		flags := subcommand.Flags()
@@ -73,21 +69,21 @@ func (c *cli) users() *cobra.Command {
 		fieldtext.NumberFlag(flags, &fields.MaxLinks, "max-links", "their own `quota`; 0 for the default")
 	}
 	unlink := command("unlink NAME", "Let another account at the provider sign in as a user", func(ctx context.Context, args []string) error {
-		request := withBody(route(http.MethodPatch, "api", "users", args[0]), contract.UserFields{Linked: contract.Some(false)})
-		return c.do(ctx, request, "The user is linked to no account. The next one with this verified address becomes the user.")
+		_, err := c.hop().EditUser(ctx, args[0], contract.UserFields{Linked: contract.Some(false)})
+		return c.sayDone(err, "The user is linked to no account. The next one with this verified address becomes the user.")
 	})
 	remove := command("delete NAME", "Delete a user and their keys; the team's links stay", func(ctx context.Context, args []string) error {
 		if err := c.warnOfKeys(ctx, args[0], "Delete", isSure); err != nil {
 			return err
 		}
-		return c.do(ctx, route(http.MethodDelete, "api", "users", args[0]), "Deleted "+args[0]+".")
+		return c.sayDone(c.hop().DeleteUser(ctx, args[0]), "Deleted "+args[0]+".")
 	})
 	for _, subcommand := range []*cobra.Command{edit, remove} {
 		subcommand.Flags().BoolVarP(&isSure, "yes", "y", false, "do not ask before keys are stopped")
 	}
 	invite := command("invite NAME", "Print an address that signs a user in and gives them a key, once", c.invite)
 	uninvite := command("uninvite NAME", "End a user's open invitation", func(ctx context.Context, args []string) error {
-		return c.do(ctx, route(http.MethodDelete, "api", "users", args[0], "invitation"), args[0]+" has no open invitation now.")
+		return c.sayDone(c.hop().CancelInvitation(ctx, args[0]), args[0]+" has no open invitation now.")
 	})
 	return withList("users", "List, create, invite, change and delete users (admins)", c.listUsers,
 		create, invite, uninvite, edit, unlink, remove)
@@ -95,15 +91,13 @@ func (c *cli) users() *cobra.Command {
 
 // warnOfKeys lists the keys that are about to stop. It asks only on a terminal, so that scripts go on as they did.
 func (c *cli) warnOfKeys(ctx context.Context, user, verb string, isSure bool) error {
-	found, err := call[contract.Keys](ctx, c, route(http.MethodGet, "api", "users", user, "keys"))
+	found, err := c.hop().ListKeys(ctx, user)
 	working := slices.DeleteFunc(found.Keys, func(key contract.Key) bool { return key.State == contract.KeyExpired })
 	if err != nil || len(working) == 0 {
 		return err
 	}
 	c.warn("These keys of %s will stop:", user)
-	aside := *c
-	aside.Out = c.Err
-	aside.table(append([][]string{strings.Fields(keyHeading)}, lists.Convert(working, keyRow)...)...)
+	c.tableAside(append([][]string{strings.Fields(keyHeading)}, lists.Convert(working, keyRow)...)...)
 	if isSure || !c.canAsk() {
 		return nil
 	}
@@ -111,7 +105,7 @@ func (c *cli) warnOfKeys(ctx context.Context, user, verb string, isSure bool) er
 }
 
 func (c *cli) invite(ctx context.Context, args []string) error {
-	invitation, err := call[contract.Invitation](ctx, c, route(http.MethodPost, "api", "users", args[0], "invitation"))
+	invitation, err := c.hop().InviteUser(ctx, args[0])
 	if err != nil {
 		return err
 	}
@@ -124,13 +118,9 @@ func (c *cli) invite(ctx context.Context, args []string) error {
 	})
 }
 
-func (c *cli) me(ctx context.Context) (contract.Me, error) {
-	return call[contract.Me](ctx, c, route(http.MethodGet, "api", "me"))
-}
-
 func (c *cli) whoami() *cobra.Command {
 	return command("whoami", "Show who you are, and your role in each team", func(ctx context.Context, _ []string) error {
-		me, err := c.me(ctx)
+		me, err := c.hop().GetMe(ctx)
 		if err != nil {
 			return err
 		}
@@ -140,11 +130,10 @@ func (c *cli) whoami() *cobra.Command {
 
 func (c *cli) listUsers(ctx context.Context, _ []string) error {
 	var found contract.Users
-	request := route(http.MethodGet, "api", "users")
-	request.Query = url.Values{}
-	err := eachPage(ctx, c, request, func(page contract.Users) string {
+	err := eachPage(func(at contract.Paged) (string, error) {
+		page, err := c.hop().ListUsers(ctx, at)
 		found.Users = append(found.Users, page.Users...)
-		return page.Next
+		return page.Next, err
 	})
 	if err != nil {
 		return err

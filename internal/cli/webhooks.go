@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -14,38 +12,25 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 )
 
-// teamRoutes builds the requests under one path of the API, for the team that --team names.
-type teamRoutes struct {
-	name string
-	team string
-}
-
-func (t *teamRoutes) route(method string, segments ...string) client.Request {
-	request := route(method, append([]string{"api", t.name}, segments...)...)
-	request.Query = url.Values{"team": {t.team}}
-	return request
-}
-
 // webhookCommands are the subcommands of hop webhooks.
 type webhookCommands struct {
 	*cli
-	*teamRoutes
-	events, headers *[]string
+	team            contract.InTeam
+	events, headers []string
 }
 
 func (c *cli) webhooks() *cobra.Command {
-	hooks := webhookCommands{cli: c, teamRoutes: &teamRoutes{name: "webhooks"}, events: new([]string), headers: new([]string)}
+	hooks := &webhookCommands{cli: c}
 	create := command("create URL", "Create a webhook, and print its secret this once", hooks.createOne)
-	create.Flags().StringSliceVar(hooks.events, "event", nil,
+	create.Flags().StringSliceVar(&hooks.events, "event", nil,
 		"the `events` to send: link.clicked (the default), link.created, link.edited, link.deleted")
 	edit := command("edit ID", "Replace a webhook's own headers", hooks.replaceHeaders)
 	for _, subcommand := range []*cobra.Command{create, edit} {
-		subcommand.Flags().StringArrayVar(hooks.headers, "header", nil, "a `header` for every message, as in \"Authorization: Bearer abc\"")
+		subcommand.Flags().StringArrayVar(&hooks.headers, "header", nil, "a `header` for every message, as in \"Authorization: Bearer abc\"")
 	}
 	_ = edit.MarkFlagRequired("header") // The flag exists.
 	webhooks := withList("webhooks", "Have your team's clicks and changes sent to your own application (owners)", hooks.listAll,
@@ -55,10 +40,10 @@ func (c *cli) webhooks() *cobra.Command {
 		command("pause ID", "Stop sending for now; its events wait", hooks.setPaused(true, "Paused.")),
 		command("resume ID", "Go on where it stopped", hooks.setPaused(false, "Resumed.")),
 		command("delete ID", "Delete a webhook", func(ctx context.Context, args []string) error {
-			return c.do(ctx, hooks.route(http.MethodDelete, args[0]), "Deleted.")
+			return c.sayDone(c.hop().DeleteWebhook(ctx, args[0], hooks.team), "Deleted.")
 		}),
 	)
-	webhooks.PersistentFlags().StringVar(&hooks.team, "team", "", "the webhooks of this `team`; by default your default one")
+	webhooks.PersistentFlags().StringVar(&hooks.team.Team, "team", "", "the webhooks of this `team`; by default your default one")
 	return webhooks
 }
 
@@ -81,21 +66,21 @@ func webhookRow(hook contract.Webhook) []string {
 	return []string{hook.ID, state, lag, hook.URL, strings.Join(hook.Events, ",")}
 }
 
-func (w webhookCommands) listAll(ctx context.Context, _ []string) error {
-	found, err := call[contract.Webhooks](ctx, w.cli, w.route(http.MethodGet))
+func (w *webhookCommands) listAll(ctx context.Context, _ []string) error {
+	found, err := w.hop().ListWebhooks(ctx, w.team)
 	if err != nil {
 		return err
 	}
 	return listing(w.cli, found, found.Webhooks, "No webhooks. Create one with: hop webhooks create URL", webhookHeading, webhookRow)
 }
 
-func (w webhookCommands) createOne(ctx context.Context, args []string) error {
-	headers, err := contract.ParseHeaders(*w.headers)
+func (w *webhookCommands) createOne(ctx context.Context, args []string) error {
+	headers, err := contract.ParseHeaders(w.headers)
 	if err != nil {
 		return err
 	}
-	wanted := contract.NewWebhook{URL: args[0], Events: *w.events, Headers: headers}
-	hook, err := call[contract.Webhook](ctx, w.cli, withBody(w.route(http.MethodPost), wanted))
+	wanted := contract.NewWebhook{URL: args[0], Events: w.events, Headers: headers}
+	hook, err := w.hop().CreateWebhook(ctx, w.team, wanted)
 	if err != nil {
 		return err
 	}
@@ -105,23 +90,24 @@ func (w webhookCommands) createOne(ctx context.Context, args []string) error {
 	})
 }
 
-func (w webhookCommands) replaceHeaders(ctx context.Context, args []string) error {
-	headers, err := contract.ParseHeaders(*w.headers)
+func (w *webhookCommands) replaceHeaders(ctx context.Context, args []string) error {
+	headers, err := contract.ParseHeaders(w.headers)
 	if err != nil {
 		return err
 	}
-	return w.do(ctx, withBody(w.route(http.MethodPatch, args[0]), contract.WebhookPatch{Headers: contract.Some(headers)}), "Saved.")
+	_, err = w.hop().EditWebhook(ctx, args[0], w.team, contract.WebhookPatch{Headers: contract.Some(headers)})
+	return w.sayDone(err, "Saved.")
 }
 
-func (w webhookCommands) showOne(ctx context.Context, args []string) (err error) {
+func (w *webhookCommands) showOne(ctx context.Context, args []string) (err error) {
 	var shown struct {
 		contract.Webhook
 		contract.Deliveries
 	}
-	if shown.Webhook, err = call[contract.Webhook](ctx, w.cli, w.route(http.MethodGet, args[0])); err != nil {
+	if shown.Webhook, err = w.hop().GetWebhook(ctx, args[0], w.team); err != nil {
 		return err
 	}
-	if shown.Deliveries, err = call[contract.Deliveries](ctx, w.cli, w.route(http.MethodGet, args[0], "deliveries")); err != nil {
+	if shown.Deliveries, err = w.hop().ListDeliveries(ctx, args[0], w.team); err != nil {
 		return err
 	}
 
@@ -148,8 +134,8 @@ func answered(sent contract.Delivery) string {
 	return fmt.Sprintf("The receiver answered %d.", sent.Status)
 }
 
-func (w webhookCommands) testOne(ctx context.Context, args []string) error {
-	sent, err := call[contract.Delivery](ctx, w.cli, w.route(http.MethodPost, args[0], "test"))
+func (w *webhookCommands) testOne(ctx context.Context, args []string) error {
+	sent, err := w.hop().TestWebhook(ctx, args[0], w.team)
 	if err != nil {
 		return err
 	}
@@ -159,10 +145,10 @@ func (w webhookCommands) testOne(ctx context.Context, args []string) error {
 	return output(w.cli, sent, func() { w.print("%s", answered(sent)) })
 }
 
-func (w webhookCommands) setPaused(isPaused bool, notice string) func(context.Context, []string) error {
+func (w *webhookCommands) setPaused(isPaused bool, notice string) func(context.Context, []string) error {
 	return func(ctx context.Context, args []string) error {
 		patch := contract.WebhookPatch{Paused: contract.Some(isPaused)}
-		hook, err := call[contract.Webhook](ctx, w.cli, withBody(w.route(http.MethodPatch, args[0]), patch))
+		hook, err := w.hop().EditWebhook(ctx, args[0], w.team, patch)
 		if err != nil {
 			return err
 		}

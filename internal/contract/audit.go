@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"net/url"
 	"time"
 )
 
@@ -23,39 +22,12 @@ type AuditPage struct {
 
 // AuditQuery selects events. From and To are dates in Zone, both included.
 type AuditQuery struct {
-	Team, User, Action, Subject string
-	From, To, Zone              string
-	Cursor                      string
-}
-
-func (q *AuditQuery) fields() map[string]*string {
-	return map[string]*string{
-		"team":    &q.Team,
-		"user":    &q.User,
-		"action":  &q.Action,
-		"subject": &q.Subject,
-		"from":    &q.From,
-		"to":      &q.To,
-		"tz":      &q.Zone,
-		"cursor":  &q.Cursor,
-	}
-}
-
-// AuditQueryIn reads a query from the parameters of an address.
-func AuditQueryIn(parameters url.Values) (query AuditQuery) {
-	for name, field := range query.fields() {
-		*field = parameters.Get(name)
-	}
-	return query
-}
-
-// Parameters is the way back from AuditQueryIn.
-func (q *AuditQuery) Parameters() url.Values {
-	parameters := url.Values{}
-	for name, field := range q.fields() {
-		if *field != "" {
-			parameters.Set(name, *field)
-		}
-	}
-	return parameters
+	Team    string `query:"team" doc:"By default an owner's default team, and for an admin all."`
+	User    string `query:"user" doc:"Only what this user has done."`
+	Action  string `query:"action" doc:"An action such as link.deleted, or its first part."`
+	Subject string `query:"subject" doc:"Text that must be in the subject."`
+	From    string `query:"from" doc:"The first date, in tz."`
+	To      string `query:"to" doc:"The last date, in tz."`
+	Zone    string `query:"tz" doc:"A time zone such as Europe/Berlin. By default UTC."`
+	Paged
 }

@@ -27,8 +27,11 @@ const MaxPageClicks = 5000
 
 // ClickQuery asks for the clicks that follow a cursor.
 type ClickQuery struct {
-	After, Code, Domain, Team string
-	Limit                     int
+	After  string `query:"after" doc:"The value of next on the page before. Without it, the start of the log."`
+	Limit  int    `query:"limit" range:"1-5000" default:"1000" doc:"1 to 5,000; by default 1,000."`
+	Code   string `query:"code" doc:"Only this link."`
+	Domain string `query:"domain" doc:"A domain, or * for all. With a code, by default the main one."`
+	InTeam
 }
 
 // ClickPage is a page of the feed.

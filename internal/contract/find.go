@@ -1,58 +1,20 @@
 package contract
 
-import (
-	"maps"
-	"net/url"
-	"slices"
-	"strings"
-)
-
 // LinkFilter picks links of one team. All that it names must hold.
 type LinkFilter struct {
-	Text      string   `json:"q,omitempty" doc:"Words that must all be in the code, URL, title or tags."`
-	Tags      []string `json:"tags,omitempty"`
-	CreatedBy string   `json:"createdBy,omitempty"`
-	State     string   `json:"state,omitempty" enum:"active,scheduled,expired,disabled,blocked,used-up"`
-	Domain    string   `json:"domain,omitempty" doc:"A domain, or * for all. By default the main one."`
-	Team      string   `json:"team,omitempty" doc:"By default your default one."`
-}
-
-// LinkFilterIn reads the parameters of a list. A parameter that is empty selects nothing.
-func LinkFilterIn(query url.Values) LinkFilter {
-	selection := LinkFilter{
-		Text:      query.Get("q"),
-		CreatedBy: strings.TrimSpace(query.Get("createdBy")),
-		State:     query.Get("state"),
-		Domain:    query.Get("domain"),
-		Team:      query.Get("team"),
-	}
-	for _, tag := range query["tag"] {
-		if tag = strings.TrimSpace(tag); tag != "" && !slices.Contains(selection.Tags, tag) {
-			selection.Tags = append(selection.Tags, tag)
-		}
-	}
-	return selection
-}
-
-// Parameters is the way back from LinkFilterIn.
-func (s LinkFilter) Parameters() url.Values {
-	query := url.Values{
-		"q":         {s.Text},
-		"tag":       slices.Clone(s.Tags),
-		"createdBy": {s.CreatedBy},
-		"state":     {s.State},
-		"domain":    {s.Domain},
-		"team":      {s.Team},
-	}
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return strings.Join(values, "") == "" })
-	return query
+	Text      string   `json:"q,omitempty" query:"q" doc:"Words that must all be in the code, URL, title or tags."`
+	Tags      []string `json:"tags,omitempty" query:"tag" doc:"Only links that have all these tags, in any letter case."`
+	CreatedBy string   `json:"createdBy,omitempty" query:"createdBy" doc:"Only links that this user has created."`
+	State     string   `json:"state,omitempty" query:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
+	Domain    string   `json:"domain,omitempty" query:"domain" doc:"A domain, or * for all. By default the main one."`
+	Team      string   `json:"team,omitempty" query:"team" doc:"One of your teams, or for an admin any. By default your default one."`
 }
 
 // LinkQuery selects a page of links.
 type LinkQuery struct {
 	LinkFilter
-	Cursor string
-	Limit  int
+	Cursor string `query:"cursor" doc:"The value of next on the page before."`
+	Limit  int    `query:"limit" range:"1-1000" default:"50" doc:"1 to 1,000; by default 50."`
 }
 
 // Vocabulary is the words that a team has used in its links.

@@ -1,9 +1,6 @@
 package contract
 
 import (
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"hoplink/internal/base/lists"
@@ -41,45 +38,35 @@ const Other = "other"
 
 // StatsQuery selects clicks. Every field may be empty.
 type StatsQuery struct {
-	From, To, Zone, Interval string
-	// Filters holds the name that a click must have, under each Dimension's Filter.
-	Filters map[string]string
-	Domain  string
+	From     string `query:"from" doc:"The first date, in tz. By default 29 days before the last."`
+	To       string `query:"to" doc:"The last date, in tz. By default today."`
+	Zone     string `query:"tz" doc:"A time zone such as Europe/Berlin. By default UTC."`
+	Interval string `query:"interval" doc:"hour, day, week or month. By default day."`
+	Filters  ClickFilters
+	Domain   string `query:"domain" doc:"A domain, or * for all. With a tag or a code, by default the main one."`
 	// AllNames has the breakdowns list every name that is known, and not only the commonest.
 	AllNames bool
 }
 
-// StatsQueryIn reads a query's parameters.
-func StatsQueryIn(values url.Values) StatsQuery {
-	query := StatsQuery{
-		From:     values.Get("from"),
-		To:       values.Get("to"),
-		Zone:     values.Get("tz"),
-		Interval: values.Get("interval"),
-		Filters:  map[string]string{},
-		Domain:   values.Get("domain"),
-	}
-	for _, dimension := range Dimensions {
-		if name := values.Get(dimension.Filter); name != "" {
-			query.Filters[dimension.Filter] = name
-		}
-	}
-	return query
-}
-
 // Selection is the links that statistics are of: those of a team that have all the tags, and the code.
 type Selection struct {
-	Team string
-	Tags []string
-	Code string
-	// Limit is how many of them to list. Zero lists all.
-	Limit int
+	Team string   `query:"team" doc:"One of your teams, or for an admin any. By default your default one."`
+	Tags []string `query:"tag" doc:"Only links that have all these tags, in any letter case."`
+	Code string   `query:"code" doc:"Only this link."`
+	// Limit is how many of them to list. To a service, zero means all.
+	Limit int `query:"limit" range:"1-1000" doc:"1 to 1,000 links; by default 100, or 1,000 with a tag."`
 }
 
-// SelectionIn reads a query's parameters, except the limit.
-func SelectionIn(values url.Values) Selection {
-	tags := slices.DeleteFunc(slices.Clone(values["tag"]), func(tag string) bool { return strings.TrimSpace(tag) == "" })
-	return Selection{Team: values.Get("team"), Tags: tags, Code: values.Get("code")}
+// LinkStatsQuery asks for a link's statistics.
+type LinkStatsQuery struct {
+	StatsQuery
+	Table string `query:"table" doc:"series, links or a breakdown, as CSV for a spreadsheet in place of JSON."`
+}
+
+// TeamStatsQuery asks for those of several links.
+type TeamStatsQuery struct {
+	Selection
+	LinkStatsQuery
 }
 
 // Stats is the clicks of a range of days.

@@ -11,29 +11,29 @@ import (
 	"hoplink/internal/contract"
 )
 
-func sendBatch[Entry any](ctx context.Context, c *Client, request Request, batch contract.Batch[Entry]) ([]contract.Result, error) {
-	request.Method = http.MethodPost
-	request.Body = plainjson.String(batch)
-	answer, err := Call[contract.BatchResults](ctx, c, request)
+func sendBatch[Entry any](ctx context.Context, c *Client, request request, batch contract.Batch[Entry]) ([]contract.Result, error) {
+	answer, err := call[contract.BatchResults](ctx, c, request.sending(plainjson.Bytes(batch)))
 	if err == nil && len(answer.Results) != len(batch.Links) {
 		err = fmt.Errorf("%s gave %d results for %d links", c.BaseURL, len(answer.Results), len(batch.Links))
 	}
 	return answer.Results, err
 }
 
-// Import sends one batch to the import route.
-func (c *Client) Import(ctx context.Context, batch contract.Batch[contract.ImportedLink]) ([]contract.Result, error) {
-	return sendBatch(ctx, c, Request{Path: "/api/import", hasNoKey: true}, batch)
+// ImportLinks sends one batch of links that have a past. It needs no Idempotency-Key, since a repeat finds its own links.
+func (c *Client) ImportLinks(ctx context.Context, batch contract.Batch[contract.ImportedLink]) ([]contract.Result, error) {
+	request := to("POST /api/import")
+	request.idempotencyKey = ""
+	return sendBatch(ctx, c, request, batch)
 }
 
-// Create sends one batch of new links. A batch that is tried again finds its own links, and is not told that their aliases are taken.
-func (c *Client) Create(ctx context.Context, batch contract.Batch[contract.NewLink]) ([]contract.Result, error) {
-	return sendBatch(ctx, c, Request{Path: "/api/batch"}, batch)
+// CreateLinks sends one batch of new links.
+func (c *Client) CreateLinks(ctx context.Context, batch contract.Batch[contract.NewLink]) ([]contract.Result, error) {
+	return sendBatch(ctx, c, to("POST /api/batch"), batch)
 }
 
-// Update sends one batch of changes, and then again those that Hop has refused only for now.
-func (c *Client) Update(ctx context.Context, batch contract.Batch[contract.LinkUpdate]) ([]contract.Result, error) {
-	request := Request{Path: "/api/update"}
+// UpdateLinks sends one batch of changes, and then again those that Hop has refused only for now.
+func (c *Client) UpdateLinks(ctx context.Context, batch contract.Batch[contract.LinkUpdate]) ([]contract.Result, error) {
+	request := to("POST /api/update")
 	results, err := sendBatch(ctx, c, request, batch)
 	for attempt := 1; err == nil && attempt < maxAttempts; attempt++ {
 		again := contract.Batch[contract.LinkUpdate]{DryRun: batch.DryRun}
@@ -67,7 +67,7 @@ func (c *Client) Update(ctx context.Context, batch contract.Batch[contract.LinkU
 // Bulk takes every step of a bulk edit, and shows each link's result to visit. For a dry run it returns when that began.
 func (c *Client) Bulk(ctx context.Context, edit contract.BulkEdit, visit func(contract.BulkResult)) (checkedAt time.Time, err error) {
 	for {
-		step, err := Call[contract.BulkStep](ctx, c, Request{Method: http.MethodPost, Path: "/api/bulk", Body: plainjson.String(edit)})
+		step, err := c.EditMatchingLinks(ctx, edit)
 		checkedAt = cmp.Or(checkedAt, step.CheckedAt)
 		for _, result := range step.Links {
 			visit(result)

@@ -36,8 +36,7 @@ func (r *Reader) filterFor(
 	if slices.Contains(filter.Tags, "") {
 		return filter, problem.Invalid("tag", "empty_tag", "A tag cannot be empty.")
 	}
-	if selection.CreatedBy != "" {
-		creator := named.Fold(selection.CreatedBy)
+	if creator := named.Fold(strings.TrimSpace(selection.CreatedBy)); creator != "" {
 		narrow(&filter, func(_ context.Context, l *link.Link) (bool, error) {
 			return named.Fold(l.CreatedBy.Name) == creator, nil
 		})

@@ -22,13 +22,12 @@ func accountOperations(accounts *account.Directory) []operation {
 			return me, nil
 		}),
 	}, {
-		route:      "GET /api/users",
-		id:         "listUsers",
-		summary:    "List a page of the users. For admins.",
-		parameters: []string{"cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.Users, error) {
-			return accounts.Users.List(c.Context(), c.caller, c.query("cursor"))
+		route:   "GET /api/users",
+		id:      "listUsers",
+		summary: "List a page of the users. For admins.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.Paged]) (contract.Users, error) {
+			return accounts.Users.List(c.Context(), c.caller, c.query.Cursor)
 		}),
 	}, {
 		route:   "POST /api/users",
@@ -78,15 +77,14 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:      "GET /api/audit",
 		id:         "listAuditEvents",
 		summary:    "Read who has changed what, newest first, or all of it as CSV. For admins, and for owners their team's.",
-		parameters: []string{"audit team", "user", "action", "subject", "audit from", "audit to", "tz", "cursor"},
 		status:     http.StatusOK,
 		otherTypes: []string{csvType},
-		handler: gives(func(c *call) (contract.AuditPage, error) {
-			query := contract.AuditQueryIn(c.URL.Query())
+		handler: gives(func(c *callWith[contract.AuditQuery]) (contract.AuditPage, error) {
+
 			if c.wantsCSV() {
-				return contract.AuditPage{}, c.sendCSV(accounts.Audit.CSV(c.Context(), c.caller, query))
+				return contract.AuditPage{}, c.sendCSV(accounts.Audit.CSV(c.Context(), c.caller, c.query))
 			}
-			return accounts.Audit.Read(c.Context(), c.caller, query)
+			return accounts.Audit.Read(c.Context(), c.caller, c.query)
 		}),
 	}}
 }

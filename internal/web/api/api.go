@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,8 +32,8 @@ type operation struct {
 	route string
 	// id and summary are for the OpenAPI document.
 	id, summary string
-	// parameters are the query parameters and headers, by their keys in parameters.go.
-	parameters []string
+	// headers are those that it reads, besides the key.
+	headers []contract.Parameter
 	// status is sent when the operation succeeds, unless the handler sets another.
 	status int
 	// public means that the operation needs no key, and ignores one that is sent.
@@ -46,14 +45,21 @@ type operation struct {
 	handler
 }
 
-// handler serves an operation. It names the types of the request's body and of the reply for the OpenAPI document.
+// The headers that operations read.
+var (
+	idempotencyKey = contract.Parameter{Name: contract.IdempotencyHeader, Description: "Makes the request safe to send again for 24 hours."}
+	ifMatch        = contract.Parameter{Name: "If-Match", Description: "The ETag that the link must still have."}
+)
+
+// handler serves an operation. It names its parameters, and the types of its body and its reply, for the OpenAPI document.
 type handler struct {
+	parameters  []contract.Parameter
 	body, reply reflect.Type
-	serve       func(*call) error
+	serve       func(*exchange) error
 }
 
-// call is one request to an operation.
-type call struct {
+// exchange is one request to an operation.
+type exchange struct {
 	*http.Request
 	w      http.ResponseWriter
 	auth   *auth.Authenticator
@@ -61,7 +67,16 @@ type call struct {
 	status int
 }
 
-// none is the type of the reply of an operation that has none.
+// callWith is an exchange whose query has been read.
+type callWith[Query any] struct {
+	*exchange
+	query Query
+}
+
+// call is an exchange with an operation that takes no query.
+type call = callWith[none]
+
+// none is the type of the query or the reply of an operation that has none.
 type none struct{}
 
 // errAnswered is returned by a handler that has written the response itself.
@@ -149,7 +164,7 @@ func newMux(authenticator *auth.Authenticator, operations []operation, kept repl
 func (op operation) answer(authenticator *auth.Authenticator, kept replies, w http.ResponseWriter, r *http.Request) (err error) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	c := &call{Request: r, w: w, auth: authenticator, status: op.status}
+	c := &exchange{Request: r, w: w, auth: authenticator, status: op.status}
 	if op.public {
 		return op.serve(c)
 	}
@@ -164,31 +179,31 @@ func (op operation) answer(authenticator *auth.Authenticator, kept replies, w ht
 		return err
 	}
 	c.Request = r.WithContext(busy.For(r.Context(), c.caller.Team.ID))
-	if op.needsKeptReply() && r.Header.Get(idempotencyKey) != "" {
+	if op.needsKeptReply() && r.Header.Get(idempotencyKey.Name) != "" {
 		return op.serveOnce(c, kept)
 	}
 	return op.serve(c)
 }
 
 // warnOfDamage says in a header that the answer leaves something out, whatever its type.
-func (c *call) warnOfDamage() {
+func (c *exchange) warnOfDamage() {
 	if note := table.DamageNote(c.Context()); note != "" {
 		c.w.Header().Set(contract.WarningHeader, note)
 	}
 }
 
 // takes makes the handler of an operation with a JSON body. An empty body is an empty object.
-func takes[Body, Reply any](serve func(*call, Body) (Reply, error)) handler {
+func takes[Query, Body, Reply any](serve func(*callWith[Query], Body) (Reply, error)) handler {
 	return takesUpTo(contract.MaxBodyBytes, serve)
 }
 
-func takesUpTo[Body, Reply any](maxBytes int64, serve func(*call, Body) (Reply, error)) handler {
-	h := gives(func(c *call) (reply Reply, err error) {
+func takesUpTo[Query, Body, Reply any](maxBytes int64, serve func(*callWith[Query], Body) (Reply, error)) handler {
+	h := gives(func(c *callWith[Query]) (reply Reply, err error) {
 		data, err := busy.ReadBody(c.Request, maxBytes)
 		if err != nil {
 			return reply, err
 		}
-		body, err := decodeBody[Body](c, data)
+		body, err := decodeBody[Body](c.exchange, data)
 		if err != nil {
 			return reply, err
 		}
@@ -200,7 +215,7 @@ func takesUpTo[Body, Reply any](maxBytes int64, serve func(*call, Body) (Reply, 
 
 // decodeBody decodes a body that has been read. It checks the caller's key again first,
 // because the key may have been revoked while a slow body was arriving.
-func decodeBody[Body any](c *call, data []byte) (body Body, err error) {
+func decodeBody[Body any](c *exchange, data []byte) (body Body, err error) {
 	if c.caller, err = c.auth.Recheck(c.Request, c.caller); err != nil {
 		return body, err
 	}
@@ -212,9 +227,13 @@ func decodeBody[Body any](c *call, data []byte) (body Body, err error) {
 }
 
 // gives makes the handler of an operation without a body.
-func gives[Reply any](serve func(*call) (Reply, error)) handler {
-	serveJSON := func(c *call) error {
-		reply, err := serve(c)
+func gives[Query, Reply any](serve func(*callWith[Query]) (Reply, error)) handler {
+	serveJSON := func(c *exchange) error {
+		query, err := contract.ParseQuery[Query](c.URL.Query())
+		if err != nil {
+			return err
+		}
+		reply, err := serve(&callWith[Query]{c, query})
 		if err != nil {
 			return err
 		}
@@ -228,36 +247,23 @@ func gives[Reply any](serve func(*call) (Reply, error)) handler {
 		_ = plainjson.Write(c.w, reply) // Only a caller who has gone makes this fail.
 		return nil
 	}
-	return handler{reply: reflect.TypeFor[Reply](), serve: serveJSON}
+	return handler{parameters: contract.ParametersOf[Query](), reply: reflect.TypeFor[Reply](), serve: serveJSON}
 }
 
 // does makes the handler of an operation with neither body nor reply.
-func does(serve func(*call) error) handler {
-	return gives(func(c *call) (none, error) { return none{}, serve(c) })
+func does[Query any](serve func(*callWith[Query]) error) handler {
+	return gives(func(c *callWith[Query]) (none, error) { return none{}, serve(c) })
 }
 
 // send answers with bytes of any media type. It returns errAnswered, so that no JSON follows them.
-func (c *call) send(mediaType string, data []byte) error {
+func (c *exchange) send(mediaType string, data []byte) error {
 	c.warnOfDamage()
 	c.w.Header().Set("Content-Type", mediaType)
 	_, _ = c.w.Write(data) // Only a caller who has gone makes this fail.
 	return errAnswered
 }
 
-// linkName returns the name of the link that the request is about.
-func (c *call) linkName() link.Name { return link.NameInRoute(c.query("domain"), c.PathValue("code")) }
-
-func (c *call) query(name string) string { return c.URL.Query().Get(name) }
-
-// number reads a query parameter that is a whole number within limits. It returns the fallback if the parameter is absent.
-func (c *call) number(name string, fallback, least, most int) (int, error) {
-	text := c.query(name)
-	if text == "" {
-		return fallback, nil
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return 0, problem.Invalid(name, "invalid_"+name, "%q is a whole number from %d to %d, not %s.", name, least, most, problem.Quote(text))
-	}
-	return n, nil
+// linkName returns the name of the link that the request is about. Every route with a code takes contract.OfLink.
+func (c *exchange) linkName() link.Name {
+	return link.NameInRoute(contract.QueryIn[contract.OfLink](c.URL.Query()).Domain, c.PathValue("code"))
 }

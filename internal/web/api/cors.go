@@ -23,7 +23,7 @@ func crossOrigin(origins []string, next http.Handler) http.Handler {
 		case isListed && isPreflight:
 			header.Set("Access-Control-Allow-Origin", origin)
 			header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-			header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, "+idempotencyKey)
+			header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, "+idempotencyKey.Name)
 			header.Set("Access-Control-Max-Age", "600")
 			w.WriteHeader(http.StatusNoContent)
 			return

@@ -15,20 +15,18 @@ import (
 	"hoplink/internal/service/shortener"
 )
 
-const idempotencyKey = contract.IdempotencyHeader
-
 // createOperations keep a receipt in the same write as each link, which no crash can part from it.
 func createOperations(links *shortener.Services) []operation {
 	operations := []operation{{
-		route:      "POST /links",
-		id:         "createLink",
-		summary:    "Create a link. Answers 200 when reuse finds one.",
-		parameters: []string{idempotencyKey, "new domain", "team"},
-		status:     http.StatusCreated,
-		handler: takes(func(c *call, request contract.NewLink) (contract.Link, error) {
-			request.UseDomain(c.query("domain"))
-			request.UseTeam(c.query("team"))
-			created, err := links.Creator.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey))
+		route:   "POST /links",
+		id:      "createLink",
+		summary: "Create a link. Answers 200 when reuse finds one.",
+		headers: []contract.Parameter{idempotencyKey},
+		status:  http.StatusCreated,
+		handler: takes(func(c *callWith[contract.Defaults], request contract.NewLink) (contract.Link, error) {
+			request.UseDomain(c.query.Domain)
+			request.UseTeam(c.query.Team)
+			created, err := links.Creator.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey.Name))
 			if err != nil {
 				return contract.Link{}, err
 			}
@@ -37,30 +35,30 @@ func createOperations(links *shortener.Services) []operation {
 			return c.withETag(created.Link, nil)
 		}),
 	}, {
-		route:      "POST /api/batch",
-		id:         "createLinks",
-		summary:    "Create up to 100 links, each with its own result.",
-		parameters: []string{idempotencyKey, "new domain", "team"},
-		status:     http.StatusOK,
-		handler:    takesBatch(links.Creator.Batch),
+		route:   "POST /api/batch",
+		id:      "createLinks",
+		summary: "Create up to 100 links, each with its own result.",
+		headers: []contract.Parameter{idempotencyKey},
+		status:  http.StatusOK,
+		handler: takesBatch(links.Creator.Batch),
 	}, {
-		route:      "POST /api/import",
-		id:         "importLinks",
-		summary:    "Import up to 100 links with their codes, dates and click totals. For admins.",
-		parameters: []string{idempotencyKey, "new domain", "team"},
-		status:     http.StatusOK,
-		handler:    takesBatch(links.Creator.Import),
+		route:   "POST /api/import",
+		id:      "importLinks",
+		summary: "Import up to 100 links with their codes, dates and click totals. For admins.",
+		headers: []contract.Parameter{idempotencyKey},
+		status:  http.StatusOK,
+		handler: takesBatch(links.Creator.Import),
 	}, {
-		route:      "POST /api/shorten",
-		id:         "shorten",
-		summary:    "Create a link that never expires, or find it again with 200.",
-		parameters: []string{idempotencyKey, "new domain", "team"},
-		status:     http.StatusCreated,
-		handler: takes(func(c *call, request contract.ShortenRequest) (contract.Shortened, error) {
+		route:   "POST /api/shorten",
+		id:      "shorten",
+		summary: "Create a link that never expires, or find it again with 200.",
+		headers: []contract.Parameter{idempotencyKey},
+		status:  http.StatusCreated,
+		handler: takes(func(c *callWith[contract.Defaults], request contract.ShortenRequest) (contract.Shortened, error) {
 			wanted := contract.NewLink{LinkFields: contract.LinkFields{URL: contract.Some(request.LongURL)}}
-			wanted.Domain = cmp.Or(request.Domain, c.query("domain"))
-			wanted.Team = c.query("team")
-			created, err := links.Creator.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey))
+			wanted.Domain = cmp.Or(request.Domain, c.query.Domain)
+			wanted.Team = c.query.Team
+			created, err := links.Creator.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey.Name))
 			if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Field == "url" {
 				err = refusal.At("long_url")
 			}
@@ -91,7 +89,7 @@ type request[Entry any] interface {
 func takesBatch[Entry any, Request request[Entry]](
 	run func(context.Context, account.Caller, shortener.Order[Entry]) ([]contract.Result, error),
 ) handler {
-	h := gives(func(c *call) (reply contract.BatchResults, err error) {
+	h := gives(func(c *callWith[contract.Defaults]) (reply contract.BatchResults, err error) {
 		data, err := busy.ReadBody(c.Request, contract.MaxBatchBytes)
 		if err != nil {
 			return reply, err
@@ -101,19 +99,19 @@ func takesBatch[Entry any, Request request[Entry]](
 			return reply, err
 		}
 		defer end()
-		request, err := decodeBody[rawBatch](c, data)
+		request, err := decodeBody[rawBatch](c.exchange, data)
 		if err != nil {
 			return reply, err
 		}
-		order := shortener.Order[Entry]{IdempotencyKey: c.Header.Get(idempotencyKey), DryRun: request.DryRun}
+		order := shortener.Order[Entry]{IdempotencyKey: c.Header.Get(idempotencyKey.Name), DryRun: request.DryRun}
 		for _, raw := range request.Links {
 			if raw != nil {
 				entry, err := contract.Decode[Entry](raw)
 				if err != nil {
 					entry = contract.Salvage[Entry](raw)
 				}
-				Request(&entry).UseDomain(c.query("domain"))
-				Request(&entry).UseTeam(c.query("team"))
+				Request(&entry).UseDomain(c.query.Domain)
+				Request(&entry).UseTeam(c.query.Team)
 				order.Entries = append(order.Entries, shortener.Entry[Entry]{Request: entry, Err: err})
 			}
 		}

@@ -10,13 +10,12 @@ import (
 
 func domainOperations(domains *siteadmin.Service, accounts *account.Directory) []operation {
 	return []operation{{
-		route:      "GET /api/domains",
-		id:         "listDomains",
-		summary:    "List the domains, and which of them your team may use. Admins also get their settings.",
-		status:     http.StatusOK,
-		parameters: []string{"team"},
-		handler: gives(func(c *call) (contract.Domains, error) {
-			acting, err := accounts.Teams.Within(c.Context(), c.caller, c.query("team"))
+		route:   "GET /api/domains",
+		id:      "listDomains",
+		summary: "List the domains, and which of them your team may use. Admins also get their settings.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.InTeam]) (contract.Domains, error) {
+			acting, err := accounts.Teams.Within(c.Context(), c.caller, c.query.Team)
 			if err != nil && !c.caller.IsAnonymous() {
 				return contract.Domains{}, err
 			}

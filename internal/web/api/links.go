@@ -11,27 +11,20 @@ import (
 
 func linkOperations(links *shortener.Services) []operation {
 	return []operation{{
-		route:      "GET /links",
-		id:         "listLinks",
-		summary:    "List or search a team's links, newest first.",
-		parameters: []string{"q", "tags", "createdBy", "state", "team", "list domain", "limit", "cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.LinkPage, error) {
-			limit, err := c.number("limit", 50, 1, contract.MaxPageLinks)
-			if err != nil {
-				return contract.LinkPage{}, err
-			}
-			query := contract.LinkQuery{LinkFilter: contract.LinkFilterIn(c.URL.Query()), Cursor: c.query("cursor"), Limit: limit}
-			return links.Reader.List(c.Context(), c.caller, query)
+		route:   "GET /links",
+		id:      "listLinks",
+		summary: "List or search a team's links, newest first.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.LinkQuery]) (contract.LinkPage, error) {
+			return links.Reader.List(c.Context(), c.caller, c.query)
 		}),
 	}, {
-		route:      "GET /api/tags",
-		id:         "listTags",
-		summary:    "List a team's tags with their counts, and the campaign parameters that it has used.",
-		parameters: []string{"team", "list domain"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.Vocabulary, error) {
-			return links.Reader.Vocabulary(c.Context(), c.caller, c.query("team"), c.query("domain"))
+		route:   "GET /api/tags",
+		id:      "listTags",
+		summary: "List a team's tags with their counts, and the campaign parameters that it has used.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.TeamLinks]) (contract.Vocabulary, error) {
+			return links.Reader.Vocabulary(c.Context(), c.caller, c.query.Team, c.query.Domain)
 		}),
 	}, {
 		route:   "GET /links/{code}",
@@ -42,24 +35,24 @@ func linkOperations(links *shortener.Services) []operation {
 			return c.withETag(links.Reader.Get(c.Context(), c.caller, c.linkName()))
 		}),
 	}, {
-		route:      "PATCH /links/{code}",
-		id:         "editLink",
-		summary:    "Change a link by a merge patch.",
-		parameters: []string{"If-Match"},
-		status:     http.StatusOK,
+		route:   "PATCH /links/{code}",
+		id:      "editLink",
+		summary: "Change a link by a merge patch.",
+		headers: []contract.Parameter{ifMatch},
+		status:  http.StatusOK,
 		handler: takes(func(c *call, patch contract.LinkPatch) (contract.Link, error) {
-			return c.withETag(links.Editor.Edit(c.Context(), c.caller, c.linkName(), patch, c.Header.Get("If-Match")))
+			return c.withETag(links.Editor.Edit(c.Context(), c.caller, c.linkName(), patch, c.Header.Get(ifMatch.Name)))
 		}),
 	}, {
 
-		route:      "PUT /links/{code}",
-		id:         "putLink",
-		summary:    "Create a link under this alias with 201, or make the link match with 200. Absent protection is kept.",
-		parameters: []string{"If-Match", "team"},
-		status:     http.StatusOK,
-		handler: takes(func(c *call, wanted contract.WantedLink) (contract.Link, error) {
-			wanted.Team = cmp.Or(wanted.Team, c.query("team"))
-			l, outcome, err := links.Editor.Put(c.Context(), c.caller, c.linkName(), wanted, c.Header.Get("If-Match"))
+		route:   "PUT /links/{code}",
+		id:      "putLink",
+		summary: "Create a link under this alias with 201, or make the link match with 200. Absent protection is kept.",
+		headers: []contract.Parameter{ifMatch},
+		status:  http.StatusOK,
+		handler: takes(func(c *callWith[contract.InTeam], wanted contract.WantedLink) (contract.Link, error) {
+			wanted.Team = cmp.Or(wanted.Team, c.query.Team)
+			l, outcome, err := links.Editor.Put(c.Context(), c.caller, c.linkName(), wanted, c.Header.Get(ifMatch.Name))
 			if err != nil {
 				return l, err
 			}
@@ -74,7 +67,6 @@ func linkOperations(links *shortener.Services) []operation {
 		id:           "updateLinks",
 		isRepeatable: true,
 		summary:      "Change up to 100 links by merge patches, each with its own result.",
-		parameters:   []string{"new domain", "team"},
 		status:       http.StatusOK,
 		handler:      takesBatch(links.Editor.Update),
 	}, {
@@ -83,8 +75,7 @@ func linkOperations(links *shortener.Services) []operation {
 		isRepeatable: true,
 		summary:      "Take one step of replacing destinations in, tagging, disabling or deleting all links that match.",
 		status:       http.StatusOK,
-		parameters:   []string{"team", "list domain"},
-		handler: takes(func(c *call, request contract.BulkEdit) (contract.BulkStep, error) {
+		handler: takes(func(c *callWith[contract.TeamLinks], request contract.BulkEdit) (contract.BulkStep, error) {
 			// To pass over a filter would be to change links that were not meant.
 			for name := range c.URL.Query() {
 				if name != "team" && name != "domain" {
@@ -92,24 +83,23 @@ func linkOperations(links *shortener.Services) []operation {
 						`This route takes no parameter %s. Put filters into the body's "select", and all else beside that.`, problem.Quote(name))
 				}
 			}
-			request.Select.Team = cmp.Or(request.Select.Team, c.query("team"))
-			request.Select.Domain = cmp.Or(request.Select.Domain, c.query("domain"))
+			request.Select.Team = cmp.Or(request.Select.Team, c.query.Team)
+			request.Select.Domain = cmp.Or(request.Select.Domain, c.query.Domain)
 			return links.Editor.Bulk(c.Context(), c.caller, request)
 		}),
 	}, {
-		route:      "GET /links/{code}/history",
-		id:         "getHistory",
-		summary:    "Read who changed what, and when.",
-		parameters: []string{"cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.History, error) {
-			return links.Reader.History(c.Context(), c.caller, c.linkName(), c.query("cursor"))
+		route:   "GET /links/{code}/history",
+		id:      "getHistory",
+		summary: "Read who changed what, and when.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.Paged]) (contract.History, error) {
+			return links.Reader.History(c.Context(), c.caller, c.linkName(), c.query.Cursor)
 		}),
 	}}
 }
 
 // withETag sets the ETag header from the link that a service has returned, and passes both results on.
-func (c *call) withETag(l contract.Link, err error) (contract.Link, error) {
+func (c *exchange) withETag(l contract.Link, err error) (contract.Link, error) {
 	if err == nil {
 		c.w.Header().Set("ETag", l.ETag)
 	}

@@ -43,31 +43,28 @@ func moderationOperations(moderator *moderation.Service) []operation {
 		status:  http.StatusNoContent,
 		handler: does(func(c *call) error { return moderator.Unblock(c.Context(), c.caller, c.linkName()) }),
 	}, {
-		route:      "GET /links/{code}/twins",
-		id:         "listTwins",
-		summary:    "List the working links of a link's team that lead where it does. For admins.",
-		parameters: []string{"cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.Twins, error) {
-			return moderator.Twins(c.Context(), c.caller, c.linkName(), c.query("cursor"))
+		route:   "GET /links/{code}/twins",
+		id:      "listTwins",
+		summary: "List the working links of a link's team that lead where it does. For admins.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.Paged]) (contract.Twins, error) {
+			return moderator.Twins(c.Context(), c.caller, c.linkName(), c.query.Cursor)
 		}),
 	}, {
-		route:      "GET /api/blocks",
-		id:         "listBlocks",
-		summary:    "List the blocked links, deleted ones too. For admins.",
-		parameters: []string{"list domain", "cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.BlockedLinks, error) {
-			return moderator.Blocks(c.Context(), c.caller, c.query("domain"), c.query("cursor"))
+		route:   "GET /api/blocks",
+		id:      "listBlocks",
+		summary: "List the blocked links, deleted ones too. For admins.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.DomainPage]) (contract.BlockedLinks, error) {
+			return moderator.Blocks(c.Context(), c.caller, c.query.Domain, c.query.Cursor)
 		}),
 	}, {
-		route:      "GET /api/reports",
-		id:         "listReports",
-		summary:    "List visitors' reports. For admins.",
-		parameters: []string{"list domain", "cursor"},
-		status:     http.StatusOK,
-		handler: gives(func(c *call) (contract.Reports, error) {
-			return moderator.Reports(c.Context(), c.caller, c.query("domain"), c.query("cursor"))
+		route:   "GET /api/reports",
+		id:      "listReports",
+		summary: "List visitors' reports. For admins.",
+		status:  http.StatusOK,
+		handler: gives(func(c *callWith[contract.DomainPage]) (contract.Reports, error) {
+			return moderator.Reports(c.Context(), c.caller, c.query.Domain, c.query.Cursor)
 		}),
 	}, {
 		route:   "DELETE /api/reports/{id}",

@@ -44,8 +44,8 @@ func (op operation) needsKeptReply() bool {
 }
 
 // serveOnce runs the operation for the first request with an Idempotency-Key, and gives its repeats the same answer.
-func (op operation) serveOnce(c *call, kept replies) error {
-	key := c.Header.Get(idempotencyKey)
+func (op operation) serveOnce(c *exchange, kept replies) error {
+	key := c.Header.Get(idempotencyKey.Name)
 	if err := contract.CheckIdempotencyKey(key); err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"hoplink/internal/base/problem"
+	"hoplink/internal/contract"
 )
 
 func serviceOperations(s Services) []operation {
@@ -112,14 +115,24 @@ func (op operation) describe(schemas huma.Registry) *huma.Operation {
 			})
 		}
 	}
+	add := func(in string, parameters ...contract.Parameter) {
+		for _, p := range parameters {
+			schema := &huma.Schema{Type: cmp.Or(p.Type, huma.TypeString)}
+			if p.Type == huma.TypeArray {
+				schema.Items = &huma.Schema{Type: huma.TypeString}
+			}
+			if !slices.ContainsFunc(described.Parameters, func(added *huma.Param) bool { return added.Name == p.Name && added.In == in }) {
+				described.Parameters = append(described.Parameters, &huma.Param{Name: p.Name, In: in, Description: p.Description, Schema: schema})
+			}
+		}
+	}
 	if strings.Contains(path, "{code}") {
-		described.Parameters = append(described.Parameters, describeParameter("link domain"))
+		add("query", contract.ParametersOf[contract.OfLink]()...)
 	}
 	if op.needsKeptReply() {
-		described.Parameters = append(described.Parameters, describeParameter(idempotencyKey))
+		add("header", idempotencyKey)
 	}
-	for _, key := range op.parameters {
-		described.Parameters = append(described.Parameters, describeParameter(key))
-	}
+	add("header", op.headers...)
+	add("query", op.parameters...)
 	return described
 }

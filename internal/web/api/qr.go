@@ -8,20 +8,18 @@ import (
 )
 
 func qrOperations(press qr.Press) []operation {
-	styleParameters := []string{"format", "size", "color", "background", "level", "logo", "track"}
 	return []operation{{
 		route:      "GET /links/{code}/qr",
 		id:         "getQRCode",
 		summary:    "Draw the short link as a QR code.",
-		parameters: styleParameters,
 		status:     http.StatusOK,
 		otherTypes: []string{"image/png", "image/svg+xml"},
-		handler: does(func(c *call) error {
+		handler: does(func(c *callWith[contract.QRStyle]) error {
 			found, err := press.Links.Get(c.Context(), c.caller, c.linkName())
 			if err != nil {
 				return err
 			}
-			style, err := qr.ParseStyle(c.URL.Query())
+			style, err := qr.ParseStyle(c.query)
 			if err != nil {
 				return err
 			}
@@ -35,15 +33,14 @@ func qrOperations(press qr.Press) []operation {
 		route:      "GET /api/qr",
 		id:         "getQRCodes",
 		summary:    "Draw the codes of a tag's links, or of any that match, into a ZIP file.",
-		parameters: append([]string{"tags", "q", "createdBy", "state", "team", "list domain"}, styleParameters...),
 		status:     http.StatusOK,
 		otherTypes: []string{"application/zip"},
-		handler: does(func(c *call) error {
-			style, err := qr.ParseStyle(c.URL.Query())
+		handler: does(func(c *callWith[contract.QRArchiveQuery]) error {
+			style, err := qr.ParseStyle(c.query.QRStyle)
 			if err != nil {
 				return err
 			}
-			archive, err := press.Archive(c.Context(), c.caller, contract.LinkFilterIn(c.URL.Query()), style)
+			archive, err := press.Archive(c.Context(), c.caller, c.query.LinkFilter, style)
 			if err != nil {
 				return err
 			}

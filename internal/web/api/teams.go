@@ -55,13 +55,12 @@ func teamOperations(accounts *account.Directory) []operation {
 			return accounts.Teams.Edit(c.Context(), c.caller, c.PathValue("name"), patch)
 		}),
 	}, {
-		route:      "DELETE /api/teams/{name}",
-		id:         "deleteTeam",
-		summary:    "Delete a team that has no users, and end all its links. For admins.",
-		parameters: []string{"confirm"},
-		status:     http.StatusNoContent,
-		handler: does(func(c *call) error {
-			return accounts.Teams.Delete(c.Context(), c.caller, c.PathValue("name"), c.query("confirm"))
+		route:   "DELETE /api/teams/{name}",
+		id:      "deleteTeam",
+		summary: "Delete a team that has no users, and end all its links. For admins.",
+		status:  http.StatusNoContent,
+		handler: does(func(c *callWith[contract.Confirmation]) error {
+			return accounts.Teams.Delete(c.Context(), c.caller, c.PathValue("name"), c.query.Confirm)
 		}),
 	}}
 }

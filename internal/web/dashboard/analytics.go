@@ -131,7 +131,7 @@ func (a *analytics) addFilter(name string, values []string) {
 
 // question returns what the page asks the statistics.
 func (r *request) question(a *analytics) (contract.Selection, contract.StatsQuery) {
-	selection := contract.SelectionIn(a.query)
+	selection := contract.QueryIn[contract.Selection](a.query)
 	chosen := link.NameOfKey(cmp.Or(a.subject.code, selection.Code))
 	selection.Code = chosen.Code
 	selection.Limit = linksListed
@@ -139,7 +139,7 @@ func (r *request) question(a *analytics) (contract.Selection, contract.StatsQuer
 		selection.Tags = slices.Insert(selection.Tags, 0, a.subject.tag)
 	}
 
-	query := contract.StatsQueryIn(a.query)
+	query := contract.QueryIn[contract.StatsQuery](a.query)
 	query.Domain = cmp.Or(query.Domain, link.AllDomains)
 	isTypedBare := a.subject.code == "" && chosen.Domain == "" // Such a code is on the domain of the filter.
 	if chosen.Code != "" && !isTypedBare {

@@ -39,11 +39,11 @@ func (v auditView) Address(path, cursor string) string {
 	query := v.Query
 	query.Cursor = cursor
 	query.Zone = ""
-	return strings.TrimSuffix(path+"?"+query.Parameters().Encode(), "?")
+	return strings.TrimSuffix(path+"?"+contract.Spell(query).Encode(), "?")
 }
 
 func (r *request) auditQuery() contract.AuditQuery {
-	query := contract.AuditQueryIn(r.URL.Query())
+	query := contract.QueryIn[contract.AuditQuery](r.URL.Query())
 	query.Zone = r.zone().String()
 	if !r.caller.May(account.SeeOtherTeams, account.Own) {
 		query.Team = r.shownTeam()

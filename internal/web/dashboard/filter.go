@@ -23,21 +23,23 @@ func (f listFilter) overAllDomains() contract.LinkFilter {
 
 // At returns the address of a page with this filter.
 func (f listFilter) At(path string) string {
-	return strings.TrimSuffix(path+"?"+f.Parameters().Encode(), "?")
+	return strings.TrimSuffix(path+"?"+contract.Spell(f.LinkFilter).Encode(), "?")
 }
 
 // Fields returns the filter for a form that keeps it.
-func (f listFilter) Fields() []hiddenField { return frame{posted: f.Parameters()}.Carried() }
+func (f listFilter) Fields() []hiddenField {
+	return frame{posted: contract.Spell(f.LinkFilter)}.Carried()
+}
 
 // Chips returns each part of the filter, with the address of the list without it.
 func (f listFilter) Chips() (chips []choice) {
 	for _, part := range []struct{ name, kind string }{
 		{"q", "Search"}, {"tag", "Tag"}, {"createdBy", "Created by"}, {"state", "State"}, {"domain", "Domain"},
 	} {
-		for i, value := range f.Parameters()[part.name] {
-			without := f.Parameters()
+		for i, value := range contract.Spell(f.LinkFilter)[part.name] {
+			without := contract.Spell(f.LinkFilter)
 			without[part.name] = slices.Delete(without[part.name], i, i+1)
-			chips = append(chips, choice{Kind: part.kind, Label: value, Address: listFilter{contract.LinkFilterIn(without)}.At("/app")})
+			chips = append(chips, choice{Kind: part.kind, Label: value, Address: listFilter{contract.QueryIn[contract.LinkFilter](without)}.At("/app")})
 		}
 	}
 	return chips
@@ -52,7 +54,7 @@ func (listFilter) States() []option {
 
 // filterIn names the page's team where the caller has a choice, so that a switch in another tab cannot move what follows to another.
 func (r *request) filterIn(query url.Values) listFilter {
-	filter := listFilter{contract.LinkFilterIn(query)}
+	filter := listFilter{contract.QueryIn[contract.LinkFilter](query)}
 	filter.Text = strings.TrimSpace(filter.Text)
 	if r.inTeam("") != "" {
 		filter.Team = cmp.Or(filter.Team, r.caller.Team.Name)

@@ -122,7 +122,7 @@ func (r *request) jobIn(fields url.Values) (job matchingJob, err error) {
 
 // nextStep is the way back from jobIn.
 func (j matchingJob) nextStep() url.Values {
-	fields := j.Filter.Parameters()
+	fields := contract.Spell(j.Filter.LinkFilter)
 	for _, name := range append([]string{"action"}, typedFields...) {
 		fields[name] = j.fields[name]
 	}
@@ -140,7 +140,7 @@ func (j matchingJob) Fields() []hiddenField { return frame{posted: j.nextStep()}
 
 // Back returns the address of the forms, with what was typed into them.
 func (j matchingJob) Back() string {
-	fields := j.Filter.Parameters()
+	fields := contract.Spell(j.Filter.LinkFilter)
 	for _, name := range typedFields {
 		fields[name] = j.fields[name]
 	}

@@ -30,7 +30,9 @@ type printForm struct {
 
 var styleFields = []string{"color", "background", "level", "logo", "track", "size"}
 
-func (r *request) press() qr.Press { return qr.Press{Links: r.Links.Reader, Domains: r.Domains, Now: r.Now} }
+func (r *request) press() qr.Press {
+	return qr.Press{Links: r.Links.Reader, Domains: r.Domains, Now: r.Now}
+}
 
 // askedStyle fills in the form on its first showing, and returns its fields.
 func (r *request) askedStyle() url.Values {
@@ -56,7 +58,7 @@ func (r *request) drawForm(l contract.Link, draw func(qr.Style) ([]byte, error))
 	}
 	preview := linkPath(l.Name()) + "/qr?" + asked.Encode()
 	asked.Set("format", r.Form.Get("download"))
-	style, err := qr.ParseStyle(asked)
+	style, err := qr.ParseStyle(contract.QueryIn[contract.QRStyle](asked))
 	if err == nil {
 		err = r.press().Check(r.Context(), l, style)
 	}
@@ -124,7 +126,7 @@ func (r *request) qrCode() error {
 	}
 	r.Form.Set("format", cmp.Or(r.Form.Get("format"), "svg"))
 	r.Form.Set("size", cmp.Or(r.Form.Get("size"), printSize))
-	style, err := qr.ParseStyle(r.Form)
+	style, err := qr.ParseStyle(contract.QueryIn[contract.QRStyle](r.Form))
 	if err != nil {
 		return err
 	}

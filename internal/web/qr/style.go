@@ -2,12 +2,12 @@ package qr
 
 import (
 	"cmp"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/rgb"
+	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
 
@@ -39,45 +39,45 @@ type Style struct {
 	hasLogo, tracks   bool
 }
 
-// ParseStyle reads the parameters of a request for a code.
-func ParseStyle(query url.Values) (s Style, err error) {
-	s.Format = cmp.Or(query.Get("format"), "png")
+// ParseStyle checks the style that a request asks for.
+func ParseStyle(asked contract.QRStyle) (s Style, err error) {
+	s.Format = cmp.Or(asked.Format, "png")
 	if s.Format != "png" && s.Format != "svg" {
 		return s, problem.Invalid("format", "invalid_format", "The format is png or svg, not %s.", problem.Quote(s.Format))
 	}
-	s.size, err = strconv.Atoi(cmp.Or(query.Get("size"), strconv.Itoa(DefaultSize)))
+	s.size, err = strconv.Atoi(cmp.Or(asked.Size, strconv.Itoa(DefaultSize)))
 	if err != nil || s.size < minSize || s.size > maxSize {
 		return s, problem.Invalid("size", "invalid_size",
-			`"size" is a whole number from %d to %d, not %s.`, minSize, maxSize, problem.Quote(query.Get("size")))
+			`"size" is a whole number from %d to %d, not %s.`, minSize, maxSize, problem.Quote(asked.Size))
 	}
-	if err := cmp.Or(readSwitch(query, "logo", &s.hasLogo), readSwitch(query, "track", &s.tracks), s.readColors(query)); err != nil {
+	if err := cmp.Or(readSwitch("logo", asked.Logo, &s.hasLogo), readSwitch("track", asked.Track, &s.tracks), s.readColors(asked)); err != nil {
 		return s, err
 	}
-	err = s.readLevel(query.Get("level"))
+	err = s.readLevel(asked.Level)
 	return s, err
 }
 
 // readSwitch takes a parameter with no value for true.
-func readSwitch(query url.Values, name string, target *bool) (err error) {
-	if !query.Has(name) {
+func readSwitch(name string, given contract.Optional[string], target *bool) (err error) {
+	if !given.Present {
 		return nil
 	}
-	if *target, err = fieldtext.ParseSwitch(cmp.Or(query.Get(name), "true")); err != nil {
-		return problem.Invalid(name, "invalid_"+name, "%q is true or false, not %s.", name, problem.Quote(query.Get(name)))
+	if *target, err = fieldtext.ParseSwitch(cmp.Or(given.Value, "true")); err != nil {
+		return problem.Invalid(name, "invalid_"+name, "%q is true or false, not %s.", name, problem.Quote(given.Value))
 	}
 	return nil
 }
 
-func (s *Style) readColors(query url.Values) error {
-	read := func(name string, target *rgb.Color, usual rgb.Color) error {
-		color, isColor := rgb.Parse(cmp.Or(query.Get(name), usual.String()))
+func (s *Style) readColors(asked contract.QRStyle) error {
+	read := func(name, given string, target *rgb.Color, usual rgb.Color) error {
+		color, isColor := rgb.Parse(cmp.Or(given, usual.String()))
 		if !isColor {
-			return problem.Invalid(name, "invalid_color", "%s is not a colour such as 1a237e.", problem.Quote(query.Get(name)))
+			return problem.Invalid(name, "invalid_color", "%s is not a colour such as 1a237e.", problem.Quote(given))
 		}
 		*target = color
 		return nil
 	}
-	if err := cmp.Or(read("color", &s.color, rgb.Black), read("background", &s.background, rgb.White)); err != nil {
+	if err := cmp.Or(read("color", asked.Color, &s.color, rgb.Black), read("background", asked.Background, &s.background, rgb.White)); err != nil {
 		return err
 	}
 	step := s.background.Luminance() - s.color.Luminance()
