@@ -6,14 +6,14 @@ import (
 
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/app/extension"
-	"hoplink/internal/app/wiring"
+	"hoplink/internal/service"
 	"hoplink/internal/web/gate"
 )
 
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
-		core := wiring.New(env.Links(), env.Settings, time.Now)
-		handler := gate.New(core.GateServices(), env.Clicks(), env.VisitorKey())
+		services := service.New(service.Parts{Table: env.Links(), Settings: env.Settings, Now: time.Now})
+		handler := gate.New(services, env.Clicks(), env.VisitorKey())
 		function := env.HTTP(handler)
 		if err := env.Err(); err != nil {
 			return err

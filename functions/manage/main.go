@@ -5,17 +5,19 @@ import (
 	"time"
 
 	"hoplink/internal/app/awsenv"
-	"hoplink/internal/app/wiring"
-	"hoplink/internal/link/reputation"
+	"hoplink/internal/service"
 	"hoplink/internal/web/manage"
 )
 
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
-		checker := reputation.New(env.Settings, env.ReputationKey(), time.Now)
-		core := wiring.New(env.LinksForNewCodes(), env.Settings, time.Now)
-		statistics := env.Statistics()
-		services := core.ManageServices(statistics, core.NewShortener(statistics, checker), env.ClientSecret())
-		return env.Start(env.HTTP(manage.New(services)))
+		return env.Start(env.HTTP(manage.New(service.New(service.Parts{
+			Table:         env.LinksForNewCodes(),
+			Statistics:    env.Statistics(),
+			ReputationKey: env.ReputationKey(),
+			ClientSecret:  env.ClientSecret(),
+			Settings:      env.Settings,
+			Now:           time.Now,
+		}))))
 	})
 }

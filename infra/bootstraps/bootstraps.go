@@ -7,10 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-)
 
-// Functions names the directories under functions/.
-var Functions = []string{"redirect", "create", "gate", "manage", "aggregate", "deliver", "sweep", "rescan"}
+	"hoplink/internal/app/functions"
+)
 
 // Build compiles the functions for a Lambda architecture, and returns the directory that holds <name>/bootstrap.
 func Build(architecture string) (string, error) {
@@ -26,8 +25,8 @@ func Build(architecture string) (string, error) {
 		dir += "-" + architecture
 		goarch = "amd64"
 	}
-	for _, name := range Functions {
-		if err := compile(root, name, goarch, filepath.Join(dir, name, "bootstrap")); err != nil {
+	for _, function := range functions.All {
+		if err := compile(root, function, goarch, filepath.Join(dir, function.Name, "bootstrap")); err != nil {
 			return "", err
 		}
 	}
@@ -35,10 +34,11 @@ func Build(architecture string) (string, error) {
 }
 
 // compile builds one function of the repository at root into the file program.
-func compile(root, name, goarch, program string) error {
-	// Without a version stamp a function is deployed again only when its code has changed. Manage reports the version.
+func compile(root string, function functions.Function, goarch, program string) error {
+	name := function.Name
+	// Without a version stamp a function is deployed again only when its code has changed.
 	stamp := "-buildvcs=false"
-	if name == "manage" {
+	if function.Has(functions.ReportsVersion) {
 		stamp = "-buildvcs=auto"
 	}
 	build := exec.Command("go", "build", "-tags=lambda.norpc", "-trimpath", "-ldflags=-s -w", stamp, "-o", program, "./functions/"+name)

@@ -23,8 +23,7 @@ import (
 
 	"hoplink/infra/assembly"
 	"hoplink/internal/app/awsenv"
-	"hoplink/internal/app/wiring"
-	"hoplink/internal/base/settings"
+	"hoplink/internal/service"
 	"hoplink/internal/store/dynamo"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/emulator"
@@ -154,7 +153,7 @@ func (r *Rehearsal) startEmulator() (err error) {
 func (r *Rehearsal) createFirstKey() (err error) {
 	r.Links = dynamo.New(dynamodb.NewFromConfig(r.config), r.Assembly.Home.Output(awsenv.LinksTableOutput))
 	r.Statistics = dynamo.New(dynamodb.NewFromConfig(r.config), r.Assembly.Home.Output(awsenv.StatisticsTableOutput))
-	accounts := wiring.New(r.Links, settings.Settings{}, time.Now).Accounts
+	accounts := service.New(service.Parts{Table: r.Links, Now: time.Now}).Accounts
 	r.AdminKey, err = accounts.Keys.First(r.ctx, r.options.AdminKey)
 	return err
 }

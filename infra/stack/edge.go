@@ -45,15 +45,15 @@ func newEdges(s site, home gateway, second *standby, keys secrets, clicks awskin
 	}
 }
 
-// addMain makes the distribution that also has the API, and returns it with the base of its short URLs.
-func (e edges) addMain() (edge cf.Distribution, baseURL string) {
-	edge = e.newDistribution(e.stack, e.Main, visitor.MainDomain, routes.Prefixes)
+// addMain makes the distribution that also has the API, and returns the base of its short URLs.
+func (e edges) addMain() (baseURL string) {
+	edge := e.newDistribution(e.stack, e.Main, visitor.MainDomain, routes.Prefixes)
 	if e.Main.Name == "" {
 		accept(edge, "CFR4", "The TLS versions of a cloudfront.net name cannot be chosen. With the setting domain the minimum is TLS 1.2.")
-		return edge, "https://" + *edge.DistributionDomainName()
+		return "https://" + *edge.DistributionDomainName()
 	}
 	e.output("DomainTarget", "The domain's DNS record points here", *edge.DistributionDomainName())
-	return edge, "https://" + e.Main.Name
+	return "https://" + e.Main.Name
 }
 
 // addFurther names a domain's resources after it, and not after its place in the list, so that no other domain's can change them.

@@ -13,23 +13,27 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambdaeventsources"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/metric"
 )
 
 // function is a Lambda function with a role that can do nothing but write its own log.
 type function struct {
 	awslambda.Function
+	row functions.Function
 	// entry is what callers invoke: the function, or its alias when it has provisioned concurrency.
 	entry awslambda.IFunction
 }
 
-// functions are a site's functions by name.
-type functions map[string]*function
+// siteFunctions are a site's functions by name.
+type siteFunctions map[string]*function
 
 func (s site) metricNamespace() string { return "Hop/" + *s.stack.StackName() }
 
 // newFunction puts the function directly under the stack, which is what lets SAM find it by its short name.
-func (s site) newFunction(name string, memoryMB, timeoutSeconds int) *function {
+// It connects the function to the site's stream, if it uses that.
+func (s site) newFunction(row functions.Function, clicks awskinesis.Stream) *function {
+	name := row.Name
 	logs := awslogs.NewLogGroup(s.stack, new(name+"Logs"), &awslogs.LogGroupProps{
 		Retention:     awslogs.RetentionDays_ONE_MONTH,
 		RemovalPolicy: cdk.RemovalPolicy_DESTROY,
@@ -51,8 +55,8 @@ func (s site) newFunction(name string, memoryMB, timeoutSeconds int) *function {
 		Architecture: architecture,
 		Handler:      new("bootstrap"),
 		Code:         awslambda.Code_FromAsset(new(filepath.Join(s.code, name)), nil),
-		MemorySize:   number(memoryMB),
-		Timeout:      seconds(timeoutSeconds),
+		MemorySize:   number(row.MemoryMB),
+		Timeout:      seconds(int(row.Timeout.Seconds())),
 		Role:         role,
 		LogGroup:     logs,
 		// Lambda then writes no lines of its own for an invocation that succeeds. Hop's debug lines carry metrics, so they must pass.
@@ -61,25 +65,31 @@ func (s site) newFunction(name string, memoryMB, timeoutSeconds int) *function {
 		ApplicationLogLevelV2: awslambda.ApplicationLogLevel_DEBUG,
 		Environment:           &environment,
 	})
-	return &function{Function: made, entry: made}
+	f := &function{Function: made, row: row, entry: made}
+	if row.Has(functions.PublishesClicks) {
+		f.publishTo(clicks)
+	}
+	if row.Has(functions.ReadsClicks) {
+		s.feed(f, clicks)
+	}
+	return f
 }
 
 func (f *function) setVariable(name, value string) { f.AddEnvironment(&name, &value, nil) }
 
-// newAggregator retries without end and sets nothing aside: a batch replayed out of order could not be counted exactly.
-func (s site) newAggregator(clicks awskinesis.Stream) *function {
-	f := s.newFunction("aggregate", 512, 300)
+// feed hands a function the stream's records. It retries without end and sets nothing aside: a batch replayed out of order could not be counted exactly.
+func (s site) feed(f *function, clicks awskinesis.Stream) {
 	f.AddEventSource(awslambdaeventsources.NewKinesisEventSource(clicks, &awslambdaeventsources.KinesisEventSourceProps{
 		StartingPosition:      awslambda.StartingPosition_TRIM_HORIZON,
 		ParallelizationFactor: number(1),
 		BatchSize:             number(10_000),
 		MaxBatchingWindow:     seconds(s.BatchingWindowSeconds),
 	}))
-	return f
 }
 
-// schedule runs a function every so many minutes. A run that fails is not retried, because the next one carries on.
-func (s site) schedule(name string, f *function, minutes int) {
+// schedule has a function run regularly. A run that fails is not retried, because the next one carries on.
+func (s site) schedule(f *function) {
+	name, minutes := f.row.Name, int(f.row.Every.Minutes())
 	awsevents.NewRule(s.stack, new(name+"Schedule"), &awsevents.RuleProps{
 		Schedule: awsevents.Schedule_Rate(cdk.Duration_Minutes(number(minutes))),
 		Targets:  &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(f.Function, nil)},

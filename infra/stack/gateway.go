@@ -26,7 +26,7 @@ func newGateway(s site) gateway {
 }
 
 // route adds the routes of those functions that the site has.
-func (g gateway) route(all functions) {
+func (g gateway) route(all siteFunctions) {
 	integrations := map[routes.Function]apigw.HttpRouteIntegration{}
 	add := func(id string, key apigw.HttpRouteKey, name routes.Function) {
 		target := all[string(name)]

@@ -10,8 +10,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"hoplink/infra/assembly"
-	"hoplink/infra/bootstraps"
 	"hoplink/internal/app/deployment"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -69,7 +69,8 @@ func synthesizedWith(t *testing.T, name, arguments string) *assembly.Assembly {
 	dir := filepath.Join(workDir, name)
 	code := filepath.Join(workDir, "code")
 	if _, err := os.Stat(dir); err != nil {
-		for _, function := range bootstraps.Functions {
+		for _, row := range functions.All {
+			function := row.Name
 			storetest.Must(t, os.MkdirAll(filepath.Join(code, function), 0o755))
 			storetest.Must(t, os.WriteFile(filepath.Join(code, function, "bootstrap"), []byte(function), 0o755))
 		}

@@ -13,8 +13,10 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/metric"
 	"hoplink/internal/store/table"
+	"hoplink/internal/web/routes"
 )
 
 // watch is a metric, over five minutes, and the alarm that goes off when it reaches a threshold.
@@ -29,7 +31,7 @@ type watch struct {
 }
 
 // newMonitoring makes a site's alarms. The home site, which has the storage, also gets the dashboard.
-func newMonitoring(s site, g gateway, all functions, clicks awskinesis.Stream, store *storage) {
+func newMonitoring(s site, g gateway, all siteFunctions, clicks awskinesis.Stream, store *storage) {
 	watches := commonWatches(s, g, all, clicks, store)
 	if store != nil {
 		watches = append(watches, homeWatches(s)...)
@@ -52,7 +54,7 @@ func newMonitoring(s site, g gateway, all functions, clicks awskinesis.Stream, s
 }
 
 // commonWatches are those that a standby has too. Its store is nil.
-func commonWatches(s site, g gateway, all functions, clicks awskinesis.Stream, store *storage) []watch {
+func commonWatches(s site, g gateway, all siteFunctions, clicks awskinesis.Stream, store *storage) []watch {
 	return []watch{{
 		name:      "ServerErrors",
 		meaning:   "Requests are answered with 5xx.",
@@ -74,7 +76,7 @@ func commonWatches(s site, g gateway, all functions, clicks awskinesis.Stream, s
 	}, {
 		name:      "AggregatorLag",
 		meaning:   "Clicks wait over ten minutes to be counted.",
-		metric:    all["aggregate"].Metric(new("IteratorAge"), statistic("Maximum")),
+		metric:    all[functions.Aggregate].Metric(new("IteratorAge"), statistic("Maximum")),
 		threshold: 600_000,
 		periods:   1,
 	}, {
@@ -107,7 +109,7 @@ func homeWatches(s site) []watch {
 		threshold:  1,
 		periods:    12,
 		whenAbsent: true,
-		after:      "sweep",
+		after:      functions.Sweep,
 	}, {
 		name:       "DeliverNotRunning",
 		meaning:    "Nothing has looked after the webhooks for an hour.",
@@ -115,7 +117,7 @@ func homeWatches(s site) []watch {
 		threshold:  1,
 		periods:    12,
 		whenAbsent: true,
-		after:      "deliver",
+		after:      functions.Deliver,
 	}, {
 		name:      "DamagedItems",
 		meaning:   "A stored item cannot be read.",
@@ -149,7 +151,7 @@ func homeWatches(s site) []watch {
 			threshold:  1,
 			periods:    12,
 			whenAbsent: true,
-			after:      "rescan",
+			after:      functions.Rescan,
 		})
 	}
 	return watches
@@ -178,14 +180,14 @@ func newAlarm(s site, w watch) cw.Alarm {
 }
 
 // throttles adds up only the throttling that visitors and creators would feel, because each metric in an alarm is billed.
-func throttles(all functions, clicks awskinesis.Stream, store *storage) cw.IMetric {
+func throttles(all siteFunctions, clicks awskinesis.Stream, store *storage) cw.IMetric {
 	sum := statistic("Sum")
 	metrics := map[string]cw.IMetric{
-		"redirect": all["redirect"].MetricThrottles(nil),
+		"redirect": all[string(routes.Redirect)].MetricThrottles(nil),
 		"stream":   clicks.Metric(new("WriteProvisionedThroughputExceeded"), sum),
 	}
 	if store != nil {
-		metrics["create"] = all["create"].MetricThrottles(nil)
+		metrics["create"] = all[string(routes.Create)].MetricThrottles(nil)
 		metrics["reads"] = store.links.Metric(new("ReadThrottleEvents"), sum)
 		metrics["writes"] = store.links.Metric(new("WriteThrottleEvents"), sum)
 		// The table's own metric leaves its indexes out. An import throttles here first, since a team is one partition.

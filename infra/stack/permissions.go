@@ -2,12 +2,15 @@ package stack
 
 import (
 	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskinesis"
 	"github.com/aws/jsii-runtime-go"
 
 	"hoplink/internal/app/awsenv"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/store/table"
 )
 
 func statement(service string, actions []string, resources ...string) awsiam.PolicyStatement {
@@ -26,12 +29,25 @@ func (f *function) allow(service, resource string, actions ...string) {
 	f.AddToRolePolicy(statement(service, actions, resource))
 }
 
-// allowWithin allows actions only on the items of a table whose partition keys start in one of these ways.
-func (f *function) allowWithin(table string, partitions []string, actions ...string) {
-	allowed := statement("dynamodb", actions, table)
-	patterns := lists.Convert(partitions, func(start string) string { return start + "*" })
-	allowed.AddCondition(new("ForAllValues:StringLike"), map[string][]string{"dynamodb:LeadingKeys": patterns})
-	f.AddToRolePolicy(allowed)
+// statementOf returns the statement of a grant on a table.
+func statementOf(grant functions.Grant, tableARN string) awsiam.PolicyStatement {
+	if grant.Index != table.Primary {
+		tableARN += "/index/" + string(grant.Index)
+	}
+	allowed := statement("dynamodb", grant.Actions, tableARN)
+	if grant.Within != nil {
+		patterns := lists.Convert(grant.Within, func(start string) string { return start + "*" })
+		allowed.AddCondition(new("ForAllValues:StringLike"), map[string][]string{"dynamodb:LeadingKeys": patterns})
+	}
+	return allowed
+}
+
+// useTable tells the function a table's name in a variable, if it has any grant there.
+func (f *function) useTable(variable string, used awsdynamodb.ITable, grants []functions.Grant) {
+	for _, grant := range grants {
+		f.setVariable(variable, *used.TableName())
+		f.AddToRolePolicy(statementOf(grant, *used.TableArn()))
+	}
 }
 
 func (f *function) publishTo(clicks awskinesis.Stream) {

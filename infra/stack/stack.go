@@ -63,17 +63,17 @@ func newHome(s site, second *standby) {
 	gateway := newGateway(s)
 	keys := newSecrets(s)
 	edges := newEdges(s, gateway, second, keys, clicks)
-	edge, baseURL := edges.addMain()
-	functions := newHomeFunctions(s, store, clicks, keys, baseURL)
-	orderHomeUpdate(s, functions, edge)
+	baseURL := edges.addMain()
+	all := newHomeFunctions(s, store, clicks, keys, baseURL)
+	orderWaves(all)
 	if s.Main.Name != "" {
-		checkDomainsFirst(s, functions)
+		checkDomainsFirst(s, all)
 	}
 	for _, domain := range s.Further {
-		orderFurtherDomain(functions, edges.addFurther(domain))
+		orderFurtherDomain(all, edges.addFurther(domain))
 	}
-	gateway.route(functions)
-	newMonitoring(s, gateway, functions, clicks, &store)
+	gateway.route(all)
+	newMonitoring(s, gateway, all, clicks, &store)
 
 	if second != nil {
 		second.connect(s, store, keys, baseURL)

@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hoplink/infra/assembly"
-	"hoplink/infra/bootstraps"
 	"hoplink/internal/app/deployment"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -116,7 +116,8 @@ func TestTheDefaultsSuitANewAccount(t *testing.T) {
 		}
 	}
 
-	for _, name := range bootstraps.Functions {
+	for _, row := range functions.All {
+		name := row.Name
 		function := a.Home.Function(name)
 		if function == nil {
 			t.Fatalf("SAM would not find %s", name)
@@ -129,7 +130,7 @@ func TestTheDefaultsSuitANewAccount(t *testing.T) {
 
 	wantIn(t, "the mapping", ofType(t, a, "Lambda::EventSourceMapping"), `"StartingPosition":"TRIM_HORIZON"`, `"ParallelizationFactor":1`)
 	retained := strings.Count(ofType(t, a, "Logs::LogGroup"), `"RetentionInDays":30`)
-	if retained != len(bootstraps.Functions) || len(a.Stacks) != 1 {
+	if retained != len(functions.All) || len(a.Stacks) != 1 {
 		t.Errorf("%d log groups have a retention, in %d stacks", retained, len(a.Stacks))
 	}
 	wantIn(t, "the next step", a.Home.Output("NextStep"), "admin init --stack Hop --region us-east-1")
@@ -278,10 +279,8 @@ func waitsFor(t *testing.T, s *assembly.Stack, id string) map[string]bool {
 	return earlier
 }
 
-func TestWhatReadsClicksIsUpdatedBeforeWhatWritesThem(t *testing.T) {
-	const edge = "Edge7038544F"
-	readers := []string{"manage", "create", "sweep", "deliver"}
-	for name, hasDomain := range map[string]bool{"default": false, "everything": true} {
+func TestWhatReadsClicksOrLinksIsUpdatedBeforeWhatWritesThem(t *testing.T) {
+	for _, name := range []string{"default", "everything"} {
 		a := synthesized(t, name)
 		wantAfter := func(s *assembly.Stack, id string, functions ...string) {
 			earlier := waitsFor(t, s, id)
@@ -294,13 +293,11 @@ func TestWhatReadsClicksIsUpdatedBeforeWhatWritesThem(t *testing.T) {
 		for _, s := range a.Stacks {
 			wantAfter(s, s.Function("redirect").ID, "aggregate")
 		}
-		wantAfter(a.Home, a.Home.Function("redirect").ID, readers...)
-		wantAfter(a.Home, a.Home.Function("gate").ID, append(readers, "aggregate")...)
-		wantAfter(a.Home, edge, "aggregate")
-		if hasDomain {
-			wantAfter(a.Home, a.Home.Function("aggregate").ID, readers...)
+		for _, visited := range []string{"redirect", "gate"} {
+			wantAfter(a.Home, a.Home.Function(visited).ID, "aggregate", "sweep", "deliver", "rescan")
+			wantAfter(a.Home, a.Home.Function("create").ID, visited)
+			wantAfter(a.Home, a.Home.Function("manage").ID, visited)
 		}
-		wantIn(t, name, compact(t, a.Home.Resources[edge].Properties), `{"HeaderName":"X-Hop-Edge-Mark","HeaderValue":"2"}`)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
 
 	"hoplink/internal/app/awsenv"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/settings"
 )
 
@@ -16,28 +17,31 @@ import (
 // the tables' names, in a secret that is replicated to their Region.
 type standby struct {
 	gateway   gateway
-	functions functions
+	functions siteFunctions
 }
 
 func (s site) homeSecretName() string { return s.StackName + "/" + s.Region + "/standby" }
 
 func newStandby(s site) *standby {
 	clicks := newStream(s)
-	second := &standby{
-		gateway:   newGateway(s),
-		functions: functions{"redirect": s.newRedirect(clicks), "aggregate": s.newAggregator(clicks)},
-	}
+	second := &standby{gateway: newGateway(s), functions: siteFunctions{}}
 
 	// The secret is read at start-up. The revision changes when its contents do, which replaces the running instances.
 	revision := append([]string{s.Main.Name, s.LinksTable, s.StatisticsTable}, s.OriginSecrets...)
-	for _, name := range []string{"redirect", "aggregate"} {
-		f := second.functions[name]
+	for _, row := range functions.All {
+		if !row.Has(functions.InStandby) {
+			continue
+		}
+		f := s.newFunction(row, clicks)
+		second.functions[row.Name] = f
 		f.readSecret(awsenv.HomeSecret, s.homeSecretName())
 		f.setVariable("HOP_HOME_REVISION", strings.Join(revision, ","))
+		if row.Statistics != nil {
+			f.setVariable(awsenv.StatisticsRegion, s.Region)
+		}
 	}
-	second.functions["aggregate"].setVariable(awsenv.StatisticsRegion, s.Region)
 
-	updateAfter(second.functions["redirect"], second.functions["aggregate"])
+	orderWaves(second.functions)
 	second.gateway.route(second.functions)
 	newMonitoring(s, second.gateway, second.functions, clicks, nil)
 	return second
@@ -53,21 +57,26 @@ func (second *standby) connect(home site, store storage, keys secrets, baseURL s
 		settings.Variable("base-url"): baseURL,
 	})
 
-	grant := func(name string, allowed awsiam.PolicyStatement) {
-		awsiam.NewCfnRolePolicy(home.stack, new(name+"StandbyAccess"), &awsiam.CfnRolePolicyProps{
-			RoleName:       second.functions[name].Role().RoleName(),
-			PolicyName:     new("tables"),
-			PolicyDocument: policyOf(allowed),
-		})
-	}
 	replica := home.stack.FormatArn(&cdk.ArnComponents{
 		Service:      new("dynamodb"),
 		Region:       &home.StandbyRegion,
 		Resource:     new("table"),
 		ResourceName: store.links.TableName(),
 	})
-	grant("redirect", statement("dynamodb", redirectActions, *replica))
-	grant("aggregate", statement("dynamodb", aggregateActions, *store.statistics.TableArn()))
+	for name, f := range second.functions {
+		policy := policyOf()
+		for _, grant := range f.row.Links {
+			policy.AddStatements(statementOf(grant, *replica))
+		}
+		for _, grant := range f.row.Statistics {
+			policy.AddStatements(statementOf(grant, *store.statistics.TableArn()))
+		}
+		awsiam.NewCfnRolePolicy(home.stack, new(name+"StandbyAccess"), &awsiam.CfnRolePolicyProps{
+			RoleName:       f.Role().RoleName(),
+			PolicyName:     new("tables"),
+			PolicyDocument: policy,
+		})
+	}
 }
 
 // newStandbySecret stores variables for the standby's functions, in a secret that is replicated to their Region.

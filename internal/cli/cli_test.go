@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -56,7 +57,7 @@ func newShell(t *testing.T, flags ...string) *shell {
 func (s *shell) hop(status int, line string, more ...string) (stdout, stderr hoptest.Response) {
 	s.t.Helper()
 	var out, errs strings.Builder
-	system := System{In: io.MultiReader(hookReader(s.whileAsked), strings.NewReader(s.input)), Out: &out, Err: &errs}
+	system := console.System{In: io.MultiReader(hookReader(s.whileAsked), strings.NewReader(s.input)), Out: &out, Err: &errs}
 	system.Getenv = func(name string) string { return s.env[name] }
 	if got := Run(s.t.Context(), append(strings.Fields(line), more...), system); got != status {
 		s.t.Fatalf("hop %s: exit status %d, want %d\n%s%s", line, got, status, &out, &errs)
@@ -134,7 +135,7 @@ func TestCommandsSayWhatVisitorsGet(t *testing.T) {
 }
 
 func TestAnExportToATerminalIsHarmless(t *testing.T) {
-	got := harmlessLines("a,\u202eb\r\nc\x1b\r\n")
+	got := console.HarmlessLines("a,\u202eb\r\nc\x1b\r\n")
 	want := `a,\u202eb` + "\n" + `c\u001b` + "\n"
 	if got != want {
 		t.Errorf("%q, want %q", got, want)

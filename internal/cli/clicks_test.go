@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
 )
@@ -86,7 +87,7 @@ func TestClicksFollowsTheFeedUntilItIsInterrupted(t *testing.T) {
 	output, printed := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
-		system := System{Out: printed, Err: io.Discard, Getenv: func(name string) string { return s.env[name] }}
+		system := console.System{Out: printed, Err: io.Discard, Getenv: func(name string) string { return s.env[name] }}
 		status <- Run(ctx, []string{"clicks", "--follow"}, system)
 		_ = printed.Close() // Closing a pipe cannot fail.
 	}()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"hoplink/internal/cli/console"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/web/visitor"
 )
@@ -113,5 +114,5 @@ func TestASecretOrAUsedUpLimitStopsALink(t *testing.T) {
 
 // anyStatus runs a command whose rows may fail.
 func (s *shell) anyStatus(args ...string) {
-	Run(s.t.Context(), args, System{Out: io.Discard, Err: io.Discard, Getenv: func(name string) string { return s.env[name] }})
+	Run(s.t.Context(), args, console.System{Out: io.Discard, Err: io.Discard, Getenv: func(name string) string { return s.env[name] }})
 }

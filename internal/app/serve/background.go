@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/store/sqlite"
 )
 
@@ -15,9 +16,6 @@ const (
 	publishEvery = 200 * time.Millisecond
 	// countEvery shows a click within three seconds, and lets each write of a link's statistics carry many.
 	countEvery = 2 * time.Second
-	// deliverEvery has a click at its webhook within five seconds.
-	deliverEvery = time.Second
-	sweepEvery   = time.Minute
 )
 
 // startWork runs what the stream's mapping and the schedules run on AWS.
@@ -32,28 +30,39 @@ func startWork(app *App, db *sqlite.Database, watching *metrics) (stop func()) {
 		app.Settle(context.WithoutCancel(ctx))
 		return nil
 	})
-	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, app.Aggregator.Handle) }
+	count := func(ctx context.Context) error { return db.Clicks.Deliver(ctx, app.Count) }
 	every(countEvery, "count clicks", watching.tracked("count", count))
-	deliver := watching.tracked("deliver", app.Deliverer.Run)
-	every(deliverEvery, "deliver clicks", func(ctx context.Context) error {
-		// A run lasts as long as its slowest receiver, so the next does not wait for it.
-		group.Go(func() { logFailure(ctx, "deliver clicks", deliver(ctx)) })
-		return nil
-	})
-	every(sweepEvery, "sweep", watching.tracked("sweep", func(ctx context.Context) error {
-		inTime, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for links that have expired.
-		defer cancel()
-		return errors.Join(app.Sweeper.Run(inTime), db.RemoveExpired(ctx, time.Now()), db.ScrubIfDue(ctx, time.Now()))
-	}))
-	every(sweepEvery, "rescan", watching.tracked("rescan", func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, sweepEvery) // A long walk must make way for new rechecks.
-		defer cancel()
-		return app.Scanner.Run(ctx)
-	}))
+	for _, function := range functions.All {
+		if function.EveryInServe == 0 {
+			continue
+		}
+		run := watching.tracked(function.Name, func(ctx context.Context) error { return runOnce(ctx, app, db, function) })
+		every(function.EveryInServe, function.Name, func(ctx context.Context) error {
+			if !function.Has(functions.Overlaps) {
+				return run(ctx)
+			}
+			group.Go(func() { logFailure(ctx, function.Name, run(ctx)) })
+			return nil
+		})
+	}
+
 	return func() {
 		cancel()
 		group.Wait()
 	}
+}
+
+func runOnce(ctx context.Context, app *App, db *sqlite.Database, function functions.Function) error {
+	if function.Has(functions.Overlaps) {
+		return app.Run(ctx, function.Name)
+	}
+	inTime, cancel := context.WithTimeout(ctx, function.EveryInServe) // A long walk must make way for the work that is due.
+	defer cancel()
+	err := app.Run(inTime, function.Name)
+	if function.Name == functions.Sweep { // DynamoDB does these by itself.
+		err = errors.Join(err, db.RemoveExpired(ctx, time.Now()), db.ScrubIfDue(ctx, time.Now()))
+	}
+	return err
 }
 
 // repeat runs work now, and then once in each period, until the context ends.

@@ -11,6 +11,7 @@ import (
 
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
@@ -43,9 +44,9 @@ func clicksOf(t *testing.T, db *sqlite.Database, linkID string) int64 {
 
 // sweepAroundCounting lets the sweep go first, as it may at a start.
 func sweepAroundCounting(t *testing.T, app *serve.App, db *sqlite.Database) {
-	must(t, app.Sweeper.Run(t.Context()))
-	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
-	must(t, app.Sweeper.Run(t.Context()))
+	must(t, app.Run(t.Context(), functions.Sweep))
+	must(t, db.Clicks.Deliver(t.Context(), app.Count))
+	must(t, app.Run(t.Context(), functions.Sweep))
 }
 
 func TestABackupCountsTheClicksThatWereInTheStream(t *testing.T) {
@@ -59,15 +60,15 @@ func TestABackupCountsTheClicksThatWereInTheStream(t *testing.T) {
 		{Producer: 1, First: 2, Clicks: slices.Repeat([]click.Click{seen}, clicks-1)},
 	} {
 		data, _ := record.Encode()
-		must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+		must(t, db.Clicks.Deliver(t.Context(), app.Count))
 		must(t, db.Clicks.Publish(t.Context(), "", data))
 	}
 	must(t, sqlite.Copy(dir, backup))
-	must(t, db.Clicks.Deliver(t.Context(), app.Aggregator.Handle))
+	must(t, db.Clicks.Deliver(t.Context(), app.Count))
 
 	restoredApp, restored := openApp(t, backup)
 	atStart := clicksOf(t, restored, "LINK")
-	must(t, restored.Clicks.Deliver(t.Context(), restoredApp.Aggregator.Handle))
+	must(t, restored.Clicks.Deliver(t.Context(), restoredApp.Count))
 	if shown, caughtUp := clicksOf(t, db, "LINK"), clicksOf(t, restored, "LINK"); shown != clicks || atStart != 1 || caughtUp != clicks {
 		t.Errorf("the server shows %d clicks, and its backup %d and then %d", shown, atStart, caughtUp)
 	}

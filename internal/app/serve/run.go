@@ -13,10 +13,12 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
+	"hoplink/internal/service"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/visitor"
@@ -154,7 +156,7 @@ func shutDown(server *http.Server, stopWork func(), app *App, db *sqlite.Databas
 	if err := app.Close(clicksOver); err != nil {
 		return err
 	}
-	if err := db.Clicks.Deliver(clicksOver, app.Aggregator.Handle); err != nil {
+	if err := db.Clicks.Deliver(clicksOver, app.Count); err != nil {
 		return fmt.Errorf("some clicks are stored but not yet counted, and Hop takes them up at its next start: %w", err)
 	}
 	return nil
@@ -185,18 +187,17 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		return nil, "", err
 	}
 
-	app = NewApp(Parts{
-		Links:         db.Links,
+	services := service.New(service.Parts{
+		Table:         db.Links,
 		Statistics:    db.Statistics,
-		Clicks:        db.Clicks,
-		VisitorKey:    visitorKey,
-		ReputationKey: options.ReputationKey,
-		ClientSecret:  options.ClientSecret,
+		ReputationKey: service.FixedSecret(options.ReputationKey),
+		ClientSecret:  service.FixedSecret(options.ClientSecret),
 		Settings:      options.Settings,
 		Now:           time.Now,
-		Pace:          sqlitePace,
 	})
-	app.Sweeper.FirstArrival = db.Clicks.FirstArrival
+	app = NewApp(functions.Parts{
+		Set: services, Clicks: db.Clicks, VisitorKey: visitorKey, Pace: sqlitePace, FirstArrival: db.Clicks.FirstArrival,
+	})
 
 	firstKey, err = app.Accounts.Keys.First(ctx, options.AdminKey)
 	if errors.Is(err, account.ErrInitialised) {

@@ -67,7 +67,7 @@ func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {
 			sequence.Add(sequence, new(big.Int).Lsh(big.NewInt(1+random.Int64N(1000)), 80))
 			batch.Records = append(batch.Records, stream.Record{Sequence: stream.Sequence(sequence.String()), Data: data})
 		}
-		storetest.Must(t, h.App.Aggregator.Handle(t.Context(), batch))
+		storetest.Must(t, h.App.Count(t.Context(), batch))
 		h.Clock.Advance(time.Hour)
 		h.Sweep()
 		items, _, err := h.Backend.Statistics.Scan(t.Context(), table.Key{}, 100_000)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
@@ -98,7 +99,7 @@ func TestTheSweepStopsBeforeItsDeadlineAndCarriesOn(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 	defer cancel()
 	log := captureLog(t)
-	must(t, h.App.Sweeper.Run(ctx))
+	must(t, h.App.Run(ctx, functions.Sweep))
 	hoptest.Text(t, log.String()).WantText("sweep is behind").WantNo(`"Sweeps"`)
 	equal(t, "links after a run with no time", len(list(h.Client, "limit=100").Links), 100)
 
@@ -109,7 +110,7 @@ func TestTheSweepStopsBeforeItsDeadlineAndCarriesOn(t *testing.T) {
 		}
 		return call()
 	})
-	if err := h.App.Sweeper.Run(t.Context()); err == nil {
+	if err := h.App.Run(t.Context(), functions.Sweep); err == nil {
 		t.Error("a failing table went unreported")
 	}
 	links.Intercept(nil)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/testkit/hoptest"
 )
@@ -103,12 +104,12 @@ func TestALinkMadeDuringAnOutageIsCheckedByTheNextRescan(t *testing.T) {
 		g.set("phish", trouble)
 		h.Create(`{"url":"example.net/phish","alias":"sneaked"}`)
 		h.Clock.Advance(16 * time.Minute)
-		err := h.App.Scanner.Run(t.Context())
+		err := h.App.Run(t.Context(), functions.Rescan)
 		if err == nil || !strings.Contains(log.String(), `"RescanBehind":1`) {
 			t.Errorf("%s: a rescan that cannot check gave %v and logged %s", trouble, err, log)
 		}
 		g.set("phish", "")
-		must(t, h.App.Scanner.Run(t.Context()))
+		must(t, h.App.Run(t.Context(), functions.Rescan))
 		h.Visit("/sneaked").Want(410)
 		h.Do("GET /links/sneaked/history", "").WantText("(rescan)", "social engineering")
 	}
@@ -135,7 +136,7 @@ func TestRescanChecksEachLinkWeeklyWithinItsBudget(t *testing.T) {
 		g.set(run.word, "")
 		log.Reset()
 		h.Clock.Advance(run.after)
-		must(t, h.Another().App.Scanner.Run(t.Context()))
+		must(t, h.Another().App.Run(t.Context(), functions.Rescan))
 		equal(t, h.Clock.Now().String(), len(g.set("", "")), run.lookups)
 		hoptest.Text(t, log.String()).WantText(fmt.Sprint(`"RescanBehind":`, run.behind))
 	}

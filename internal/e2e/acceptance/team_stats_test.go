@@ -220,7 +220,7 @@ func clickOnShard(h *hoptest.Hop, shard, code string) {
 	h.App.Settle(h.T.Context())
 	must(h.T, h.Backend.Deliver(h.T.Context(), func(ctx context.Context, batch stream.Batch) error {
 		batch.Shard = shard
-		return h.App.Aggregator.Handle(ctx, batch)
+		return h.App.Count(ctx, batch)
 	}))
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hoplink/internal/analytics/webhook"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
@@ -61,7 +62,7 @@ func TestAReceiverThatFailsHangsRedirectsAndComesBackGetsEveryClickInOrder(t *te
 		drop := hang(shaky)
 		sweepInAnHour(h)
 		var run sync.WaitGroup
-		run.Go(func() { equal(t, "the run that hangs", h.App.Deliverer.Run(t.Context()), nil) })
+		run.Go(func() { equal(t, "the run that hangs", h.App.Run(t.Context(), functions.Deliver), nil) })
 		hoptest.Eventually(t, time.Minute, "the attempt that hangs", func() bool { return len(shaky.Attempts()) >= 4 })
 		sent = visitNumbered(h, "news", 120, sent)
 		h.Another().Deliver()
@@ -92,7 +93,7 @@ func TestADeliveryThatDiesIsRepeatedOnceItsLeaseIsOver(t *testing.T) {
 	receiver := h.NewReceiver()
 	visitNumbered(h, "news", 2, nil)
 	receiver.Misbehave(func(http.ResponseWriter, *http.Request) { links.Intercept(down) })
-	if err := h.App.Deliverer.Run(t.Context()); !errors.Is(err, errOutage) {
+	if err := h.App.Run(t.Context(), functions.Deliver); !errors.Is(err, errOutage) {
 		t.Fatalf("the run gave %v", err)
 	}
 	links.Intercept(nil)
@@ -167,7 +168,7 @@ func TestAPauseOrASendThatOutlastsTheLogIsReported(t *testing.T) {
 	visitNumbered(h, "news", 1, nil)
 	receiver.Misbehave(func(http.ResponseWriter, *http.Request) {
 		h.Clock.Advance(49 * time.Hour)
-		equal(t, "the run that takes over", h.Another().App.Deliverer.Run(t.Context()), nil)
+		equal(t, "the run that takes over", h.Another().App.Run(t.Context(), functions.Deliver), nil)
 	})
 	h.Deliver()
 

@@ -76,7 +76,7 @@ func BenchmarkAYearOfStatistics(b *testing.B) {
 	busy, err := linkstore.New(h.Backend.Links).Get(b.Context(), link.Name{Code: h.Create(`{"url":"example.org"}`).Code})
 	must(b, err)
 	for day := range 365 {
-		must(b, h.App.Aggregator.Handle(b.Context(), f.batch(10_000, func() click.Click {
+		must(b, h.App.Count(b.Context(), f.batch(10_000, func() click.Click {
 			return click.Click{
 				Mark: click.Mark{LinkID: busy.ID},
 				At:   h.Clock.Now().AddDate(0, 0, -day).Add(rand.N(24 * time.Hour)), UserAgent: agents[rand.N(3)],

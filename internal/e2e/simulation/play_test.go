@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/stream"
@@ -134,12 +135,12 @@ func (w *world) act() {
 func (w *world) changeWeather() { w.FaultRate = simulator.Pick(w.World, 0.01, 0.03, 0.03, 0.1, 0.3) }
 
 func (w *world) sweep() {
-	w.Work(func(ctx context.Context, app *serve.App) error { return app.Sweeper.Run(ctx) })
+	w.Work(func(ctx context.Context, app *serve.App) error { return app.Run(ctx, functions.Sweep) })
 	w.Sleep(w.Under(4 * time.Second))
 }
 
 func (w *world) deliver() {
-	w.Work(func(ctx context.Context, app *serve.App) error { return app.Deliverer.Run(ctx) })
+	w.Work(func(ctx context.Context, app *serve.App) error { return app.Run(ctx, functions.Deliver) })
 }
 
 // countSome cuts a batch anywhere, and sometimes begins it among the records that were acknowledged.
@@ -156,7 +157,7 @@ func (w *world) countSome(shard int) {
 	batch := stream.Batch{Shard: fmt.Sprint("shard", shard), Records: records[from:to]}
 	clicks := w.clicksIn(batch.Records)
 	w.offered.add(clicks)
-	if w.Work(func(ctx context.Context, app *serve.App) error { return app.Aggregator.Handle(ctx, batch) }) {
+	if w.Work(func(ctx context.Context, app *serve.App) error { return app.Count(ctx, batch) }) {
 		w.counted[shard] = to
 		w.acknowledged.add(clicks)
 	}

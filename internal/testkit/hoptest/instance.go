@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/base/settings"
+	"hoplink/internal/service"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -31,7 +33,7 @@ type Hop struct {
 	Backend storetest.Backend
 	Clock   *Clock
 
-	parts serve.Parts
+	parts service.Parts
 }
 
 // New starts Hop on SQLite with settings as flags, such as "--grace-days=1". The time is 2031-01-01T00:00:00Z.
@@ -51,13 +53,11 @@ func Reopen(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 	storetest.Must(t, set.Parse(append([]string{"--base-url", BaseURL}, flags...)))
 	h := &Hop{Client: Client{T: t, Base: chosen.BaseURL, Key: AdminKey}, Backend: backend, Clock: &Clock{}}
 	h.Clock.Set("2031-01-01T00:00:00Z")
-	h.parts = serve.Parts{
-		Links:         backend.Links,
+	h.parts = service.Parts{
+		Table:         backend.Links,
 		Statistics:    backend.Statistics,
-		Clicks:        backend.Clicks,
-		VisitorKey:    []byte("visitor key"),
-		ReputationKey: "the-reputation-key",
-		ClientSecret:  ClientSecret,
+		ReputationKey: service.FixedSecret("the-reputation-key"),
+		ClientSecret:  service.FixedSecret(ClientSecret),
 		Settings:      *chosen,
 		Now:           h.Clock.Now,
 	}
@@ -67,7 +67,7 @@ func Reopen(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 // Another starts a second instance on the same data and clock.
 func (h *Hop) Another() *Hop {
 	other := *h
-	other.App = serve.NewApp(h.parts)
+	other.App = serve.NewApp(functions.Parts{Set: service.New(h.parts), Clicks: h.Backend.Clicks, VisitorKey: []byte("visitor key")})
 	other.Transport = HandlerTransport{other.App}
 	return &other
 }
@@ -76,19 +76,19 @@ func (h *Hop) Another() *Hop {
 func (h *Hop) Count() {
 	h.T.Helper()
 	h.App.Settle(h.T.Context())
-	storetest.Must(h.T, h.Backend.Deliver(h.T.Context(), h.App.Aggregator.Handle))
+	storetest.Must(h.T, h.Backend.Deliver(h.T.Context(), h.App.Count))
 }
 
 // Sweep runs the sweep once.
 func (h *Hop) Sweep() {
 	h.T.Helper()
-	storetest.Must(h.T, h.App.Sweeper.Run(h.T.Context()))
+	storetest.Must(h.T, h.App.Run(h.T.Context(), functions.Sweep))
 }
 
 // Deliver sends what waits for webhooks.
 func (h *Hop) Deliver() {
 	h.T.Helper()
-	storetest.Must(h.T, h.App.Deliverer.Run(h.T.Context()))
+	storetest.Must(h.T, h.App.Run(h.T.Context(), functions.Deliver))
 }
 
 // Restarted returns Hop on the same data and at the same time, with other settings.

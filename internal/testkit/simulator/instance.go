@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/app/functions"
 	"hoplink/internal/app/serve"
+	"hoplink/internal/service"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 )
@@ -39,16 +41,12 @@ func (w *World) newInstance() *Instance {
 	if w.instances%2 == 0 {
 		pace = aggregate.Pace{Writers: 1, LedgersPerWrite: 3}
 	}
-	started.app = serve.NewApp(serve.Parts{
-		Links:      tablePort{w.links, started},
-		Statistics: tablePort{w.statistics, started},
-		Clicks:     streamPort{started},
-		VisitorKey: []byte("visitor key"),
-		Settings:   w.settings,
-		Now:        time.Now,
-		Pace:       pace,
+	services := service.New(service.Parts{
+		Table: tablePort{w.links, started}, Statistics: tablePort{w.statistics, started}, Settings: w.settings, Now: time.Now,
 	})
-	started.app.Deliverer.SendThrough(receiverPort{started})
+	started.app = serve.NewApp(functions.Parts{
+		Set: services, Clicks: streamPort{started}, VisitorKey: []byte("visitor key"), Pace: pace, Receivers: receiverPort{started},
+	})
 	return started
 }
 

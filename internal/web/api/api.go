@@ -8,22 +8,18 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"hoplink/internal/account"
-	"hoplink/internal/analytics/report"
-	"hoplink/internal/analytics/webhook"
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/service/moderation"
-	"hoplink/internal/service/shortener"
-	"hoplink/internal/service/siteadmin"
+	"hoplink/internal/service"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/auth"
 	"hoplink/internal/web/qr"
+	"hoplink/internal/web/visitor"
 )
 
 // operation is one route of the API. The service behind it decides who may call it.
@@ -82,31 +78,16 @@ type none struct{}
 // errAnswered is returned by a handler that has written the response itself.
 var errAnswered = errors.New("answered")
 
-// Services are what the operations of Manage call.
-type Services struct {
-	Auth       *auth.Authenticator
-	Accounts   *account.Directory
-	Links      *shortener.Services
-	Reports    *report.Service
-	Webhooks   *webhook.Service
-	Domains    *siteadmin.Service
-	Moderation *moderation.Service
-	// Table is the links table, which the health check reads and writes.
-	Table   table.Table
-	BaseURL string
-	// CORSOrigins are the sites whose scripts may call the API.
-	CORSOrigins []string
-	Now         func() time.Time
-}
-
 // Create returns the handler of the operations that create links.
-func Create(authenticator *auth.Authenticator, links *shortener.Services, corsOrigins []string) http.Handler {
-	return crossOrigin(corsOrigins, newMux(authenticator, createOperations(links), replies{}))
+func Create(s *service.Set) http.Handler {
+	mux := newMux(auth.New(s), createOperations(s.Links.Creator), replies{})
+	return visitor.MainOnly(s.Sites.Domains, crossOrigin(s.Settings.CORSOrigins, mux))
 }
 
 // Manage returns the handler of all other operations. It also answers the requests that are for no operation.
-func Manage(s Services) http.Handler {
-	mux := newMux(s.Auth, manageOperations(s), replies{Table: s.Table, Now: s.Now, Life: replyLife})
+func Manage(s *service.Set) http.Handler {
+	mux := newMux(auth.New(s), manageOperations(s), replies{Table: s.Table, Now: s.Now, Life: replyLife})
+
 	allowed := map[string][]string{}
 	for _, op := range allOperations(s) {
 		method, path, _ := strings.Cut(op.route, " ")
@@ -119,14 +100,14 @@ func Manage(s Services) http.Handler {
 			problem.Write(w, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s.", path, list))
 		})
 	}
-	return crossOrigin(s.CORSOrigins, mux)
+	return crossOrigin(s.Settings.CORSOrigins, mux)
 }
 
-func manageOperations(s Services) []operation {
+func manageOperations(s *service.Set) []operation {
 	return slices.Concat(
 		linkOperations(s.Links),
 		qrOperations(qr.Press{Links: s.Links.Reader, Domains: s.Domains, Now: s.Now}),
-		undoOperations(s.Links),
+		undoOperations(s.Links.Remover),
 		reportOperations(s.Reports),
 		webhookOperations(s.Webhooks),
 		domainOperations(s.Domains, s.Accounts),
@@ -138,8 +119,8 @@ func manageOperations(s Services) []operation {
 	)
 }
 
-func allOperations(s Services) []operation {
-	return slices.Concat(createOperations(s.Links), manageOperations(s))
+func allOperations(s *service.Set) []operation {
+	return slices.Concat(createOperations(s.Links.Creator), manageOperations(s))
 }
 
 func newMux(authenticator *auth.Authenticator, operations []operation, kept replies) *http.ServeMux {

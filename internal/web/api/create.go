@@ -16,7 +16,7 @@ import (
 )
 
 // createOperations keep a receipt in the same write as each link, which no crash can part from it.
-func createOperations(links *shortener.Services) []operation {
+func createOperations(links *shortener.Creator) []operation {
 	operations := []operation{{
 		route:   "POST /links",
 		id:      "createLink",
@@ -26,7 +26,7 @@ func createOperations(links *shortener.Services) []operation {
 		handler: takes(func(c *callWith[contract.Defaults], request contract.NewLink) (contract.Link, error) {
 			request.UseDomain(c.query.Domain)
 			request.UseTeam(c.query.Team)
-			created, err := links.Creator.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey.Name))
+			created, err := links.Create(c.Context(), c.caller, request, c.Header.Get(idempotencyKey.Name))
 			if err != nil {
 				return contract.Link{}, err
 			}
@@ -40,14 +40,14 @@ func createOperations(links *shortener.Services) []operation {
 		summary: "Create up to 100 links, each with its own result.",
 		headers: []contract.Parameter{idempotencyKey},
 		status:  http.StatusOK,
-		handler: takesBatch(links.Creator.Batch),
+		handler: takesBatch(links.Batch),
 	}, {
 		route:   "POST /api/import",
 		id:      "importLinks",
 		summary: "Import up to 100 links with their codes, dates and click totals. For admins.",
 		headers: []contract.Parameter{idempotencyKey},
 		status:  http.StatusOK,
-		handler: takesBatch(links.Creator.Import),
+		handler: takesBatch(links.Import),
 	}, {
 		route:   "POST /api/shorten",
 		id:      "shorten",
@@ -58,7 +58,7 @@ func createOperations(links *shortener.Services) []operation {
 			wanted := contract.NewLink{LinkFields: contract.LinkFields{URL: contract.Some(request.LongURL)}}
 			wanted.Domain = cmp.Or(request.Domain, c.query.Domain)
 			wanted.Team = c.query.Team
-			created, err := links.Creator.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey.Name))
+			created, err := links.Shorten(c.Context(), c.caller, wanted, c.Header.Get(idempotencyKey.Name))
 			if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Field == "url" {
 				err = refusal.At("long_url")
 			}

@@ -14,9 +14,10 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/service"
 )
 
-func serviceOperations(s Services) []operation {
+func serviceOperations(s *service.Set) []operation {
 	health := &probe{table: s.Table, now: s.Now}
 	// The document is built only once, because it is large and anyone may ask for it.
 	document := sync.OnceValues(func() ([]byte, error) { return describe(s).MarshalJSON() })
@@ -44,7 +45,7 @@ func serviceOperations(s Services) []operation {
 	}}
 }
 
-func describe(s Services) *huma.OpenAPI {
+func describe(s *service.Set) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	document := &huma.OpenAPI{
 		OpenAPI: "3.1.0",
@@ -55,7 +56,7 @@ func describe(s Services) *huma.OpenAPI {
 			Description: "Creates and manages short links. Visitors open them with GET /{code}, which needs no key. " +
 				"In the paths of this API, ~ stands for a slash in a code.",
 		},
-		Servers: []*huma.Server{{URL: s.BaseURL}},
+		Servers: []*huma.Server{{URL: s.Settings.BaseURL}},
 		Components: &huma.Components{
 			Schemas:         schemas,
 			SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},

@@ -8,7 +8,7 @@ import (
 	"hoplink/internal/service/shortener"
 )
 
-func undoOperations(links *shortener.Services) []operation {
+func undoOperations(links *shortener.Remover) []operation {
 	return []operation{{
 		route:   "DELETE /links/{code}",
 		id:      "deleteLink",
@@ -18,11 +18,11 @@ func undoOperations(links *shortener.Services) []operation {
 		handler: does(func(c *callWith[contract.DeleteQuery]) error {
 			switch erase := c.query.Erase; {
 			case erase.Value == "true":
-				return links.Remover.Erase(c.Context(), c.caller, c.linkName(), c.query.ID, c.Header.Get(ifMatch.Name))
+				return links.Erase(c.Context(), c.caller, c.linkName(), c.query.ID, c.Header.Get(ifMatch.Name))
 			case erase.Value != "false" && erase.Present:
 				return problem.Invalid("erase", "invalid_erase", `"erase" is true or false, not %s.`, problem.Quote(erase.Value))
 			}
-			return links.Remover.Delete(c.Context(), c.caller, c.linkName(), c.Header.Get(ifMatch.Name))
+			return links.Delete(c.Context(), c.caller, c.linkName(), c.Header.Get(ifMatch.Name))
 		}),
 	}, {
 		route:   "POST /links/{code}/restore",
@@ -30,7 +30,7 @@ func undoOperations(links *shortener.Services) []operation {
 		summary: "Bring a deleted link back, with its settings, history and statistics.",
 		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.WhichLink]) (contract.Link, error) {
-			return c.withETag(links.Remover.Restore(c.Context(), c.caller, c.linkName(), c.query.ID))
+			return c.withETag(links.Restore(c.Context(), c.caller, c.linkName(), c.query.ID))
 		}),
 	}, {
 		route:   "GET /api/deleted",
@@ -39,7 +39,7 @@ func undoOperations(links *shortener.Services) []operation {
 		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.DeletedQuery]) (contract.DeletedLinks, error) {
 			query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: c.query.Team, Domain: c.query.Domain}, Cursor: c.query.Cursor}
-			return links.Remover.ListDeleted(c.Context(), c.caller, query)
+			return links.ListDeleted(c.Context(), c.caller, query)
 		}),
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
+	"hoplink/internal/service"
 	"hoplink/internal/web/visitor"
 )
 
@@ -20,12 +21,13 @@ type Authenticator struct {
 	now      func() time.Time
 }
 
-// New returns the authenticator of the Hop that has these domains.
-func New(accounts *account.Directory, domains link.Domains, now func() time.Time) *Authenticator {
+// New returns the authenticator. It keeps nothing of its own, so each front can have one.
+func New(s *service.Set) *Authenticator {
+	domains := s.Sites.Domains
 	forms := http.NewCrossOriginProtection()
 	// Behind CloudFront the Host is the gateway's, so an old browser's Origin would not match it.
 	_ = forms.AddTrustedOrigin(domains.Main().BaseURL) // The setting is checked to be an origin.
-	return &Authenticator{accounts: accounts, domains: domains, forms: forms, now: now}
+	return &Authenticator{accounts: s.Accounts, domains: domains, forms: forms, now: s.Now}
 }
 
 // ByHeader returns the caller whose key is in the Authorization header, or the anonymous one if there is no header.

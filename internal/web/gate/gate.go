@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/account/sso"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
@@ -18,6 +19,7 @@ import (
 	"hoplink/internal/link/ban"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/link/site"
+	"hoplink/internal/service"
 	"hoplink/internal/service/moderation"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
@@ -42,23 +44,18 @@ var Partitions = []string{
 	ratelimit.Partition, once.Partition, linkstore.UsesPartition, moderation.ReportsPartition,
 }
 
-// Services are what the gate needs.
-type Services struct {
+// Handler serves /open.
+type Handler struct {
+	http.Handler
 	Auth       *auth.Authenticator
 	Moderation *moderation.Service
 	Bans       *ban.Cache
 	Limiter    *ratelimit.Limiter
-	Table      table.Table
 	Sites      *site.Store
 	// ProviderPath is where a sign-in at the provider begins. It is empty if there is none.
 	ProviderPath string
 	Now          func() time.Time
-}
 
-// Handler serves /open.
-type Handler struct {
-	http.Handler
-	Services
 	store  *linkstore.Store
 	clicks *click.Producer
 	key    click.VisitorKey
@@ -68,14 +65,17 @@ type Handler struct {
 }
 
 // New returns the handler. Its owner must call Settle between responses.
-func New(s Services, clicks stream.Publisher, key click.VisitorKey) *Handler {
+func New(s *service.Set, clicks stream.Publisher, key click.VisitorKey) *Handler {
 	h := &Handler{
-		Services: s,
-		store:    linkstore.New(s.Table),
-		clicks:   click.NewProducer(clicks, s.Now),
-		key:      key,
-		passes:   once.Ledger[string]{Table: s.Table, Now: s.Now, Life: passLife},
-		reports:  once.Ledger[struct{}]{Table: s.Table, Now: s.Now, Life: reportLife},
+		Auth: auth.New(s), Moderation: s.Moderation, Bans: s.Bans, Limiter: s.Limiter, Sites: s.Sites, Now: s.Now,
+		store:   linkstore.New(s.Table),
+		clicks:  click.NewProducer(clicks, s.Now),
+		key:     key,
+		passes:  once.Ledger[string]{Table: s.Table, Now: s.Now, Life: passLife},
+		reports: once.Ledger[struct{}]{Table: s.Table, Now: s.Now, Life: reportLife},
+	}
+	if s.Provider != nil {
+		h.ProviderPath = sso.StartPath
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /open/{code}", h.withLink((*visit).open))

@@ -17,6 +17,7 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/service"
 	"hoplink/internal/service/shortener"
 	"hoplink/internal/service/siteadmin"
 	"hoplink/internal/web/auth"
@@ -41,8 +42,8 @@ type handler struct {
 }
 
 // New returns the handler of /yourls-api.php.
-func New(authenticator *auth.Authenticator, links *shortener.Services, domains link.Domains, defaults *siteadmin.Service) http.Handler {
-	return handler{auth: authenticator, links: links, domains: domains, defaults: defaults}
+func New(s *service.Set) http.Handler {
+	return handler{auth: auth.New(s), links: s.Links, domains: s.Sites.Domains, defaults: s.Domains}
 }
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

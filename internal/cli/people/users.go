@@ -1,0 +1,133 @@
+package people
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hoplink/internal/base/lists"
+	"hoplink/internal/cli/console"
+	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
+)
+
+const userHeading = "NAME TEAM ROLE LINKS/MINUTE MAX-LINKS TEAMS"
+
+func userRow(user contract.User) []string {
+	role := "user"
+	if user.Admin {
+		role = "admin"
+	}
+	if user.Suspended {
+		role += ", suspended"
+	}
+	if !user.InvitedUntil.IsZero() {
+		role += ", invited"
+	}
+	teams := lists.Convert(user.Teams, func(member contract.Membership) string { return member.Team + " (" + member.Role + ")" })
+	team := cmp.Or(user.Team, "-")
+	return []string{user.Name, team, role, limitText(user.LinksPerMinute), limitText(user.MaxLinks), strings.Join(teams, ", ")}
+}
+
+func limitText(limit int) string {
+	if limit == 0 {
+		return "default"
+	}
+	return strconv.Itoa(limit)
+}
+
+func (c *commands) users() *cobra.Command {
+	var fields contract.UserFields
+	var isSure bool
+	show := func(user contract.User, err error) error {
+		if err != nil {
+			return err
+		}
+		return console.Listing(c.Console, user, []contract.User{user}, "", userHeading, userRow)
+	}
+	create := console.Command("create NAME", "Create a user; let them in with hop users invite NAME", func(ctx context.Context, args []string) error {
+		return show(c.Hop().CreateUser(ctx, contract.NewUser{Name: args[0], UserFields: fields}))
+	})
+	edit := console.Command("edit NAME", "Change or suspend a user", func(ctx context.Context, args []string) error {
+		if fields.Suspended.Value {
+			if err := c.warnOfKeys(ctx, args[0], "Suspend", isSure); err != nil {
+				return err
+			}
+		}
+		return show(c.Hop().EditUser(ctx, args[0], fields))
+	})
+	for _, subcommand := range []*cobra.Command{create, edit} {
+		flags := subcommand.Flags()
+		flags.StringVar(&fields.Team, "team", "", "their default `team`, which is created if it is new; they leave the one before")
+		flags.StringVar(&fields.Role, "role", "", "their `role` in that team: viewer, editor or owner; at first editor")
+		fieldtext.SwitchFlag(flags, &fields.Admin, "admin", "make them an admin")
+		fieldtext.SwitchFlag(flags, &fields.Suspended, "suspended", "suspend them, which stops their keys; --suspended=false resumes them")
+		fieldtext.NumberFlag(flags, &fields.LinksPerMinute, "links-per-minute", "their own `rate`; 0 for the default")
+		fieldtext.NumberFlag(flags, &fields.MaxLinks, "max-links", "their own `quota`; 0 for the default")
+	}
+	unlink := console.Command("unlink NAME", "Let another account at the provider sign in as a user", func(ctx context.Context, args []string) error {
+		_, err := c.Hop().EditUser(ctx, args[0], contract.UserFields{Linked: contract.Some(false)})
+		return c.SayDone(err, "The user is linked to no account. The next one with this verified address becomes the user.")
+	})
+	remove := console.Command("delete NAME", "Delete a user and their keys; the team's links stay", func(ctx context.Context, args []string) error {
+		if err := c.warnOfKeys(ctx, args[0], "Delete", isSure); err != nil {
+			return err
+		}
+		return c.SayDone(c.Hop().DeleteUser(ctx, args[0]), "Deleted "+args[0]+".")
+	})
+	for _, subcommand := range []*cobra.Command{edit, remove} {
+		subcommand.Flags().BoolVarP(&isSure, "yes", "y", false, "do not ask before keys are stopped")
+	}
+	invite := console.Command("invite NAME", "Print an address that signs a user in and gives them a key, once", c.invite)
+	uninvite := console.Command("uninvite NAME", "End a user's open invitation", func(ctx context.Context, args []string) error {
+		return c.SayDone(c.Hop().CancelInvitation(ctx, args[0]), args[0]+" has no open invitation now.")
+	})
+	return console.WithList("users", "List, create, invite, change and delete users (admins)", c.listUsers,
+		create, invite, uninvite, edit, unlink, remove)
+}
+
+// warnOfKeys lists the keys that are about to stop. It asks only on a terminal, so that scripts go on as they did.
+func (c *commands) warnOfKeys(ctx context.Context, user, verb string, isSure bool) error {
+	found, err := c.Hop().ListKeys(ctx, user)
+	working := slices.DeleteFunc(found.Keys, func(key contract.Key) bool { return key.State == contract.KeyExpired })
+	if err != nil || len(working) == 0 {
+		return err
+	}
+	c.Warn("These keys of %s will stop:", user)
+	c.TableAside(append([][]string{strings.Fields(keyHeading)}, lists.Convert(working, keyRow)...)...)
+	if isSure || !c.CanAsk() {
+		return nil
+	}
+	return c.Confirm(ctx, verb+" "+user+"?")
+}
+
+func (c *commands) invite(ctx context.Context, args []string) error {
+	invitation, err := c.Hop().InviteUser(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	return console.Output(c.Console, invitation, func() {
+		c.Print("%s", invitation.URL)
+		c.Warn("Send this to %s. It works once, until %s.", args[0], fieldtext.Moment(invitation.ExpiresAt))
+		if !invitation.KeyExpiresAt.IsZero() {
+			c.Warn("Their key will expire with yours, at %s.", fieldtext.Moment(invitation.KeyExpiresAt))
+		}
+	})
+}
+
+func (c *commands) listUsers(ctx context.Context, _ []string) error {
+	var found contract.Users
+	err := console.EachPage(func(at contract.Paged) (string, error) {
+		page, err := c.Hop().ListUsers(ctx, at)
+		found.Users = append(found.Users, page.Users...)
+		return page.Next, err
+	})
+	if err != nil {
+		return err
+	}
+	return console.Listing(c.Console, found, found.Users, "No users.", userHeading, userRow)
+}

@@ -1,0 +1,243 @@
+package figures
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"hoplink/internal/account"
+	"hoplink/internal/analytics/click"
+	"hoplink/internal/analytics/report"
+	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
+	"hoplink/internal/base/problem"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/web/dashboard/ui"
+	"hoplink/internal/web/statscsv"
+)
+
+// linksListed is how many links a page lists. A download has them all.
+const linksListed = 100
+
+// subject is what a page's own address says that it is about. With nothing set, that is the team.
+type subject struct {
+	// code is the Key of a link's name, as is the parameter of that name.
+	code, tag string
+	// token opens a shared report.
+	token string
+}
+
+func (s subject) isShared() bool { return s.token != "" }
+
+// Analytics is the statistics of a page, with their range and filters.
+type Analytics struct {
+	contract.TagStats
+	Range chosenRange
+	Chart chart
+	Cards [][]panel
+	// CanFilter is false in a shared report, and with the click log off.
+	CanFilter bool
+	// Refusal says why there are no figures, and Instead leads to a range that would have them.
+	Refusal string
+	Instead ui.Choice
+	// SharePage is the address of the form that shares the page, if it can be shared.
+	SharePage string
+
+	subject subject
+	// domains are those that the page can be narrowed down to. There are none if Hop has only one.
+	domains []string
+	path    string
+	// query holds every parameter that the figures depend on, and no other.
+	query url.Values
+}
+
+// filterKinds returns the parameters that narrow a page down.
+func (a Analytics) filterKinds() (kinds []string) {
+	if a.subject.isShared() {
+		return nil
+	}
+	if a.subject.code == "" {
+		kinds = []string{"code", "tag"}
+	}
+	if a.subject.code == "" && a.domains != nil {
+		kinds = append(kinds, "domain")
+	}
+	return append(kinds, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Filter })...)
+}
+
+// newAnalytics reads the page's address, but no figures yet.
+func (r *request) newAnalytics(of subject) Analytics {
+	asked := r.URL.Query()
+	a := Analytics{subject: of, path: r.URL.EscapedPath(), query: onlyRange(asked), domains: r.SeveralDomains()}
+	if len(a.query) == 0 && !of.isShared() {
+		maps.Copy(a.query, r.rememberedRange())
+	}
+	a.Range = r.rangeIn(a.query)
+	if a.Range.preset != "" { // The links on the page then keep its range, whatever another tab chooses.
+		a.query.Set("range", a.Range.preset)
+	}
+
+	for _, name := range a.filterKinds() {
+		values := asked[name]
+		if asked.Get("by") == name { // The form that adds a filter can only send its kind as a value.
+			values = append(values, r.typedFilter(name, strings.TrimSpace(asked.Get("is"))))
+		}
+		a.addFilter(name, values)
+	}
+	if team := asked.Get("team"); team != "" && of.code == "" && !of.isShared() {
+		a.query.Set("team", team)
+	}
+	if of.tag != "" {
+		a.query.Set("name", of.tag)
+	}
+	a.CanFilter = !of.isShared() && r.Settings.ClickLogDays > 0
+	return a
+}
+
+// typedFilter turns what people type, such as Germany or a whole short link, into the name that the statistics know.
+func (r *request) typedFilter(kind, typed string) string {
+	switch pasted := r.Hosts.ParsePasted(typed); {
+	case kind == "code" && pasted.IsOwn:
+		return pasted.Key()
+	case kind == "country":
+		return cmp.Or(countryCodes()[named.Fold(typed)], typed)
+	case kind == "trigger" && strings.EqualFold(typed, nameOfLine(kind, click.TriggerQR)):
+		return click.TriggerQR
+	}
+	return typed
+}
+
+// addFilter keeps each tag once, and of any other kind the last value.
+func (a *Analytics) addFilter(name string, values []string) {
+	for _, value := range values {
+		switch {
+		case value == "" || slices.Contains(a.query[name], value):
+		case name == "tag":
+			a.query.Add(name, value)
+		default:
+			a.query.Set(name, value)
+		}
+	}
+}
+
+// question returns what the page asks the statistics.
+func (r *request) question(a *Analytics) (contract.Selection, contract.StatsQuery) {
+	selection := contract.QueryIn[contract.Selection](a.query)
+	chosen := link.NameOfKey(cmp.Or(a.subject.code, selection.Code))
+	selection.Code = chosen.Code
+	selection.Limit = linksListed
+	if a.subject.tag != "" {
+		selection.Tags = slices.Insert(selection.Tags, 0, a.subject.tag)
+	}
+
+	query := contract.QueryIn[contract.StatsQuery](a.query)
+	query.Domain = cmp.Or(query.Domain, link.AllDomains)
+	isTypedBare := a.subject.code == "" && chosen.Domain == "" // Such a code is on the domain of the filter.
+	if chosen.Code != "" && !isTypedBare {
+		query.Domain = chosen.Domain
+	}
+	query.From = a.Range.From
+	query.To = a.Range.To
+	query.Interval = a.Range.Interval
+	query.Zone = r.Zone().String()
+	return selection, query
+}
+
+// analyse returns a page's statistics. If they are refused, the page keeps its controls, and its frame gets the problem.
+func (r *request) analyse(of subject, page *ui.Frame) Analytics {
+	a := r.newAnalytics(of)
+	selection, query := r.question(&a)
+	figures, err := r.Reports.OfTeam(r.Context(), r.Caller, selection, query)
+	a.show(figures, err, page)
+	if err == nil && len(onlyRange(r.URL.Query())) > 0 {
+		r.rememberRange(a.query)
+	}
+
+	if r.Caller.May(account.ShareReports, account.Own) && (of.code != "" || of.tag != "") {
+		target := url.Values{"team": {figures.Team}, "code": {r.asTyped(link.NameOfKey(of.code))}, "tag": {of.tag}}
+		maps.DeleteFunc(target, func(_ string, values []string) bool { return values[0] == "" })
+		a.SharePage = "/app/shares?" + target.Encode()
+	}
+	return a
+}
+
+func (a *Analytics) show(figures contract.TagStats, err error, page *ui.Frame) {
+	if err == nil {
+		a.TagStats = figures
+		a.Chart = newChart(figures.Stats)
+		a.Cards = a.newCards()
+		return
+	}
+
+	problem.Log(err)
+	page.Problem = ui.Reword(problem.From(err), page.Zone)
+	a.Refusal = page.Problem.Detail
+	if refusal, ok := errors.AsType[*stats.RangeError](err); ok && refusal.From != "" {
+		// A range with no last date goes on to whatever day it is then.
+		to := ""
+		if a.Range.HasEnded {
+			to = refusal.To
+		}
+		a.Instead = ui.Choice{Label: "Show that range", Address: a.with("range", "", "interval", "", "from", refusal.From, "to", to)}
+	}
+}
+
+type analyticsView struct {
+	ui.Frame
+	Tag, Team string
+	Teams     []ui.Option
+	Analytics Analytics
+}
+
+func (r *request) teamPage() (err error) {
+	view := analyticsView{Frame: r.Frame("Analytics", "analytics", nil), Team: cmp.Or(r.FormValue("team"), r.Caller.Team.Name)}
+	if view.Teams, err = r.TeamOptions(); err != nil {
+		return err
+	}
+	view.Analytics = r.analyse(subject{}, &view.Frame)
+	return ui.Render(r.Page, "team", view)
+}
+
+func (r *request) tagPage() error {
+	tag := strings.TrimSpace(r.FormValue("name"))
+	if tag == "" {
+		return r.GoTo("/app/analytics")
+	}
+	view := analyticsView{Frame: r.Frame(tag, "analytics", nil), Tag: tag, Team: r.FormValue("team")}
+	view.Analytics = r.analyse(subject{tag: tag}, &view.Frame)
+	return ui.Render(r.Page, "tag", view)
+}
+
+func (r *request) download() error {
+	table := r.FormValue("table")
+	if err := statscsv.CheckTable(table); err != nil {
+		return err
+	}
+	a := r.newAnalytics(subject{})
+	selection, query := r.question(&a)
+	query, selection.Limit = statscsv.Needs(table, query)
+	figures, err := r.Reports.OfTeam(r.Context(), r.Caller, selection, query)
+	if err != nil {
+		return err
+	}
+	return r.sendTable(figures, cmp.Or(selection.Code, figures.Tag, figures.Team), table)
+}
+
+func (r *request) sendTable(figures contract.TagStats, about, table string) error {
+	file, err := statscsv.Table(figures, table)
+	if err != nil {
+		return err
+	}
+	return r.SendFile("attachment", strings.Join([]string{about, table, figures.From, figures.To}, "-")+".csv", file)
+}
+
+// OfLink returns the statistics on a link's own page.
+func OfLink(on *ui.Page, reports *report.Service, name link.Name, page *ui.Frame) Analytics {
+	r := &request{Page: on, Reports: reports}
+	return r.analyse(subject{code: name.Key()}, page)
+}

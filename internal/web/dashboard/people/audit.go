@@ -1,0 +1,79 @@
+package people
+
+import (
+	"net/http"
+	"strings"
+
+	"hoplink/internal/account"
+	"hoplink/internal/account/audit"
+	"hoplink/internal/base/problem"
+	"hoplink/internal/contract"
+	"hoplink/internal/web/dashboard/ui"
+)
+
+type auditView struct {
+	ui.Frame
+	contract.AuditPage
+	Query contract.AuditQuery
+	Teams []ui.Option
+}
+
+// ActionOptions offers each kind of subject, and then each action.
+func (auditView) ActionOptions() []ui.Option {
+	options := []ui.Option{{"", "Any"}}
+	for i, action := range audit.Actions {
+		if i == 0 || audit.Actions[i-1].Kind() != action.Kind() {
+			options = append(options, ui.Option{Value: action.Kind(), Label: action.Kind() + " (all)"})
+		}
+		options = append(options, ui.Option{Value: string(action), Label: string(action)})
+	}
+	return options
+}
+
+// IsFiltered reports whether events may have been left out.
+func (v auditView) IsFiltered() bool {
+	return v.Query.User+v.Query.Action+v.Query.Subject+v.Query.From+v.Query.To != ""
+}
+
+// Address returns that of a page, or of the download, with the same filters and from a cursor on.
+func (v auditView) Address(path, cursor string) string {
+	query := v.Query
+	query.Cursor = cursor
+	query.Zone = ""
+	return strings.TrimSuffix(path+"?"+contract.Spell(query).Encode(), "?")
+}
+
+func (r *request) auditQuery() contract.AuditQuery {
+	query := contract.QueryIn[contract.AuditQuery](r.URL.Query())
+	query.Zone = r.Zone().String()
+	if !r.Caller.May(account.SeeOtherTeams, account.Own) {
+		query.Team = r.ShownTeam()
+	}
+	return query
+}
+
+func (r *request) auditPage() error {
+	view := auditView{Query: r.auditQuery()}
+	var refusal error
+	view.AuditPage, refusal = r.Accounts.Audit.Read(r.Context(), r.Caller, view.Query)
+	if refusal != nil && problem.Status(refusal) != http.StatusUnprocessableEntity {
+		return refusal
+	}
+	teams, err := r.TeamOptions()
+	if err != nil {
+		return err
+	}
+	if len(teams) > 1 {
+		view.Teams = append([]ui.Option{{"", "All"}}, teams...)
+	}
+	view.Frame = r.Frame("Audit log", "audit", refusal)
+	return ui.Render(r.Page, "audit", view)
+}
+
+func (r *request) downloadAudit() error {
+	file, err := r.Accounts.Audit.CSV(r.Context(), r.Caller, r.auditQuery())
+	if err != nil {
+		return err
+	}
+	return r.SendFile("attachment", "hop-audit.csv", file)
+}
