@@ -2,24 +2,15 @@ package contract
 
 import "time"
 
-// Click is one visit in the click log. Its names are those of the breakdowns, such as direct, none and unknown.
+// Click is one visit in the click log.
 type Click struct {
-	ID          string    `json:"id" doc:"The same whenever and however the click is delivered."`
-	At          time.Time `json:"at"`
-	Code        string    `json:"code"`
-	Domain      string    `json:"domain"`
-	ShortURL    string    `json:"shortUrl"`
-	Bot         bool      `json:"bot"`
-	Country     string    `json:"country"`
-	Referrer    string    `json:"referrer"`
-	Device      string    `json:"device"`
-	Browser     string    `json:"browser"`
-	System      string    `json:"system"`
-	Campaign    string    `json:"campaign"`
-	Source      string    `json:"source"`
-	Medium      string    `json:"medium"`
-	Trigger     string    `json:"trigger"`
-	Destination string    `json:"destination"`
+	ID       string    `json:"id" doc:"The same whenever and however the click is delivered."`
+	At       time.Time `json:"at"`
+	Code     string    `json:"code"`
+	Domain   string    `json:"domain"`
+	ShortURL string    `json:"shortUrl"`
+	Bot      bool      `json:"bot"`
+	ClickNames
 }
 
 // MaxPageClicks is the most clicks on a page of the feed.

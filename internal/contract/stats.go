@@ -7,32 +7,6 @@ import (
 	"hoplink/internal/link"
 )
 
-// Dimension is one way to break clicks down, and to filter them.
-type Dimension struct {
-	// Name is that of the breakdown, and Filter that of the parameter which keeps one of its lines.
-	Name, Filter string
-	// Example is a name that it can have.
-	Example string
-	shares  func(*Stats) *[]Share
-}
-
-// Dimensions lists them in the order in which they are shown.
-var Dimensions = []Dimension{
-	{Name: "referrers", Filter: "referrer", Example: "x.com", shares: func(s *Stats) *[]Share { return &s.Referrers }},
-	{Name: "countries", Filter: "country", Example: "DE", shares: func(s *Stats) *[]Share { return &s.Countries }},
-	{Name: "devices", Filter: "device", Example: "mobile", shares: func(s *Stats) *[]Share { return &s.Devices }},
-	{Name: "browsers", Filter: "browser", Example: "Safari", shares: func(s *Stats) *[]Share { return &s.Browsers }},
-	{Name: "systems", Filter: "system", Example: "Android", shares: func(s *Stats) *[]Share { return &s.Systems }},
-	{Name: "campaigns", Filter: "campaign", Example: "spring", shares: func(s *Stats) *[]Share { return &s.Campaigns }},
-	{Name: "sources", Filter: "source", Example: "newsletter", shares: func(s *Stats) *[]Share { return &s.Sources }},
-	{Name: "mediums", Filter: "medium", Example: "email", shares: func(s *Stats) *[]Share { return &s.Mediums }},
-	{Name: "triggers", Filter: "trigger", Example: "qr", shares: func(s *Stats) *[]Share { return &s.Triggers }},
-	{Name: "destinations", Filter: "destination", Example: "example.org", shares: func(s *Stats) *[]Share { return &s.Destinations }},
-}
-
-// In returns the dimension's breakdown in a document.
-func (d Dimension) In(stats *Stats) *[]Share { return d.shares(stats) }
-
 // Other names the line of a breakdown that holds the clicks of all names that it does not list.
 const Other = "other"
 
@@ -81,16 +55,7 @@ type Stats struct {
 	Visitors int64   `json:"visitors" doc:"An estimate of the distinct people."`
 	Series   []Point `json:"series"`
 
-	Countries    []Share `json:"countries"`
-	Referrers    []Share `json:"referrers"`
-	Devices      []Share `json:"devices"`
-	Browsers     []Share `json:"browsers"`
-	Systems      []Share `json:"systems"`
-	Campaigns    []Share `json:"campaigns"`
-	Sources      []Share `json:"sources"`
-	Mediums      []Share `json:"mediums"`
-	Triggers     []Share `json:"triggers"`
-	Destinations []Share `json:"destinations"`
+	Shares
 
 	ImportedClicks int64  `json:"importedClicks,omitempty" doc:"Those of the links that are listed. They have no date, and are in no range."`
 	Note           string `json:"note,omitempty" doc:"Present when a figure does not cover exactly the range, and says which and why."`

@@ -151,3 +151,13 @@ func utmIn(query string) UTM {
 		Medium:   tidy(values.Get("utm_medium")),
 	}
 }
+
+const textsPerClick = 11
+
+// texts lists the click's texts in the order in which a record has them. A new one goes at the end.
+func (c *Click) texts() [textsPerClick]*string {
+	return [textsPerClick]*string{
+		&c.LinkID, &c.UserAgent, &c.Referrer, &c.Country, &c.Campaign, &c.Destination,
+		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger,
+	}
+}

@@ -144,3 +144,11 @@ func (p *Producer) reportDropped(count int, cause string) {
 		slog.Error("clicks dropped", "cause", cause, metric.Count(metric.DroppedClicks, count))
 	}
 }
+
+// Publisher is a handler that has a Producer, and so has work that no visitor should wait for.
+type Publisher interface {
+	// Settle runs after each response has been sent.
+	Settle(ctx context.Context)
+	// Close runs when the process ends. It has logged the clicks that it says were dropped.
+	Close(ctx context.Context) (dropped int)
+}

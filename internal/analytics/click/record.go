@@ -23,8 +23,7 @@ const (
 	// maxRecordBytes is a quarter of what Kinesis takes, so that a backlog goes out in attempts that can finish in time.
 	maxRecordBytes = 256 << 10
 	maxID          = 32
-	// A click has textsPerClick texts, of which format 1 has the first textsInFormat1.
-	textsPerClick  = 11
+	// textsInFormat1 is how many of a click's texts format 1 has.
 	textsInFormat1 = 6
 )
 
@@ -55,14 +54,6 @@ func (r Record) Encode() (data []byte, clicks int) {
 		data = dictionary.AppendRow(data, texts[:])
 	}
 	return data, clicks
-}
-
-// texts lists the click's texts in the order in which a record has them. A new one goes at the end.
-func (c *Click) texts() [textsPerClick]*string {
-	return [textsPerClick]*string{
-		&c.LinkID, &c.UserAgent, &c.Referrer, &c.Country, &c.Campaign, &c.Destination,
-		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger,
-	}
 }
 
 // IsRecord tells a producer's record from a line of the edge's log.

@@ -4,9 +4,11 @@ import (
 	"encoding/binary"
 	"time"
 
+	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/packed"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/settings"
+	"hoplink/internal/contract"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 )
@@ -14,7 +16,7 @@ import (
 // maxItemBytes keeps a page of items small enough to hold in memory. An item may pass it by one click.
 const maxItemBytes = 32 << 10
 
-const textsPerClick = 2 + int(tally.Dimensions)
+const textsPerClick = 2 + int(contract.DimensionCount)
 
 var itemKind = table.Kind{Name: "logged clicks", Newest: 1}
 
@@ -110,6 +112,9 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 		c.clicks = append(c.clicks, tally.Click{At: time.UnixMilli(milliseconds), Visitor: reader.Fixed(), IsBot: reader.Flag()})
 		fields := texts(&c.clicks[len(c.clicks)-1])
 		known.ReadInto(reader, width, fields[:])
+		for _, later := range fields[min(max(width, 0), len(fields)):] { // These dimensions were added after the click was logged.
+			*later = agent.Unknown
+		}
 		if position.After(after) {
 			c.Entries = append(c.Entries, Entry{Position: position})
 		} else {

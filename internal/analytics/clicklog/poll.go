@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"hoplink/internal/analytics/packed"
-	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/chance"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -145,24 +144,18 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 // document leaves the visitor's hash out.
 func document(shard string, entry Entry, domains link.Domains) contract.Click {
 	name := link.NameOfKey(entry.LinkKey)
-	return contract.Click{
-		ID:          clickID(shard, entry),
-		At:          entry.At.UTC(),
-		Code:        name.Code,
-		Domain:      domains.Of(name.Domain).Name,
-		ShortURL:    domains.ShortURL(name),
-		Bot:         entry.IsBot,
-		Country:     entry.Names[tally.Countries],
-		Referrer:    entry.Names[tally.Referrers],
-		Device:      entry.Names[tally.Devices],
-		Browser:     entry.Names[tally.Browsers],
-		System:      entry.Names[tally.Systems],
-		Campaign:    entry.Names[tally.Campaigns],
-		Source:      entry.Names[tally.Sources],
-		Medium:      entry.Names[tally.Mediums],
-		Trigger:     entry.Names[tally.Triggers],
-		Destination: entry.Names[tally.Destinations],
+	seen := contract.Click{
+		ID:       clickID(shard, entry),
+		At:       entry.At.UTC(),
+		Code:     name.Code,
+		Domain:   domains.Of(name.Domain).Name,
+		ShortURL: domains.ShortURL(name),
+		Bot:      entry.IsBot,
 	}
+	for _, dimension := range contract.Dimensions {
+		*dimension.Of(&seen) = entry.Names[dimension.Number]
+	}
+	return seen
 }
 
 // clickID includes the time, because a restored SQLite file gives out its positions again.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
 )
 
@@ -100,13 +101,13 @@ func (c *cleanser) rebuild(ctx context.Context, date tally.Date, old *summary, e
 
 // strip learns the links' destinations from their own days. If those cannot name them all, the day keeps no destination.
 func (c *cleanser) strip(ctx context.Context, date tally.Date, sum *summary, erased []*tally.LinkCounts) error {
-	destinations := sum.figures.Names[tally.Destinations]
+	destinations := sum.figures.Names[contract.Destinations]
 	for _, counts := range erased {
 		delete(sum.figures.Links, counts.ID)
 		unnamed := counts.Clicks
 		err := tally.ReadDays(ctx, c.reader.store.table, counts.ID, date, date, func(parts []*tally.Day) error {
 			for _, part := range parts {
-				unnamed -= subtract(destinations, part.Breakdowns[tally.Destinations].Entries)
+				unnamed -= subtract(destinations, part.Breakdowns[contract.Destinations].Entries)
 			}
 			return nil
 		})

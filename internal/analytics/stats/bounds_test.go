@@ -24,7 +24,7 @@ func busyTeam(t *testing.T, perDay ...int) *Store {
 	writer := clicklog.NewWriter(store.log)
 	for day, clicks := range perDay {
 		seen := &tally.Click{LinkID: "A", LinkKey: "a", At: now.AddDate(0, 0, day-len(perDay)).Add(12 * time.Hour)}
-		seen.Names[tally.Countries] = "DE"
+		seen.Names[contract.Countries] = "DE"
 		entries := make([]clicklog.Entry, clicks)
 		for i := range entries {
 			record := stream.Sequence(strconv.Itoa(1 + day*1000 + i/1000))

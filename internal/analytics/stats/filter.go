@@ -6,32 +6,11 @@ import (
 	"strings"
 
 	"hoplink/internal/analytics/agent"
-	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 )
-
-// dimensions gives the stored dimension of each breakdown.
-var dimensions = map[string]tally.Dimension{
-	"countries":    tally.Countries,
-	"referrers":    tally.Referrers,
-	"devices":      tally.Devices,
-	"browsers":     tally.Browsers,
-	"systems":      tally.Systems,
-	"campaigns":    tally.Campaigns,
-	"sources":      tally.Sources,
-	"mediums":      tally.Mediums,
-	"triggers":     tally.Triggers,
-	"destinations": tally.Destinations,
-}
-
-// choices lists the names of the dimensions that have only a few.
-var choices = map[tally.Dimension][]string{
-	tally.Devices:  {"desktop", "mobile", "tablet"},
-	tally.Triggers: {click.TriggerLink, click.TriggerQR},
-}
 
 // Filter is conditions that a click must all meet. The zero value has none.
 type Filter struct {
@@ -43,9 +22,9 @@ type Filter struct {
 func (f Filter) isEmpty() bool { return f.conditions == nil && f.Domains.IsAll() }
 
 type condition struct {
-	dimension tally.Dimension
+	dimension contract.DimensionNumber
 	name      string
-	// isExact is for the names that people write, since a breakdown lists Spring apart from spring.
+
 	isExact bool
 }
 
@@ -56,13 +35,12 @@ func ParseFilter(query contract.StatsQuery) (filter Filter, err error) {
 		if name == "" {
 			continue
 		}
-		wanted := condition{dimension: dimensions[known.Name], name: name}
+		wanted := condition{dimension: known.Number, name: name, isExact: known.IsExact}
 		switch wanted.dimension {
-		case tally.Campaigns, tally.Sources, tally.Mediums, tally.Destinations:
-			wanted.isExact = true
-		case tally.Referrers:
+
+		case contract.Referrers:
 			wanted.name = tally.ReferrerName(strings.ToLower(cmp.Or(link.Host(name), name)))
-		case tally.Countries:
+		case contract.Countries:
 			if strings.EqualFold(name, "UK") {
 				wanted.name = "GB"
 			}
@@ -72,7 +50,7 @@ func ParseFilter(query contract.StatsQuery) (filter Filter, err error) {
 			}
 		default:
 		}
-		if few := choices[wanted.dimension]; few != nil && !slices.Contains(few, strings.ToLower(name)) {
+		if few := known.Choices; few != nil && !slices.Contains(few, strings.ToLower(name)) {
 			return filter, problem.Invalid(known.Filter, "invalid_filter",
 				"The %s is %s, not %s.", known.Filter, strings.Join(few, " or "), problem.Quote(name))
 		}

@@ -55,17 +55,17 @@ func (f *findings) answer(q Question) Answer {
 		document.Previous = new(f.timeline.Sum(period.previous()).Clicks)
 	}
 	for _, dimension := range contract.Dimensions {
-		*dimension.In(&document) = breakdown(f.figures, dimensions[dimension.Name], q.AllNames)
+		*dimension.In(&document) = breakdown(f.figures, dimension.Number, q.AllNames)
 	}
 	return Answer{Stats: document, Links: f.figures.RankedLinks()}
 }
 
 // breakdown returns a dimension's commonest names, and the rest of the clicks as other.
-func breakdown(figures *tally.Figures, dimension tally.Dimension, allNames bool) []contract.Share {
+func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNames bool) []contract.Share {
 	shares := []contract.Share{}
 	rest := figures.Clicks
 	for _, entry := range figures.Ranked(dimension) {
-		if len(shares) == dimension.Capacity() && !allNames {
+		if len(shares) == tally.Capacity(dimension) && !allNames {
 			break
 		}
 		if entry.Name != contract.Other { // A campaign may really have that name.

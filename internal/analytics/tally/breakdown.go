@@ -5,32 +5,19 @@ import (
 	"slices"
 
 	"hoplink/internal/analytics/packed"
+	"hoplink/internal/contract"
 )
 
-// Dimension is one way to break clicks down. The numbers are stored.
-type Dimension int
-
-// The dimensions.
 const (
-	Countries Dimension = iota
-	Referrers
-	Devices
-	Browsers
-	Systems
-	Campaigns
-	Destinations
-	Sources
-	Mediums
-	Triggers
-	Dimensions // How many there are.
+	// dayDimensions is how many breakdowns a day has, for good, since it stores no count of them. Later ones are only in the log.
+	dayDimensions = contract.Triggers + 1
+	// dimensionsInFormat1 is how many dimensions a click or a day of format 1 has.
+	dimensionsInFormat1 = contract.Sources
 )
 
-// dimensionsInFormat1 is how many dimensions a click or a day of format 1 has.
-const dimensionsInFormat1 = Sources
-
-// Capacity is how many names a day keeps in the dimension.
-func (d Dimension) Capacity() int {
-	if d == Countries {
+// Capacity is how many names a day keeps in a dimension.
+func Capacity(d contract.DimensionNumber) int {
+	if d == contract.Countries {
 		return 256
 	}
 	return 64

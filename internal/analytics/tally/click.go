@@ -6,6 +6,7 @@ import (
 
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/contract"
 )
 
 // Click is a click as statistics see it: with its name in each breakdown in place of what the visitor sent.
@@ -18,26 +19,26 @@ type Click struct {
 }
 
 // Names holds a name for each dimension.
-type Names [Dimensions]string
+type Names [contract.DimensionCount]string
 
 const none = "none"
 
 // Classify returns a click's names. by is what its user agent says.
 func Classify(seen *click.Click, by *agent.Agent) Click {
 	names := Names{
-		Countries:    cmp.Or(seen.Country, agent.Unknown),
-		Referrers:    ReferrerName(seen.Referrer),
-		Devices:      cmp.Or(by.Device, agent.Unknown),
-		Browsers:     cmp.Or(by.Browser, agent.Unknown),
-		Systems:      cmp.Or(by.System, agent.Unknown),
-		Campaigns:    cmp.Or(seen.Campaign, none),
-		Destinations: cmp.Or(seen.Destination, agent.Unknown),
-		Sources:      cmp.Or(seen.Source, none),
-		Mediums:      cmp.Or(seen.Medium, none),
-		Triggers:     seen.Trigger,
+		contract.Countries:    cmp.Or(seen.Country, agent.Unknown),
+		contract.Referrers:    ReferrerName(seen.Referrer),
+		contract.Devices:      cmp.Or(by.Device, agent.Unknown),
+		contract.Browsers:     cmp.Or(by.Browser, agent.Unknown),
+		contract.Systems:      cmp.Or(by.System, agent.Unknown),
+		contract.Campaigns:    cmp.Or(seen.Campaign, none),
+		contract.Destinations: cmp.Or(seen.Destination, agent.Unknown),
+		contract.Sources:      cmp.Or(seen.Source, none),
+		contract.Mediums:      cmp.Or(seen.Medium, none),
+		contract.Triggers:     seen.Trigger,
 	}
 	if isFormat1 := seen.TeamID == ""; isFormat1 {
-		for dimension := dimensionsInFormat1; dimension < Dimensions; dimension++ {
+		for dimension := dimensionsInFormat1; dimension < contract.DimensionCount; dimension++ {
 			names[dimension] = agent.Unknown
 		}
 	}

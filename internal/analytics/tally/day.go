@@ -19,7 +19,7 @@ var dayKind = table.Kind{Name: "day", Newest: 2}
 type Day struct {
 	Date       Date
 	Buckets    Buckets
-	Breakdowns [Dimensions]Breakdown
+	Breakdowns [dayDimensions]Breakdown
 	Visitors   *hyperloglog.Sketch
 
 	scratch []byte
@@ -33,7 +33,7 @@ func (d *Day) Reset(date Date) {
 	d.Date = date
 	d.Buckets = Buckets{}
 	d.Visitors = hyperloglog.New14()
-	for dimension := range Dimensions {
+	for dimension := range dayDimensions {
 		d.Breakdowns[dimension] = Breakdown{Entries: d.Breakdowns[dimension].Entries[:0]}
 	}
 }
@@ -45,7 +45,7 @@ func (d *Day) Add(seen *Click) {
 		return
 	}
 	d.Visitors.InsertHash(seen.Visitor)
-	for dimension := range Dimensions {
+	for dimension := range dayDimensions {
 		d.Breakdowns[dimension].add(seen.Names[dimension], 1)
 	}
 }
@@ -64,13 +64,13 @@ func (d *Day) Encode(key table.Key, through stream.Sequence) table.Item {
 	data = packed.AppendCount(data, int64(d.Date))
 	data = d.Buckets.Append(data)
 	for dimension := range dimensionsInFormat1 {
-		data = d.Breakdowns[dimension].append(data, dimension.Capacity())
+		data = d.Breakdowns[dimension].append(data, Capacity(dimension))
 	}
 	sketch, _ := d.Visitors.MarshalBinary() // A sketch that the library made always encodes.
 	data = packed.AppendText(data, sketch)
 
-	for dimension := dimensionsInFormat1; dimension < Dimensions; dimension++ {
-		data = d.Breakdowns[dimension].append(data, dimension.Capacity())
+	for dimension := dimensionsInFormat1; dimension < dayDimensions; dimension++ {
+		data = d.Breakdowns[dimension].append(data, Capacity(dimension))
 	}
 	d.scratch = data
 	return dayKind.NewItem(key, bytes.Clone(data))
@@ -87,7 +87,7 @@ func (d *Day) Decode(item table.Item) (stream.Sequence, error) {
 	}
 	sketchErr := d.Visitors.UnmarshalBinary(reader.Bytes())
 
-	for dimension := dimensionsInFormat1; dimension < Dimensions; dimension++ {
+	for dimension := dimensionsInFormat1; dimension < dayDimensions; dimension++ {
 		breakdown := &d.Breakdowns[dimension]
 		if item.Format > table.FirstFormat {
 			breakdown.read(reader)

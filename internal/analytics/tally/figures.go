@@ -8,7 +8,9 @@ import (
 
 	"github.com/axiomhq/hyperloglog"
 
+	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/packed"
+	"hoplink/internal/contract"
 )
 
 // These bound the memory that figures take. Past twice as many, the least clicked are dropped.
@@ -22,7 +24,7 @@ const (
 type Figures struct {
 	// Clicks counts the people's clicks that Names and Visitors are of.
 	Clicks   int64
-	Names    [Dimensions]map[string]*int64
+	Names    [contract.DimensionCount]map[string]*int64
 	Visitors *hyperloglog.Sketch
 	// Links holds each link's part, by its id.
 	Links map[string]*LinkCounts
@@ -53,7 +55,7 @@ func (f *Figures) Add(seen *Click) {
 	}
 	f.Clicks++
 	f.Visitors.InsertHash(seen.Visitor)
-	for dimension := range Dimensions {
+	for dimension := range contract.DimensionCount {
 		f.addName(dimension, seen.Names[dimension], 1)
 	}
 }
@@ -61,11 +63,12 @@ func (f *Figures) Add(seen *Click) {
 // AddDay adds the breakdowns and the visitors of a link's day.
 func (f *Figures) AddDay(day *Day) error {
 	f.Clicks += day.Clicks()
-	for dimension := range Dimensions {
+	for dimension := range dayDimensions {
 		for _, entry := range day.Breakdowns[dimension].Entries {
 			f.addName(dimension, entry.Name, entry.Clicks)
 		}
 	}
+	f.addUnknown(dayDimensions, day.Clicks())
 	return f.Visitors.Merge(day.Visitors)
 }
 
@@ -73,7 +76,7 @@ func (f *Figures) AddDay(day *Day) error {
 func (f *Figures) Merge(other *Figures) error {
 	f.Clicks += other.Clicks
 	f.LacksLinks = f.LacksLinks || other.LacksLinks
-	for dimension := range Dimensions {
+	for dimension := range contract.DimensionCount {
 		for name, clicks := range other.Names[dimension] {
 			f.addName(dimension, name, *clicks)
 		}
@@ -84,8 +87,15 @@ func (f *Figures) Merge(other *Figures) error {
 	return f.Visitors.Merge(other.Visitors)
 }
 
+// addUnknown counts clicks that were stored without the dimensions from first on.
+func (f *Figures) addUnknown(first contract.DimensionNumber, clicks int64) {
+	for dimension := first; dimension < contract.DimensionCount && clicks > 0; dimension++ {
+		f.addName(dimension, agent.Unknown, clicks)
+	}
+}
+
 // addName keeps a copy of a new name, which would otherwise hold its whole item in memory.
-func (f *Figures) addName(dimension Dimension, name string, clicks int64) {
+func (f *Figures) addName(dimension contract.DimensionNumber, name string, clicks int64) {
 	names := f.Names[dimension]
 	if sum := names[name]; sum != nil {
 		*sum += clicks
@@ -116,7 +126,7 @@ func (f *Figures) Link(id, code string) *LinkCounts {
 }
 
 // Ranked returns a breakdown's names, most clicked first.
-func (f *Figures) Ranked(dimension Dimension) []Entry {
+func (f *Figures) Ranked(dimension contract.DimensionNumber) []Entry {
 	entries := make([]Entry, 0, len(f.Names[dimension]))
 	for name, clicks := range f.Names[dimension] {
 		entries = append(entries, Entry{Name: name, Clicks: *clicks})
@@ -159,16 +169,19 @@ func (f *Figures) Encode() []byte {
 // MergeEncoded adds the figures that Encode wrote.
 func (f *Figures) MergeEncoded(data []byte) error {
 	reader := packed.NewReader(data)
-	f.Clicks += reader.Count()
+	storedClicks := reader.Count()
+	f.Clicks += storedClicks
 	visitors := hyperloglog.New14()
 	if err := visitors.UnmarshalBinary(reader.Bytes()); err != nil {
 		return err
 	}
-	for dimension := range Dimension(reader.Length()) {
+	stored := contract.DimensionNumber(reader.Length())
+	f.addUnknown(stored, storedClicks)
+	for dimension := range stored {
 		for range reader.Length() {
 			name := reader.Text()
 			clicks := reader.Count()
-			if dimension < Dimensions {
+			if dimension < contract.DimensionCount {
 				f.addName(dimension, name, clicks)
 			}
 		}

@@ -40,7 +40,7 @@ func readPart(reader *packed.Reader) Part {
 // Pack returns the day as a part, or an empty one if it would be too large.
 func (d *Day) Pack(through stream.Sequence) Part {
 	data := d.Buckets.Append(d.scratch[:0])
-	for dimension := range Dimensions {
+	for dimension := range dayDimensions {
 		entries := d.Breakdowns[dimension].Entries
 		data = packed.AppendCount(data, len(entries))
 		for _, entry := range entries {
@@ -60,7 +60,7 @@ func (d *Day) Pack(through stream.Sequence) Part {
 func (d *Day) AddPart(part Part) error {
 	reader := packed.NewReader(part.data)
 	d.Buckets.Read(reader)
-	for dimension := range Dimensions {
+	for dimension := range dayDimensions {
 		for range reader.Length() {
 			d.Breakdowns[dimension].add(reader.Text(), reader.Count())
 		}

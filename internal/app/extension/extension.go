@@ -14,22 +14,16 @@ import (
 	"syscall"
 	"time"
 
+	"hoplink/internal/analytics/click"
+
 	"github.com/aws/aws-lambda-go/lambda"
 )
 
 // shutdownTime is a little less than Lambda allows after SIGTERM.
 const shutdownTime = 450 * time.Millisecond
 
-// Worker has work that no caller should wait for.
-type Worker interface {
-	// Settle runs after each response has been sent.
-	Settle(ctx context.Context)
-	// Close runs when Lambda ends the process. It has logged the clicks that it says were dropped.
-	Close(ctx context.Context) (dropped int)
-}
-
 // Start runs the function, and returns only if it cannot.
-func Start(handler lambda.Handler, worker Worker) error {
+func Start(handler lambda.Handler, worker click.Publisher) error {
 	api := client{base: "http://" + os.Getenv("AWS_LAMBDA_RUNTIME_API") + "/2020-01-01/extension"}
 	// Registering must come before the runtime asks for its first event.
 	registered, err := api.call(http.MethodPost, "/register", "Lambda-Extension-Name", "hop", `{"events":["INVOKE"]}`)
@@ -52,7 +46,7 @@ func Start(handler lambda.Handler, worker Worker) error {
 }
 
 // settleAfterEachResponse keeps the process from being frozen until the worker is done, by asking for the next event only then.
-func settleAfterEachResponse(api client, identifier string, responded <-chan struct{}, worker Worker) {
+func settleAfterEachResponse(api client, identifier string, responded <-chan struct{}, worker click.Publisher) {
 	for {
 		if _, err := api.call(http.MethodGet, "/event/next", identifierHeader, identifier, ""); err != nil {
 			slog.Error("ask for the next event", "err", err)
@@ -63,7 +57,7 @@ func settleAfterEachResponse(api client, identifier string, responded <-chan str
 	}
 }
 
-func stop(worker Worker, exitCode int) {
+func stop(worker click.Publisher, exitCode int) {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
 	worker.Close(ctx)
 	cancel()

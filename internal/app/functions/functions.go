@@ -10,7 +10,6 @@ import (
 
 	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/analytics/click"
-	"hoplink/internal/app/extension"
 	"hoplink/internal/service"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
@@ -92,7 +91,7 @@ type Parts struct {
 type Program struct {
 	Handler http.Handler
 	// Publisher is set for a Handler that publishes clicks after its responses.
-	Publisher extension.Worker
+	Publisher click.Publisher
 	Count     stream.Handler
 	Run       func(context.Context) error
 }

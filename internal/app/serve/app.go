@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"hoplink/internal/account"
-	"hoplink/internal/app/extension"
+	"hoplink/internal/analytics/click"
 	"hoplink/internal/app/functions"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/web/routes"
@@ -40,7 +40,7 @@ func (a *App) Count(ctx context.Context, batch stream.Batch) error {
 	return a.programs[functions.Aggregate].Count(ctx, batch)
 }
 
-func (a *App) publishers(yield func(extension.Worker) bool) {
+func (a *App) publishers(yield func(click.Publisher) bool) {
 	for _, function := range functions.All {
 		if publisher := a.programs[function.Name].Publisher; publisher != nil && !yield(publisher) {
 			return

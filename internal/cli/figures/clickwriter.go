@@ -15,16 +15,15 @@ import (
 	"hoplink/internal/contract"
 )
 
-var clickColumns = []string{
-	"id", "at", "code", "domain", "shortUrl", "bot",
-	"country", "referrer", "device", "browser", "system", "campaign", "source", "medium", "trigger", "destination",
-}
+var (
+	nameColumns  = contract.FeedOrder()
+	clickColumns = append([]string{"id", "at", "code", "domain", "shortUrl", "bot"},
+		lists.Convert(nameColumns, func(d contract.Dimension) string { return d.Filter })...)
+)
 
 func clickRow(c contract.Click) []string {
-	return []string{
-		c.ID, c.At.Format("2006-01-02T15:04:05.000Z07:00"), c.Code, c.Domain, c.ShortURL, strconv.FormatBool(c.Bot),
-		c.Country, c.Referrer, c.Device, c.Browser, c.System, c.Campaign, c.Source, c.Medium, c.Trigger, c.Destination,
-	}
+	return append([]string{c.ID, c.At.Format("2006-01-02T15:04:05.000Z07:00"), c.Code, c.Domain, c.ShortURL, strconv.FormatBool(c.Bot)},
+		lists.Convert(nameColumns, func(d contract.Dimension) string { return *d.Of(&c) })...)
 }
 
 // clickWriter writes pages of the feed. It saves a page's cursor only once its clicks are on the disk,

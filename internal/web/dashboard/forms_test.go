@@ -96,7 +96,7 @@ func TestARefusedFormComesBackAsItWasSent(t *testing.T) {
 }
 
 func TestEveryFormThatChangesSomethingHasAToken(t *testing.T) {
-	names, _ := filepath.Glob("templates/*.html")
+	names, _ := filepath.Glob("ui/templates/*.html")
 	forms := 0
 	for _, name := range names {
 		text, err := os.ReadFile(name)

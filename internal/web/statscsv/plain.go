@@ -3,16 +3,12 @@ package statscsv
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
 	"hoplink/internal/base/sheet"
 	"hoplink/internal/contract"
 )
-
-// laterBreakdowns stay out of a tag's comparison, whose rows programs have relied on since before there were any.
-var laterBreakdowns = []string{"sources", "mediums", "triggers"}
 
 // PlainSeries returns the series for programs, with its times in RFC 3339.
 func PlainSeries(stats contract.Stats) ([]byte, error) {
@@ -36,7 +32,7 @@ func PlainComparison(stats contract.TagStats) ([]byte, error) {
 		rows = append(rows, []string{Series, point.Start.Format(time.RFC3339), spell(point.Clicks), "", "", ""})
 	}
 	for _, breakdown := range stats.Breakdowns() {
-		if stats.Tag != "" && slices.Contains(laterBreakdowns, breakdown.Name) {
+		if stats.Tag != "" && breakdown.Number >= contract.Sources { // Programs rely on the rows that a tag had before these.
 			continue
 		}
 		for _, share := range breakdown.Shares {

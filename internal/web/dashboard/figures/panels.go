@@ -3,6 +3,7 @@ package figures
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,24 +21,6 @@ import (
 )
 
 const barsShown = 8
-
-// cardsOfPanels says which panels share a card, as its tabs.
-var cardsOfPanels = [][]string{
-	{statscsv.Links, "destinations"},
-	{"referrers", "sources", "mediums", "campaigns"},
-	{"countries"},
-	{"devices", "browsers", "systems", "triggers"},
-}
-
-// meanings explain the panels whose titles are jargon.
-var meanings = map[string]string{
-	"referrers": "The sites that visitors came from",
-	"sources":   "utm_source, of the visit or of the link",
-	"mediums":   "utm_medium, of the visit or of the link",
-	"campaigns": "utm_campaign, or else utm_source",
-	"systems":   "Operating systems",
-	"triggers":  "A visit counts as a QR code's if its address ends in ?qr",
-}
 
 // countryCodes holds each country's code under its folded English name.
 var countryCodes = sync.OnceValue(func() map[string]string {
@@ -93,32 +76,26 @@ func nameOfLine(filter, name string) string {
 }
 
 func (a *Analytics) newCards() (cards [][]panel) {
-	panels := map[string]panel{}
+	panels := map[int][]panel{}
 	if a.subject.code == "" {
-		links := a.newPanel(statscsv.Links, lists.Convert(a.Links, a.linkBar))
+		links := a.newPanel(contract.Dimension{Name: statscsv.Links}, lists.Convert(a.Links, a.linkBar))
 		links.Unlisted = a.LinkCount - len(a.Links)
-		panels[statscsv.Links] = links
+		panels[0] = []panel{links}
 	}
-	for _, breakdown := range a.Breakdowns() {
+	byTab := func(a, b contract.Breakdown) int { return a.Tab - b.Tab }
+	for _, breakdown := range slices.SortedStableFunc(slices.Values(a.Breakdowns()), byTab) {
 		if len(breakdown.Shares) > 0 {
 			toBar := func(share contract.Share) bar { return a.shareBar(breakdown.Filter, share) }
-			panels[breakdown.Name] = a.newPanel(breakdown.Name, lists.Convert(breakdown.Shares, toBar))
+			panels[breakdown.Card] = append(panels[breakdown.Card], a.newPanel(breakdown.Dimension, lists.Convert(breakdown.Shares, toBar)))
 		}
 	}
 
-	for _, names := range cardsOfPanels {
-		var card []panel
-		for _, name := range names {
-			if found, isThere := panels[name]; isThere {
-				card = append(card, found)
-			}
-		}
-		if card != nil {
-			// The tab in which a line has been chosen stays open.
-			chosen := slices.IndexFunc(card, func(p panel) bool { return len(p.Shown) > 0 && p.Shown[0].IsChosen })
-			card[max(chosen, 0)].IsOpen = true
-			cards = append(cards, card)
-		}
+	for _, place := range slices.Sorted(maps.Keys(panels)) {
+		card := panels[place]
+		// The tab in which a line has been chosen stays open.
+		chosen := slices.IndexFunc(card, func(p panel) bool { return len(p.Shown) > 0 && p.Shown[0].IsChosen })
+		card[max(chosen, 0)].IsOpen = true
+		cards = append(cards, card)
 	}
 	if a.subject.code != "" && len(cards) > 0 && cards[0][0].Name == "destinations" { // Of one link, that says least.
 		cards = append(cards[1:], cards[0])
@@ -160,7 +137,7 @@ func (a *Analytics) makeChoosable(line *bar, parameter, value string) {
 	line.Filter = a.with(parameter, value)
 }
 
-func (a *Analytics) newPanel(name string, bars []bar) panel {
+func (a *Analytics) newPanel(of contract.Dimension, bars []bar) panel {
 	var most, all int64
 	for _, line := range bars {
 		if !line.isRest {
@@ -173,5 +150,5 @@ func (a *Analytics) newPanel(name string, bars []bar) panel {
 		bars[i].Part = fmt.Sprintf("%.0f%%", 100*float64(bars[i].Clicks)/float64(max(all, a.Clicks, 1)))
 	}
 	shown := min(len(bars), barsShown)
-	return panel{Name: name, Title: text.Capitalize(name), Meaning: meanings[name], Shown: bars[:shown], Rest: bars[shown:]}
+	return panel{Name: of.Name, Title: text.Capitalize(of.Name), Meaning: of.Meaning, Shown: bars[:shown], Rest: bars[shown:]}
 }
