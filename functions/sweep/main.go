@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/aws/aws-lambda-go/cfn"
+
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/awsenv"
@@ -14,8 +16,6 @@ import (
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/upkeep/sweep"
-
-	"github.com/aws/aws-lambda-go/cfn"
 )
 
 // event is a schedule's, or with a RequestType that of the stack's custom resource.

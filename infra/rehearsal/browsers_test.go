@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"hoplink/infra/rehearsal"
-
 	"hoplink/internal/testkit/hoptest"
 )
 

@@ -1,12 +1,12 @@
 package stack
 
 import (
+	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/constructs-go/constructs/v10"
+
 	"hoplink/internal/app/deployment"
 	"hoplink/internal/app/functions"
 	"hoplink/internal/base/lists"
-
-	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/constructs-go/constructs/v10"
 )
 
 // orderWaves has each function updated after those of the earlier waves.

@@ -52,7 +52,7 @@ type knownCaller struct {
 
 // WithoutKey returns the caller of a request that has no key. The network is where it came from, for rate limits.
 func (c *Callers) WithoutKey(ctx context.Context, network string) (Caller, error) {
-	caller := Caller{User: Anonymous, Team: Anonymous, Network: network, seats: []seat{{team: anonymousTeam, role: editor}}}
+	caller := Caller{User: Anonymous, Team: Anonymous, Network: network, teamRoles: []teamRole{{team: anonymousTeam, role: editor}}}
 	if c.settings.AnonymousLinksPerMinute == 0 {
 		return caller, nil
 	}
@@ -143,7 +143,7 @@ func (c *Callers) loadByKey(ctx context.Context, hash string) (key keyRecord, ca
 	if version == table.Absent {
 		return key, caller, errUnknownKey
 	}
-	user := key.standIn()
+	user := key.teamUser()
 	if !key.isTeams() {
 		if user, _, err = userKind.Load(ctx, c.table, userKey(key.User)); err != nil {
 			return key, caller, err
@@ -155,7 +155,7 @@ func (c *Callers) loadByKey(ctx context.Context, hash string) (key keyRecord, ca
 	if caller, err = c.callerOf(ctx, user, key.Scope); err != nil {
 		return key, caller, err
 	}
-	if key.isTeams() && caller.seats == nil {
+	if key.isTeams() && caller.teamRoles == nil {
 		return key, caller, errUnknownKey
 	}
 	caller.KeyID = key.ID
@@ -175,15 +175,15 @@ func (c *Callers) callerOf(ctx context.Context, user userRecord, allowed scope) 
 	}
 	for _, member := range user.memberships() {
 		if team, exists := teams[member.Team.ID]; exists {
-			caller.seats = append(caller.seats, seat{team: team, role: member.role()})
+			caller.teamRoles = append(caller.teamRoles, teamRole{team: team, role: member.role()})
 		}
 	}
-	if caller.seats == nil && user.TeamID != "" && !user.Admin { // Otherwise they would be told that they are in no team.
+	if caller.teamRoles == nil && user.TeamID != "" && !user.Admin { // Otherwise they would be told that they are in no team.
 		if _, _, err := teamKind.Load(ctx, c.table, teamKey(user.Team)); err != nil {
 			return Caller{}, err
 		}
 	}
-	if user.Suspended || caller.seats != nil && caller.OwnTeams() == nil {
+	if user.Suspended || caller.teamRoles != nil && caller.OwnTeams() == nil {
 		return Caller{}, errSuspended
 	}
 	return caller.in(teams[user.TeamID]), nil

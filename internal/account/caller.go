@@ -31,15 +31,15 @@ type Caller struct {
 	KeyExpires time.Time
 
 	account      userRecord
-	seats        []seat
+	teamRoles    []teamRole
 	isTeamKey    bool
 	scope        scope
 	credential   credential
 	sessionToken string
 }
 
-// seat is one of the caller's teams as it was last read, and their role in it.
-type seat struct {
+// teamRole is one of the caller's teams as it was last read, and their role in it.
+type teamRole struct {
 	team teamRecord
 	role role
 }
@@ -54,25 +54,25 @@ func (c Caller) in(team teamRecord) Caller {
 	return c
 }
 
-// seatIn returns the zero seat if the caller is not in the team.
-func (c Caller) seatIn(teamID string) seat {
-	for _, own := range c.seats {
+// roleIn returns the zero teamRole if the caller is not in the team.
+func (c Caller) roleIn(teamID string) teamRole {
+	for _, own := range c.teamRoles {
 		if own.team.ID == teamID {
 			return own
 		}
 	}
-	return seat{}
+	return teamRole{}
 }
 
 // Quota returns the count that the caller's new links go towards.
 func (c Caller) Quota() link.Quota { return c.account.quotaIn(c.Team.ID) }
 
 // Role names the caller's role in the team that they act in. It is empty if they are not a member.
-func (c Caller) Role() string { return string(c.seatIn(c.Team.ID).role) }
+func (c Caller) Role() string { return string(c.roleIn(c.Team.ID).role) }
 
 // OwnTeams returns the names of the teams that the caller is in and can act in.
 func (c Caller) OwnTeams() (names []string) {
-	for _, own := range c.seats {
+	for _, own := range c.teamRoles {
 		if !own.team.Suspended || c.account.Admin {
 			names = append(names, own.team.Name)
 		}

@@ -58,7 +58,7 @@ func (k *Keys) RecoverAdmin(ctx context.Context, secret string) (string, error) 
 	}
 	change.after.Admin = true
 	change.after.Suspended = false
-	key, issuing := k.issue(by, keyring{user: change.after}, wantedKey{name: "set-up", scope: fullScope, secret: secret})
+	key, issuing := k.issue(by, heldKeys{user: change.after}, wantedKey{name: "set-up", scope: fullScope, secret: secret})
 	if err := k.users.replaceUser(ctx, by, change, slices.Concat(joining, issuing)...); err != nil {
 		return "", err
 	}

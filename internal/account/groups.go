@@ -76,7 +76,7 @@ func (s *Sessions) applyRoles(ctx context.Context, user *userRecord, rules []set
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, s.teams.withFounding(byProvider, team, join)...)
+		writes = append(writes, s.teams.withTeamCreated(byProvider, team, join)...)
 		user.setMembership(membership{Team: team.ref(), FromGroups: roles[teamKey(rule.Team)]})
 	}
 	for _, member := range user.memberships() {

@@ -53,7 +53,7 @@ func (k *Keys) Invite(ctx context.Context, caller Caller, name string) (contract
 		if user.Suspended {
 			return problem.New(http.StatusConflict, "suspended", "%s is suspended. Resume the user first.", problem.Quote(user.Name))
 		}
-		if k.lapseOf(user, keyRecord{CreatedAt: k.now()}).stateAt(k.now()) == contract.KeyPaused {
+		if k.endOf(user, keyRecord{CreatedAt: k.now()}).stateAt(k.now()) == contract.KeyPaused {
 			return problem.New(http.StatusConflict, "key_paused",
 				"The keys of %s are paused, and so would a new one be. They must sign in at the provider.", problem.Quote(user.Name))
 		}
@@ -139,7 +139,7 @@ func (k *Keys) AcceptInvitation(ctx context.Context, secret string) (key contrac
 		if err != nil {
 			return err
 		}
-		ring := keyring{user: user}
+		ring := heldKeys{user: user}
 		if ring.keys, err = k.keysOf(ctx, user.ID); err != nil {
 			return err
 		}

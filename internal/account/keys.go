@@ -60,8 +60,8 @@ func (k keyRecord) deletion() []table.Write {
 	return lists.Convert(keys, func(key table.Key) table.Write { return table.Delete(key, table.AnyVersion) })
 }
 
-// standIn returns the user that a team's key acts as: an editor of that team and of no other.
-func (k keyRecord) standIn() userRecord {
+// teamUser returns the user that a team's key acts as: an editor of that team and of no other.
+func (k keyRecord) teamUser() userRecord {
 	name := fmt.Sprintf("%.40s (team key %s)", cmp.Or(k.Name, k.Team.Name), k.ID)
 	return userRecord{ID: "keys-" + k.Team.ID, Name: name, TeamID: k.Team.ID, Team: k.Team.Name, CreatedAt: k.CreatedAt}
 }
@@ -91,8 +91,8 @@ type Holder struct {
 	IsTeam bool
 }
 
-// keyring is the keys of a holder.
-type keyring struct {
+// heldKeys is the keys of one user or one team.
+type heldKeys struct {
 	// user is zero for a team, and team for a user.
 	user userRecord
 	team named.Ref
@@ -105,20 +105,20 @@ func (r *records) keysOf(ctx context.Context, holderID string) ([]keyRecord, err
 	return keyKind.LoadAll(ctx, r.table, keysPartition(holderID))
 }
 
-// keyringFor returns a holder's keys, if the caller may do the action that goes with its kind.
-func (k *Keys) keyringFor(ctx context.Context, caller Caller, holder Holder, onUser, onTeam Action) (ring keyring, err error) {
+// heldKeysFor returns a holder's keys, if the caller may do the action that goes with its kind.
+func (k *Keys) heldKeysFor(ctx context.Context, caller Caller, holder Holder, onUser, onTeam Action) (ring heldKeys, err error) {
 	if holder.IsTeam {
 		team, version, err := k.teams.teamFor(ctx, caller, onTeam, holder.Name)
 		if err != nil {
 			return ring, err
 		}
-		ring = keyring{team: team.ref(), touch: team.put(version)}
+		ring = heldKeys{team: team.ref(), touch: team.put(version)}
 	} else {
 		user, version, err := k.userFor(ctx, caller, onUser, holder.Name)
 		if err != nil {
 			return ring, err
 		}
-		ring = keyring{user: user, touch: user.put(version)}
+		ring = heldKeys{user: user, touch: user.put(version)}
 	}
 	ring.keys, err = k.keysOf(ctx, cmp.Or(ring.user.ID, ring.team.ID))
 	return ring, err
@@ -126,7 +126,7 @@ func (k *Keys) keyringFor(ctx context.Context, caller Caller, holder Holder, onU
 
 // List lists a holder's keys, without their secrets.
 func (k *Keys) List(ctx context.Context, caller Caller, holder Holder) (contract.Keys, error) {
-	ring, err := k.keyringFor(ctx, caller, holder, ReadUser, ReadTeam)
+	ring, err := k.heldKeysFor(ctx, caller, holder, ReadUser, ReadTeam)
 	if err != nil {
 		return contract.Keys{}, err
 	}
@@ -148,7 +148,7 @@ func (k *Keys) List(ctx context.Context, caller Caller, holder Holder) (contract
 // Revoke ends a key, and with it the sessions that it began.
 func (k *Keys) Revoke(ctx context.Context, caller Caller, holder Holder, id string) error {
 	return table.Retry(func() error {
-		ring, err := k.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
+		ring, err := k.heldKeysFor(ctx, caller, holder, ChangeKeys, ManageTeam)
 		if err != nil {
 			return err
 		}

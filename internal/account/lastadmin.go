@@ -19,7 +19,7 @@ var (
 // adminKey is a key with the full scope, of an admin who is not suspended.
 type adminKey struct {
 	id, userID string
-	lapse      lapse
+	lapse      keyEnd
 }
 
 func (r *records) adminKeys(ctx context.Context) (found []adminKey, err error) {
@@ -37,7 +37,7 @@ func (r *records) adminKeys(ctx context.Context) (found []adminKey, err error) {
 		}
 		for _, key := range keys {
 			if key.Scope == fullScope {
-				found = append(found, adminKey{id: key.ID, userID: user.ID, lapse: r.lapseOf(user, key)})
+				found = append(found, adminKey{id: key.ID, userID: user.ID, lapse: r.endOf(user, key)})
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func NewListeners(t table.Table, now func() time.Time) *Listeners {
 
 // Of returns a team's listeners. It reads the table only for a team that the caller is not in, and keeps that for a few seconds.
 func (l *Listeners) Of(ctx context.Context, caller Caller, team named.Ref) ([]Listener, error) {
-	if own := caller.seatIn(team.ID); own.role != "" {
+	if own := caller.roleIn(team.ID); own.role != "" {
 		return own.team.Listeners, nil
 	}
 	if known, ok := l.known.GetIfPresent(team.ID); ok && age.IsUnder(callerFreshFor, known.loaded, l.now()) {

@@ -28,7 +28,7 @@ type wantedKey struct {
 func (k *Keys) Create(ctx context.Context, caller Caller, holder Holder, request contract.NewKey) (contract.Key, error) {
 	var created contract.Key
 	err := table.Retry(func() error {
-		ring, err := k.keyringFor(ctx, caller, holder, ChangeKeys, ManageTeam)
+		ring, err := k.heldKeysFor(ctx, caller, holder, ChangeKeys, ManageTeam)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (k *Keys) Create(ctx context.Context, caller Caller, holder Holder, request
 	return created, err
 }
 
-func (r keyring) refuseMore() error {
+func (r heldKeys) refuseMore() error {
 	if len(r.keys) >= maxKeys {
 		return problem.New(http.StatusConflict, "too_many_keys", "A user or a team can have %d keys. Revoke one first.", maxKeys)
 	}
@@ -80,7 +80,7 @@ func (k *Keys) parseKey(caller Caller, request contract.NewKey) (wanted wantedKe
 }
 
 // issue returns a new key with its secret, and the writes that store it.
-func (k *Keys) issue(by Caller, ring keyring, wanted wantedKey) (contract.Key, []table.Write) {
+func (k *Keys) issue(by Caller, ring heldKeys, wanted wantedKey) (contract.Key, []table.Write) {
 	secret := cmp.Or(wanted.secret, "hop_"+strings.ToLower(rand.Text()))
 	key := keyRecord{
 		ID:        strings.ToLower(table.NewID()[:10]),
@@ -96,7 +96,7 @@ func (k *Keys) issue(by Caller, ring keyring, wanted wantedKey) (contract.Key, [
 	}
 	document := key.document()
 	document.Key = secret
-	document.State = k.lapseOf(ring.user, key).stateAt(k.now())
+	document.State = k.endOf(ring.user, key).stateAt(k.now())
 	return document, []table.Write{
 		table.Put(keyKind.Encode(hashKey(key.Hash), key), table.Absent),
 		table.Put(keyKind.Encode(key.listKey(), key), table.Absent),

@@ -197,7 +197,7 @@ func (c Caller) teamOf(target Target) named.Ref {
 func (c Caller) isIn(needed rule, target Target) bool {
 	isAdmin := c.account.Admin
 	team := c.teamOf(target)
-	own := c.seatIn(team.ID)
+	own := c.roleIn(team.ID)
 	switch needed.who {
 	case everyone:
 		return true
@@ -224,7 +224,7 @@ func (c Caller) isIn(needed rule, target Target) bool {
 // lackOfRole says why the caller may not act in a team.
 func (c Caller) lackOfRole(needed role, target Target) error {
 	team := c.teamOf(target)
-	own := c.seatIn(team.ID)
+	own := c.roleIn(team.ID)
 	switch {
 	case team.ID == "":
 		return errNoTeam

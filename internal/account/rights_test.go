@@ -15,21 +15,21 @@ func TestWhoMayDoWhat(t *testing.T) {
 	events := teamRecord{ID: "t1", Name: "events"}
 	sales := teamRecord{ID: "t3", Name: "sales"}
 	member := func(is role, allowed scope) Caller {
-		return Caller{User: ana, Team: events.ref(), seats: []seat{{events, is}}, scope: allowed}
+		return Caller{User: ana, Team: events.ref(), teamRoles: []teamRole{{events, is}}, scope: allowed}
 	}
 	admin := func(allowed scope) Caller {
 		caller := member(viewer, allowed)
 		caller.account.Admin = true
 		return caller
 	}
-	withoutKey := Caller{User: Anonymous, Team: Anonymous, seats: []seat{{anonymousTeam, editor}}}
+	withoutKey := Caller{User: Anonymous, Team: Anonymous, teamRoles: []teamRole{{anonymousTeam, editor}}}
 	anonymousCreator := withoutKey
 	anonymousCreator.scope = createScope
 	teamKey := member(editor, fullScope)
 	teamKey.User = named.Ref{ID: "keys-t1", Name: "Ana"}
 	teamKey.isTeamKey = true
 	ownerElsewhere := member(viewer, fullScope)
-	ownerElsewhere.seats = append(ownerElsewhere.seats, seat{sales, owner})
+	ownerElsewhere.teamRoles = append(ownerElsewhere.teamRoles, teamRole{sales, owner})
 	callers := []Caller{
 		withoutKey, anonymousCreator,
 		member(editor, createScope), member(editor, readScope), member(editor, fullScope),

@@ -77,8 +77,8 @@ func (t *Teams) joinTeam(ctx context.Context, name string) (teamRecord, table.Wr
 	return team, team.put(version), err
 }
 
-// foundTeam is joinTeam for a new team that is named after a user. It never returns one that a namesake has left behind.
-func (t *Teams) foundTeam(ctx context.Context, userName string) (teamRecord, table.Write, error) {
+// newTeamWrite is joinTeam for a new team that is named after a user. It never returns one that a namesake has left behind.
+func (t *Teams) newTeamWrite(ctx context.Context, userName string) (teamRecord, table.Write, error) {
 	candidate := userName
 	for number := 2; ; number++ {
 		_, version, err := teamKind.Load(ctx, t.table, teamKey(candidate))
@@ -90,8 +90,8 @@ func (t *Teams) foundTeam(ctx context.Context, userName string) (teamRecord, tab
 	}
 }
 
-// withFounding returns a write of joinTeam or foundTeam, and an event if that creates the team.
-func (t *Teams) withFounding(by Caller, team teamRecord, join table.Write) []table.Write {
+// withTeamCreated adds the audit event to a write of joinTeam or newTeamWrite, if that write creates the team.
+func (t *Teams) withTeamCreated(by Caller, team teamRecord, join table.Write) []table.Write {
 	if join.Expect != table.Absent {
 		return []table.Write{join}
 	}
@@ -108,7 +108,7 @@ func (t *Teams) Create(ctx context.Context, caller Caller, request contract.NewT
 		return contract.Team{}, err
 	}
 	team := teamRecord{ID: table.NewID(), Name: name}
-	err = t.write(ctx, t.withFounding(caller, team, team.put(table.Absent))...)
+	err = t.write(ctx, t.withTeamCreated(caller, team, team.put(table.Absent))...)
 	if errors.Is(err, table.ErrConflict) {
 		err = problem.New(http.StatusConflict, "name_taken", "There is already a team %s.", problem.Quote(name)).At("name")
 	}
@@ -127,7 +127,7 @@ func (t *Teams) Find(ctx context.Context, name string) (ref named.Ref, exists bo
 // Ensure creates a team that FindTeam did not find. If another has been created under the name meanwhile, it returns that one.
 func (t *Teams) Ensure(ctx context.Context, by Caller, wanted named.Ref) (named.Ref, error) {
 	founded := teamRecord{ID: wanted.ID, Name: wanted.Name}
-	err := t.table.Write(ctx, t.withFounding(by, founded, founded.put(table.Absent))...)
+	err := t.table.Write(ctx, t.withTeamCreated(by, founded, founded.put(table.Absent))...)
 	if !errors.Is(err, table.ErrConflict) {
 		return wanted, problem.Wrap(err, "create team %s", wanted.Name)
 	}

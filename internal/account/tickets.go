@@ -22,8 +22,8 @@ const ticketLife = time.Minute
 var ErrTicketRefused = problem.New(http.StatusForbidden, "ticket_refused",
 	"This sign-in is over a minute old, has been used, or began in another browser. It also needs cookies to be on.")
 
-// offspring is a ticket or a gate session. It leads to the session that it came from, and so ends with that.
-type offspring struct {
+// childSession is a ticket or a gate session. It leads to the session that it came from, and so ends with that.
+type childSession struct {
 	// Parent is the partition of that session.
 	Parent string `json:"parent"`
 	Domain string `json:"domain"`
@@ -32,7 +32,7 @@ type offspring struct {
 	Expires   time.Time `json:"expires"`
 }
 
-var offspringKind = table.RecordKind[offspring]{Name: "ticket or gate session", Newest: 1, IsDisposable: true}
+var childSessionKind = table.RecordKind[childSession]{Name: "ticket or gate session", Newest: 1, IsDisposable: true}
 
 func ticketKey(ticket string) table.Key {
 	return table.Alone(SessionPartition + "ticket#" + table.Hash(ticket))
@@ -42,20 +42,20 @@ func gateSessionKey(token string) table.Key {
 	return table.Alone(SessionPartition + "gate#" + table.Hash(token))
 }
 
-func (o offspring) put(key table.Key, expect string) table.Write {
-	item := offspringKind.Encode(key, o)
+func (o childSession) put(key table.Key, expect string) table.Write {
+	item := childSessionKind.Encode(key, o)
 	item.Expires = o.Expires
 	return table.Put(item, expect)
 }
 
-func (o offspring) worksOn(domain link.Domain, now time.Time) bool {
+func (o childSession) worksOn(domain link.Domain, now time.Time) bool {
 	return o.Domain == domain.Name && now.Before(o.Expires)
 }
 
 // IssueTicket returns a ticket for a caller who has a session. nonceHash is the table.Hash of a secret that the domain gave the browser.
 func (s *Sessions) IssueTicket(ctx context.Context, caller Caller, domain link.Domain, nonceHash string) (string, error) {
 	ticket := rand.Text()
-	issued := offspring{
+	issued := childSession{
 		Parent:    sessionKey(caller.sessionToken).Partition,
 		Domain:    domain.Name,
 		NonceHash: nonceHash,
@@ -66,7 +66,7 @@ func (s *Sessions) IssueTicket(ctx context.Context, caller Caller, domain link.D
 
 // RedeemTicket spends a ticket, and returns the token of a new gate session.
 func (s *Sessions) RedeemTicket(ctx context.Context, ticket string, domain link.Domain, nonce string) (string, error) {
-	issued, version, err := offspringKind.Load(ctx, s.table, ticketKey(ticket))
+	issued, version, err := childSessionKind.Load(ctx, s.table, ticketKey(ticket))
 	if err != nil {
 		return "", err
 	}
@@ -74,8 +74,8 @@ func (s *Sessions) RedeemTicket(ctx context.Context, ticket string, domain link.
 		return "", ErrTicketRefused
 	}
 	token := rand.Text()
-	session := offspring{Parent: issued.Parent, Domain: domain.Name, Expires: s.now().Add(SessionLife)}
-	spent := offspring{Expires: issued.Expires}
+	session := childSession{Parent: issued.Parent, Domain: domain.Name, Expires: s.now().Add(SessionLife)}
+	spent := childSession{Expires: issued.Expires}
 	err = s.table.Write(ctx, spent.put(ticketKey(ticket), version), session.put(gateSessionKey(token), table.Absent))
 	if errors.Is(err, table.ErrConflict) {
 		return "", ErrTicketRefused
@@ -88,7 +88,7 @@ func (s *Sessions) ByGateSession(ctx context.Context, token string, domain link.
 	if token == "" {
 		return Caller{}, ErrNoKey
 	}
-	session, _, err := offspringKind.Load(ctx, s.table, gateSessionKey(token))
+	session, _, err := childSessionKind.Load(ctx, s.table, gateSessionKey(token))
 	if err != nil {
 		return Caller{}, err
 	}

@@ -162,7 +162,7 @@ func (u *Users) placeInTeam(ctx context.Context, by Caller, change *userChange, 
 	case teamName != "":
 		team, join, err = u.teams.joinTeam(ctx, teamName)
 	case change.version == table.Absent:
-		team, join, err = u.teams.foundTeam(ctx, change.after.Name)
+		team, join, err = u.teams.newTeamWrite(ctx, change.after.Name)
 	default:
 		return nil, nil
 	}
@@ -170,7 +170,7 @@ func (u *Users) placeInTeam(ctx context.Context, by Caller, change *userChange, 
 		return nil, err
 	}
 	change.after.moveTo(team.ref())
-	return u.teams.withFounding(by, team, join), nil
+	return u.teams.withTeamCreated(by, team, join), nil
 }
 
 // Delete removes a user and their keys. Their teams, with their links and keys, stay.

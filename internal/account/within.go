@@ -12,7 +12,7 @@ func (t *Teams) Within(ctx context.Context, caller Caller, name string) (Caller,
 	if name == "" || named.Fold(name) == named.Fold(caller.Team.Name) {
 		return caller, nil
 	}
-	for _, own := range caller.seats {
+	for _, own := range caller.teamRoles {
 		if teamKey(own.team.Name) == teamKey(name) {
 			return caller.in(own.team), nil
 		}

@@ -2,8 +2,9 @@ package contract
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/link"
 )

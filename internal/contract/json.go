@@ -1,7 +1,6 @@
 package contract
 
 import (
-	stdjson "encoding/json"
 	"errors"
 	"net/http"
 	"reflect"
@@ -31,8 +30,8 @@ func Decode[T any](data []byte) (document T, err error) {
 	if !utf8.Valid(data) { // The decoder would replace the bytes, and so change a URL.
 		return document, problem.New(http.StatusBadRequest, "malformed_json", "The body is not UTF-8.")
 	}
-	if !stdjson.Valid(data) {
-		cause := stdjson.Unmarshal(data, new(stdjson.RawMessage))
+	if !jsonv1.Valid(data) {
+		cause := jsonv1.Unmarshal(data, new(jsonv1.RawMessage))
 		return document, problem.New(http.StatusBadRequest, "malformed_json",
 			`The body is not JSON: %v. Send an object such as {"url": "https://example.org"}.`, cause)
 	}
@@ -47,7 +46,7 @@ func Decode[T any](data []byte) (document T, err error) {
 // A batch's receipt is a hash of this, which tells two faulty entries apart, and is the same in every release.
 func Salvage[T any](data []byte) (document T) {
 	if utf8.Valid(data) {
-		_ = stdjson.Unmarshal(data, &document) // Decode has named the fault.
+		_ = jsonv1.Unmarshal(data, &document) // Decode has named the fault.
 	}
 	return document
 }

@@ -328,7 +328,7 @@ func Refused(err error) Result {
 
 // LeadsTo returns where visitors are sent now: to the ExpiredURL once the link has ended, and otherwise to its URL.
 func (l Link) LeadsTo() string {
-	if ending := (link.Link{Fields: link.Fields{ExpiredURL: l.ExpiredURL}}); ending.LeadsOn(link.State(l.State)) {
+	if ending := (link.Link{Fields: link.Fields{ExpiredURL: l.ExpiredURL}}); ending.UsesExpiredURL(link.State(l.State)) {
 		return l.ExpiredURL
 	}
 	return l.URL

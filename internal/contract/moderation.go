@@ -63,7 +63,7 @@ type Twin struct {
 // Name returns what the link is found by.
 func (l Twin) Name() link.Name { return l.nameOf(l.Code) }
 
-// Twins is a page of twins, newest first.
+// Twins is a page of the links that lead where a blocked one does, newest first.
 type Twins struct {
 	Links []Twin `json:"links"`
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be empty."`

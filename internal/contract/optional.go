@@ -53,7 +53,7 @@ func (o Optional[T]) MarshalJSON() ([]byte, error) {
 	return plainjson.Bytes(o.Value), nil
 }
 
-// UnmarshalJSON is for encoding/json, and is as strict as Decode.
+// UnmarshalJSON is for other programs' encoding/json, and is as strict as Decode.
 func (o *Optional[T]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, o, strict) }
 
 // UnmarshalJSONFrom is for Decode. It reads on with the document's own decoder, so that an error has the whole path of its field.
@@ -63,7 +63,7 @@ func (o *Optional[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if kind == jsontext.KindBeginArray && isLongerThanAnyList(decoder.UnreadBuffer()) {
 		return errListTooLong
 	}
-	return json.UnmarshalDecode(decoder, &o.Value)
+	return json.UnmarshalDecode(decoder, &o.Value, strict)
 }
 
 // maxListLength is above the limit of every list in a request. Each element takes far more memory than its JSON does.

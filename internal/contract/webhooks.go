@@ -1,9 +1,10 @@
 package contract
 
 import (
-	"hoplink/internal/base/problem"
 	"strings"
 	"time"
+
+	"hoplink/internal/base/problem"
 )
 
 // The types of a WebhookMessage.

@@ -49,8 +49,8 @@ type Link struct {
 // IsGated reports whether the destination may only be revealed by the gate.
 func (l *Link) IsGated() bool { return l.PasswordHash != "" || l.Viewers != nil || l.MaxClicks > 0 }
 
-// Adapts reports whether visitors can be sent to different addresses.
-func (l *Link) Adapts() bool { return len(l.Rules) > 0 || len(l.Split) > 0 }
+// HasRulesOrSplit reports whether different visitors can be sent to different addresses.
+func (l *Link) HasRulesOrSplit() bool { return len(l.Rules) > 0 || len(l.Split) > 0 }
 
 // TakesPaths reports whether the link also answers for paths that go on after its code.
 func (l *Link) TakesPaths() bool { return l.ForwardPath || l.PathURL != "" }
@@ -58,11 +58,11 @@ func (l *Link) TakesPaths() bool { return l.ForwardPath || l.PathURL != "" }
 // IsTombstone reports whether the link has been deleted or swept.
 func (l *Link) IsTombstone() bool { return !l.RetiredAt.IsZero() }
 
-// IsRemnant reports whether the link has been swept and still leads to its ExpiredURL.
-func (l *Link) IsRemnant() bool { return l.IsTombstone() && l.ExpiredURL != "" }
+// IsSweptWithFallback reports whether the link has been swept and still leads to its ExpiredURL.
+func (l *Link) IsSweptWithFallback() bool { return l.IsTombstone() && l.ExpiredURL != "" }
 
 // IsListed reports whether the link's team can find it.
-func (l *Link) IsListed() bool { return !l.IsTombstone() || l.IsRemnant() }
+func (l *Link) IsListed() bool { return !l.IsTombstone() || l.IsSweptWithFallback() }
 
 // Tombstone returns what stays of the link once it is deleted.
 func (l *Link) Tombstone(now time.Time) Link {
@@ -122,9 +122,9 @@ func (l *Link) BelongsTo(team named.Ref) bool {
 	return l.Team.ID == team.ID || l.Lost && named.Fold(l.Team.Name) == named.Fold(team.Name)
 }
 
-// YieldsTo reports whether a team may create a link under this one's code. Only a tombstone gives its code up:
+// GivesUpNameTo reports whether a team may create a link under this one's code. Only a tombstone gives its code up:
 // to its own team at once, and to others after a year, since the old link may still be in print.
-func (l *Link) YieldsTo(team named.Ref, overridesBlocks bool, now time.Time) bool {
+func (l *Link) GivesUpNameTo(team named.Ref, overridesBlocks bool, now time.Time) bool {
 	switch {
 	case !l.IsTombstone():
 		return false
@@ -133,13 +133,13 @@ func (l *Link) YieldsTo(team named.Ref, overridesBlocks bool, now time.Time) boo
 	case l.BelongsTo(team):
 		return true
 	}
-	return !l.IsRemnant() && !now.Before(l.HeldUntil())
+	return !l.IsSweptWithFallback() && !now.Before(l.HeldUntil())
 }
 
 // Reachable returns the addresses that the link can send visitors to from now on, each once and with its campaign parameters.
 // A split takes the place of the link's own.
 func (l *Link) Reachable() (addresses []string) {
-	if l.IsRemnant() {
+	if l.IsSweptWithFallback() {
 		return []string{l.ExpiredURL}
 	}
 	stored := l.Targets()
@@ -154,15 +154,15 @@ func (l *Link) Reachable() (addresses []string) {
 	return addresses
 }
 
-// LeadsOn reports whether a link in this state sends visitors to its own ExpiredURL.
-func (l *Link) LeadsOn(state State) bool {
+// UsesExpiredURL reports whether a link in this state sends visitors to its own ExpiredURL.
+func (l *Link) UsesExpiredURL(state State) bool {
 	return l.ExpiredURL != "" && (state == Expired || state == UsedUp)
 }
 
 // Destinations returns every address that the link holds: its Targets, and then its ExpiredURL if it has one.
 func (l *Link) Destinations() []string {
 	switch {
-	case l.IsRemnant():
+	case l.IsSweptWithFallback():
 		return []string{l.ExpiredURL}
 	case l.ExpiredURL != "":
 		return append(l.Targets(), l.ExpiredURL)

@@ -33,7 +33,7 @@ func (l *Link) StateIn(c Circumstances) State {
 	switch {
 	case l.Blocked != "":
 		return Blocked
-	case l.IsRemnant():
+	case l.IsSweptWithFallback():
 		return Expired
 	case l.IsTombstone():
 		return Deleted

@@ -58,7 +58,7 @@ func TestWhichHoldersYieldTheirName(t *testing.T) {
 		{name: "a blocked tombstone, to an admin", retired: now, blocked: "Spam", asker: own, overridesBlocks: true, want: true},
 	} {
 		holder := Link{RetiredAt: c.retired, Fields: Fields{Team: own, Blocked: c.blocked}}
-		if got := holder.YieldsTo(c.asker, c.overridesBlocks, now); got != c.want {
+		if got := holder.GivesUpNameTo(c.asker, c.overridesBlocks, now); got != c.want {
 			t.Errorf("%s: yields is %v", c.name, got)
 		}
 	}

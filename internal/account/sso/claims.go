@@ -3,13 +3,13 @@ package sso
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/oauth2"
 
 	"hoplink/internal/account"

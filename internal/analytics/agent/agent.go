@@ -20,7 +20,7 @@ type Agent struct {
 	Device, Browser, System string
 }
 
-// apps are the in-app browsers that the library does not know. Each is recognised by a mark in its header.
+// apps are the in-app browsers that the library does not know. Each is recognised by a word in its header.
 var apps = []struct{ mark, name string }{
 	{"LinkedInApp", "LinkedIn App"},
 	{"FBAN/", useragent.FacebookApp},

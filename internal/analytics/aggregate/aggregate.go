@@ -91,7 +91,7 @@ func (c *counter) count(ctx context.Context, shard string, arrivals []intake.Arr
 	var writers sync.WaitGroup
 	for i := range writeErrs {
 		writers.Go(func() {
-			clerk := &clerk{table: c.table, shard: shard, day: tally.NewDay(0)}
+			clerk := &ledgerWriter{table: c.table, shard: shard, day: tally.NewDay(0)}
 			for group := range ready {
 				writeErrs[i] = cmp.Or(writeErrs[i], clerk.apply(ctx, group))
 			}

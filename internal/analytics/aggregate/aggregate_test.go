@@ -95,7 +95,7 @@ func TestAnUndecodableRecordIsLoggedAndHoldsNothingUp(t *testing.T) {
 	for _, rubbish := range []string{"", "hop\x01", "hop\x00", "\xff\xfe"} {
 		s.add([]byte(rubbish))
 	}
-	s.batch([]click.Click{{Mark: click.Mark{LinkID: "A"}, At: noon, UserAgent: hoptest.Desktop}})
+	s.batch([]click.Click{{LinkFacts: click.LinkFacts{LinkID: "A"}, At: noon, UserAgent: hoptest.Desktop}})
 	must(t, newAggregator(statistics).Handle(t.Context(), stream.Batch{Shard: s.name, Records: s.records}))
 	if skipped := strings.Count(log.String(), `"SkippedRecords":1`); skipped != 4 || read(t, statistics, "A").Clicks != 1 {
 		t.Errorf("%d skipped, %d clicks", skipped, read(t, statistics, "A").Clicks)
@@ -107,7 +107,7 @@ func TestAHotLinkCostsTwoWritesAndTheCheckpoint(t *testing.T) {
 	statistics := storetest.Watch(&backend.Statistics)
 	clicks := make([]click.Click, 10_000)
 	for i := range clicks {
-		clicks[i] = click.Click{Mark: click.Mark{LinkID: "HOT"}, At: noon, Visitor: rand.Uint64(), UserAgent: hoptest.Desktop}
+		clicks[i] = click.Click{LinkFacts: click.LinkFacts{LinkID: "HOT"}, At: noon, Visitor: rand.Uint64(), UserAgent: hoptest.Desktop}
 	}
 	aggregator := newAggregator(statistics)
 	s := &shard{}
@@ -124,7 +124,7 @@ func TestVisitorsAreEstimatedWithin3PercentAcrossShardsAndDays(t *testing.T) {
 	statistics, random := storetest.SQLite(t).Statistics, rand.New(rand.NewPCG(1, 1))
 	clicks := make([]click.Click, 100_000)
 	for i := range clicks {
-		clicks[i] = click.Click{Mark: click.Mark{LinkID: "A"}, Visitor: random.Uint64(), UserAgent: hoptest.Desktop}
+		clicks[i] = click.Click{LinkFacts: click.LinkFacts{LinkID: "A"}, Visitor: random.Uint64(), UserAgent: hoptest.Desktop}
 	}
 	for day, part := range [][]click.Click{clicks[:70_000], clicks[40_000:], clicks[:500]} {
 		for i := range part {
@@ -144,8 +144,8 @@ func TestAMillionNamesLeaveTotalsExactLeadersOnTopAndItemsSmall(t *testing.T) {
 		var clicks []click.Click
 		add := func(name string) {
 			clicks = append(clicks, click.Click{
-				Mark: click.Mark{LinkID: "A", Destination: name + padding + padding[:70], UTM: click.UTM{Campaign: name}},
-				At:   noon, Visitor: rand.Uint64(), UserAgent: hoptest.Desktop, Referrer: name,
+				LinkFacts: click.LinkFacts{LinkID: "A", Destination: name + padding + padding[:70], UTM: click.UTM{Campaign: name}},
+				At:        noon, Visitor: rand.Uint64(), UserAgent: hoptest.Desktop, Referrer: name,
 			})
 		}
 		for i := range 10_000 {
@@ -181,7 +181,7 @@ func TestTheCheckpointForgetsProducersAndStaysWithinAnItem(t *testing.T) {
 	size := func(producers int, arrived time.Time) int {
 		first := len(s.records)
 		for range producers {
-			data, _ := click.Record{Producer: rand.Uint64(), First: 1 << 40, Clicks: []click.Click{{Mark: click.Mark{LinkID: "A"},
+			data, _ := click.Record{Producer: rand.Uint64(), First: 1 << 40, Clicks: []click.Click{{LinkFacts: click.LinkFacts{LinkID: "A"},
 				At: noon}}}.Encode()
 			s.add(data)
 			s.records[len(s.records)-1].Arrived = arrived

@@ -12,7 +12,7 @@ import (
 )
 
 // fillDays gives the days what a stored ledger sends them: its closed part, and the arrivals in its total unless it has an open one.
-func (c *clerk) fillDays(ctx context.Context, linkID string, ledger *tally.Ledger, arrivals []*intake.Arrival) error {
+func (c *ledgerWriter) fillDays(ctx context.Context, linkID string, ledger *tally.Ledger, arrivals []*intake.Arrival) error {
 	if !ledger.Closed.IsEmpty() {
 		if err := c.addPart(ctx, linkID, ledger.Closed); err != nil {
 			return err
@@ -45,7 +45,7 @@ func splitByDate(arrivals []*intake.Arrival) (onDate, others []*intake.Arrival) 
 	return onDate, others
 }
 
-func (c *clerk) addPart(ctx context.Context, linkID string, part tally.Part) error {
+func (c *ledgerWriter) addPart(ctx context.Context, linkID string, part tally.Part) error {
 	stored, err := c.loadDay(ctx, linkID, part.Date)
 	if err != nil || !part.Through.After(stored.through) {
 		return err
@@ -57,7 +57,7 @@ func (c *clerk) addPart(ctx context.Context, linkID string, part tally.Part) err
 }
 
 // addClicks takes arrivals of one date, and adds those that the day does not have yet.
-func (c *clerk) addClicks(ctx context.Context, linkID string, arrivals []*intake.Arrival) error {
+func (c *ledgerWriter) addClicks(ctx context.Context, linkID string, arrivals []*intake.Arrival) error {
 	stored, err := c.loadDay(ctx, linkID, tally.DateOf(arrivals[0].At))
 	_, fresh := splitAt(arrivals, stored.through)
 	if err != nil || len(fresh) == 0 {
@@ -69,14 +69,14 @@ func (c *clerk) addClicks(ctx context.Context, linkID string, arrivals []*intake
 	return c.saveDay(ctx, stored, lastSequence(fresh))
 }
 
-// storedDay is the item that the clerk's day was read from.
+// storedDay is the item that the writer's day was read from.
 type storedDay struct {
 	key     table.Key
 	version string
 	through stream.Sequence
 }
 
-func (c *clerk) loadDay(ctx context.Context, linkID string, date tally.Date) (storedDay, error) {
+func (c *ledgerWriter) loadDay(ctx context.Context, linkID string, date tally.Date) (storedDay, error) {
 	c.day.Reset(date)
 	stored := storedDay{key: tally.DayKey(linkID, date, c.shard)}
 	item, err := c.table.Get(ctx, stored.key, table.Consistent)
@@ -95,6 +95,6 @@ func (c *clerk) loadDay(ctx context.Context, linkID string, date tally.Date) (st
 	return stored, err
 }
 
-func (c *clerk) saveDay(ctx context.Context, stored storedDay, through stream.Sequence) error {
+func (c *ledgerWriter) saveDay(ctx context.Context, stored storedDay, through stream.Sequence) error {
 	return c.table.Write(ctx, table.Put(c.day.Encode(stored.key, through), stored.version))
 }

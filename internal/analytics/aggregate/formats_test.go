@@ -20,8 +20,8 @@ import (
 )
 
 func teamClick() click.Click {
-	mark := click.Mark{LinkID: "A", TeamID: "TEAM", LinkKey: "code", UTM: click.UTM{Source: "mail"}}
-	return click.Click{Mark: mark, At: noon, UserAgent: hoptest.Desktop, Trigger: click.TriggerLink}
+	mark := click.LinkFacts{LinkID: "A", TeamID: "TEAM", LinkKey: "code", UTM: click.UTM{Source: "mail"}}
+	return click.Click{LinkFacts: mark, At: noon, UserAgent: hoptest.Desktop, Trigger: click.TriggerLink}
 }
 
 func edgeLine(contentType string) []byte {

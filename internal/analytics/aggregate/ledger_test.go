@@ -60,7 +60,7 @@ func oneLink(r *rapid.T) (s *shard, want map[tally.Date]int64) {
 		seen := teamClick()
 		seen.At = noon.AddDate(0, 0, rapid.SampledFrom([]int{0, 0, 0, 0, 1, -1}).Draw(r, "day"))
 		if rapid.IntRange(0, 7).Draw(r, "is of the first release") == 7 {
-			seen.Mark = click.Mark{LinkID: "A"}
+			seen.LinkFacts = click.LinkFacts{LinkID: "A"}
 		}
 		clicks := slices.Repeat([]click.Click{seen}, rapid.SampledFrom([]int{1, 2, 20, 30, 90, 250}).Draw(r, "clicks"))
 		for i := range clicks {
@@ -128,7 +128,7 @@ func TestADayThatTheFirstReleaseLeftAheadOfItsTotalGetsNoClickTwice(t *testing.T
 	statistics := storetest.NewMemory()
 	s := &shard{name: "s"}
 	released := teamClick()
-	released.Mark = click.Mark{LinkID: "A"}
+	released.LinkFacts = click.LinkFacts{LinkID: "A"}
 	first := s.batch([]click.Click{released})
 	day := tally.NewDay(tally.DateOf(noon))
 

@@ -128,9 +128,9 @@ func (w *world) newClick(shardName string) click.Click {
 	id := fmt.Sprint(team, rapid.IntRange(0, 2).Draw(w.r, "link"))
 	campaign := fmt.Sprintf("%s-%03d", shardName, len(w.published[team]))
 	seen := click.Click{
-		Mark:    click.Mark{LinkID: id, TeamID: team, LinkKey: id, UTM: click.UTM{Campaign: campaign}},
-		At:      noon.AddDate(0, 0, rapid.IntRange(-1, 1).Draw(w.r, "day")), // The first day is in a month that is over.
-		Trigger: click.TriggerLink,
+		LinkFacts: click.LinkFacts{LinkID: id, TeamID: team, LinkKey: id, UTM: click.UTM{Campaign: campaign}},
+		At:        noon.AddDate(0, 0, rapid.IntRange(-1, 1).Draw(w.r, "day")), // The first day is in a month that is over.
+		Trigger:   click.TriggerLink,
 	}
 	counts := w.want[id]
 	if rapid.Bool().Draw(w.r, "is a person") {

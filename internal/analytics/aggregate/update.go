@@ -38,8 +38,8 @@ func planUpdates(arrivals []intake.Arrival) (updates []update) {
 	return updates
 }
 
-// clerk applies one group of updates after another.
-type clerk struct {
+// ledgerWriter applies one group of updates after another.
+type ledgerWriter struct {
 	table table.Table
 	shard string
 	// day is large, so its memory serves for every update.
@@ -48,9 +48,9 @@ type clerk struct {
 
 // apply stores the ledgers of a group in one write, and then gives the days what those send them.
 // A link that fails before the write is left out of it.
-func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
+func (c *ledgerWriter) apply(ctx context.Context, group []readUpdate) (failure error) {
 	puts := make([]table.Write, 0, len(group))
-	var unfinished []entered
+	var unfinished []updatedLedger
 	for _, next := range group {
 		ledger, fresh, err := c.advance(ctx, next)
 		if table.DamageIn(err) != nil { // The link's figures start again.
@@ -64,7 +64,7 @@ func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
 		}
 		puts = append(puts, table.Put(ledger.Encode(tally.LedgerKey(next.linkID, c.shard)), next.stored.Version))
 		if ledger.Open.IsEmpty() {
-			unfinished = append(unfinished, entered{linkID: next.linkID, ledger: ledger, arrivals: fresh})
+			unfinished = append(unfinished, updatedLedger{linkID: next.linkID, ledger: ledger, arrivals: fresh})
 		}
 	}
 	if len(puts) == 0 {
@@ -80,29 +80,29 @@ func (c *clerk) apply(ctx context.Context, group []readUpdate) (failure error) {
 	return failure
 }
 
-// entered is a ledger with the arrivals that have just been added to it.
-type entered struct {
+// updatedLedger is a ledger with the arrivals that have just been added to it.
+type updatedLedger struct {
 	linkID   string
 	ledger   tally.Ledger
 	arrivals []*intake.Arrival
 }
 
 // advance returns a link's ledger with the arrivals that were new to it.
-func (c *clerk) advance(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
-	if ledger, fresh, err = c.catchUp(ctx, u); err == nil && len(fresh) > 0 {
-		err = c.enter(&ledger, fresh)
+func (c *ledgerWriter) advance(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
+	if ledger, fresh, err = c.finishPendingDays(ctx, u); err == nil && len(fresh) > 0 {
+		err = c.addToLedger(&ledger, fresh)
 	}
 	return ledger, fresh, err
 }
 
 // setAside keeps a damaged item that is about to be overwritten.
-func (c *clerk) setAside(ctx context.Context, damaged table.Item) error {
+func (c *ledgerWriter) setAside(ctx context.Context, damaged table.Item) error {
 	damaged.Key = tally.AsideKey(damaged)
 	return c.table.Write(ctx, table.Put(damaged, table.AnyVersion))
 }
 
-// catchUp finishes what the stored ledger has left to do, and returns it with the arrivals that it does not have yet.
-func (c *clerk) catchUp(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
+// finishPendingDays finishes what the stored ledger has left to do, and returns it with the arrivals that it does not have yet.
+func (c *ledgerWriter) finishPendingDays(ctx context.Context, u readUpdate) (ledger tally.Ledger, fresh []*intake.Arrival, err error) {
 	if u.stored.Version != table.Absent {
 		if ledger, err = tally.DecodeLedger(u.stored); err != nil {
 			return ledger, nil, err
@@ -112,8 +112,8 @@ func (c *clerk) catchUp(ctx context.Context, u readUpdate) (ledger tally.Ledger,
 	return ledger, fresh, c.fillDays(ctx, u.linkID, &ledger, repeated)
 }
 
-// enter adds arrivals to the total, and to the open part or a new one. If neither can hold them, it leaves none open.
-func (c *clerk) enter(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
+// addToLedger adds arrivals to the total, and to the open part or a new one. If neither can hold them, it leaves none open.
+func (c *ledgerWriter) addToLedger(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
 	for _, next := range arrivals {
 		ledger.Add(&next.Click)
 	}
@@ -121,7 +121,7 @@ func (c *clerk) enter(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
 	earlier := ledger.Open
 	ledger.Closed = earlier
 	ledger.Open = tally.Part{}
-	if !c.suitPart(arrivals) {
+	if !c.fitsInPart(arrivals) {
 		return nil
 	}
 
@@ -141,14 +141,15 @@ func (c *clerk) enter(ledger *tally.Ledger, arrivals []*intake.Arrival) error {
 	return nil
 }
 
-// suitPart refuses clicks of format 1. The first release may have put some of them into their day already, and a part goes in whole.
-func (c *clerk) suitPart(arrivals []*intake.Arrival) bool {
+// fitsInPart reports whether clicks can wait in a ledger: they are few, and of one day.
+// Those of format 1 cannot, since the first release may have put some into their day already, and a part goes in whole.
+func (c *ledgerWriter) fitsInPart(arrivals []*intake.Arrival) bool {
 	date := tally.DateOf(arrivals[0].At)
 	isUnsuited := func(next *intake.Arrival) bool { return next.TeamID == "" || tally.DateOf(next.At) != date }
 	return len(arrivals) <= maxClicksInPart && !slices.ContainsFunc(arrivals, isUnsuited)
 }
 
-func (c *clerk) packWith(arrivals []*intake.Arrival) tally.Part {
+func (c *ledgerWriter) packWith(arrivals []*intake.Arrival) tally.Part {
 	for _, next := range arrivals {
 		c.day.Add(&next.Click)
 	}

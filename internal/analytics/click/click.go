@@ -31,7 +31,7 @@ const (
 
 // Click is a visit that was answered with a destination. It holds no address.
 type Click struct {
-	Mark
+	LinkFacts
 	At time.Time
 	// Visitor is a keyed hash of the address and the user agent.
 	Visitor   uint64
@@ -68,7 +68,7 @@ func (key VisitorKey) Observe(visit Visit, at time.Time) Click {
 		Visitor:   binary.BigEndian.Uint64(sum[:]),
 		UserAgent: agent,
 		Referrer:  text.Cut(link.Host(visit.Referrer), maxName),
-		Mark:      Mark{UTM: utmIn(visit.Query)},
+		LinkFacts: LinkFacts{UTM: utmIn(visit.Query)},
 		Trigger:   triggerIn(visit.Query),
 	}
 	if country := visit.Country; len(country) == 2 && isLetter(country[0]) && isLetter(country[1]) {
@@ -89,8 +89,8 @@ func triggerIn(query string) string {
 	return TriggerLink
 }
 
-// Mark is what a link adds to a click.
-type Mark struct {
+// LinkFacts is what a link adds to a click.
+type LinkFacts struct {
 	LinkID string
 	// TeamID is the link's at the time of the click, and LinkKey is the Key of its name. Format 1 of records and marks has neither.
 	TeamID, LinkKey string
@@ -101,18 +101,18 @@ type Mark struct {
 // UTM is the campaign parameters that statistics know.
 type UTM struct{ Campaign, Source, Medium string }
 
-// MarkOf returns the mark of a link that leads to one of its stored addresses.
-func MarkOf(l *link.Link, address string) Mark {
+// FactsOf returns what a link adds to a click that it sends to one of its stored addresses.
+func FactsOf(l *link.Link, address string) LinkFacts {
 	// The sides of a split often share a host, so only the whole address tells them apart.
 	name := address
-	if !l.Adapts() {
+	if !l.HasRulesOrSplit() {
 		scheme, _, _ := strings.Cut(address, ":")
 		name = cmp.Or(link.Host(address), scheme)
 	}
 	withoutFragment, _, _ := strings.Cut(address, "#")
 	_, query, _ := strings.Cut(withoutFragment, "?")
 	inAddress := utmIn(query)
-	return Mark{
+	return LinkFacts{
 		LinkID:      l.ID,
 		TeamID:      l.Team.ID,
 		LinkKey:     l.Key(),
@@ -126,11 +126,11 @@ func MarkOf(l *link.Link, address string) Mark {
 }
 
 // With completes the click. Each campaign parameter on the short link goes before the link's own.
-func (c Click) With(mark Mark) Click {
-	mark.Campaign = cmp.Or(c.Campaign, mark.Campaign)
-	mark.Source = cmp.Or(c.Source, mark.Source)
-	mark.Medium = cmp.Or(c.Medium, mark.Medium)
-	c.Mark = mark
+func (c Click) With(facts LinkFacts) Click {
+	facts.Campaign = cmp.Or(c.Campaign, facts.Campaign)
+	facts.Source = cmp.Or(c.Source, facts.Source)
+	facts.Medium = cmp.Or(c.Medium, facts.Medium)
+	c.LinkFacts = facts
 	return c
 }
 

@@ -18,7 +18,7 @@ type markParameter struct {
 	text   *string
 }
 
-func (m *Mark) parameters() []markParameter {
+func (m *LinkFacts) parameters() []markParameter {
 	return []markParameter{
 		{"d", &m.Destination}, {"c", &m.Campaign},
 		{"t", &m.TeamID}, {"n", &m.LinkKey}, {"s", &m.Source}, {"m", &m.Medium},
@@ -26,7 +26,7 @@ func (m *Mark) parameters() []markParameter {
 }
 
 // ContentType spells the mark in characters that neither a header nor the log's encoding alters.
-func (m Mark) ContentType() string {
+func (m LinkFacts) ContentType() string {
 	spelled := markStart + strconv.Itoa(Format) + ";l=" + m.LinkID
 	for _, parameter := range m.parameters() {
 		// The underscore keeps the value from being empty.
@@ -35,7 +35,7 @@ func (m Mark) ContentType() string {
 	return spelled
 }
 
-func parseMark(contentType string) (mark Mark, err error) {
+func parseMark(contentType string) (mark LinkFacts, err error) {
 	rest, isMark := strings.CutPrefix(strings.ReplaceAll(contentType, " ", ""), markStart)
 	parts := strings.Split(rest, ";")
 	format, err := strconv.Atoi(parts[0])

@@ -41,14 +41,14 @@ func TestAnOutageCostsAQuarterSecondInEveryFiveAndDropsAreCounted(t *testing.T) 
 			return time.Since(began)
 		}
 		for range 7 {
-			producer.Add(Click{Mark: Mark{LinkID: "OLD"}, At: time.Now()})
+			producer.Add(Click{LinkFacts: LinkFacts{LinkID: "OLD"}, At: time.Now()})
 		}
 		if first, second := flush(), flush(); first != 250*time.Millisecond || second != 0 {
 			t.Errorf("flushes took %v and %v", first, second)
 		}
 		time.Sleep(MaxWait)
 		for range maxBuffered {
-			producer.Add(Click{Mark: Mark{LinkID: "NEW"}, At: time.Now()})
+			producer.Add(Click{LinkFacts: LinkFacts{LinkID: "NEW"}, At: time.Now()})
 		}
 		stream.isDown = false
 		flush()
@@ -57,7 +57,7 @@ func TestAnOutageCostsAQuarterSecondInEveryFiveAndDropsAreCounted(t *testing.T) 
 		}
 
 		stream.isDown = true
-		producer.Add(Click{Mark: Mark{LinkID: "LAST"}, At: time.Now()})
+		producer.Add(Click{LinkFacts: LinkFacts{LinkID: "LAST"}, At: time.Now()})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		producer.Close(ctx)

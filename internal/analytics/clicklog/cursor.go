@@ -26,7 +26,7 @@ const (
 // Cursor is how far a poller has read a team's log. The zero Cursor is before its first click.
 type Cursor struct {
 	// caughtUp is the term of a click that was logged when the poller last had them all, or when it began.
-	caughtUp term
+	caughtUp retention
 	// positions are under the shards' tags, which are much shorter than their names.
 	positions map[uint64]stream.Position
 	// Restore is the log's LastRestore when the cursor was given out.
@@ -44,7 +44,7 @@ func tagOf(shard string) uint64 {
 
 // CursorAtEnd returns the cursor of a poller that wants only the clicks from now on.
 func (l *Log) CursorAtEnd(ctx context.Context, teamID string) (Cursor, error) {
-	cursor := Cursor{caughtUp: l.termFromNow(), positions: map[uint64]stream.Position{}}
+	cursor := Cursor{caughtUp: l.retentionFromNow(), positions: map[uint64]stream.Position{}}
 	shards, err := l.Shards(ctx, teamID)
 	if err != nil {
 		return cursor, err
@@ -95,7 +95,7 @@ func ParseCursor(teamID, text string) (Cursor, error) {
 	if format == restoredCursorFormat {
 		cursor.Restore = reader.Text()
 	}
-	cursor.caughtUp = term{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
+	cursor.caughtUp = retention{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
 	for reader.More() {
 		tag := uint64(reader.Count())
 		cursor.positions[tag] = ReadPosition(reader)

@@ -54,7 +54,7 @@ func (l *Log) eraseIn(ctx context.Context, item table.Item, linkIDs map[string]b
 	for _, entry := range kept {
 		packer.add(entry)
 	}
-	rewritten := packer.item(item.Partition, chunk.term, l.days)
+	rewritten := packer.item(item.Partition, chunk.retention, l.days)
 	rewritten.Key = item.Key
 	rewritten.Expires = item.Expires
 	return l.table.Write(ctx, table.Put(rewritten, item.Version))

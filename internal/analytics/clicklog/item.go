@@ -20,14 +20,14 @@ const textsPerClick = 2 + int(contract.DimensionCount)
 
 var itemKind = table.Kind{Name: "logged clicks", Newest: 1}
 
-// term is when clicks were logged, and for how many days they were to be kept then.
-type term struct {
+// retention is when clicks were logged, and for how many days they were to be kept then.
+type retention struct {
 	logged time.Time
 	days   int
 }
 
 // end returns when the clicks leave a log that now keeps so many days. A longer setting does not bring them back.
-func (t term) end(days int) time.Time {
+func (t retention) end(days int) time.Time {
 	return t.logged.Add(time.Duration(min(t.days, days)) * settings.Day)
 }
 
@@ -71,7 +71,7 @@ func (w *itemWriter) reset() {
 func (w *itemWriter) isFull() bool { return len(w.clicks) >= maxItemBytes }
 
 // item returns the item, which the table keeps for so many days at most.
-func (w *itemWriter) item(partition string, kept term, days int) table.Item {
+func (w *itemWriter) item(partition string, kept retention, days int) table.Item {
 	data := packed.AppendCount(nil, kept.logged.Unix())
 	data = packed.AppendCount(data, kept.days)
 	data = packed.AppendCount(data, textsPerClick)
@@ -84,7 +84,7 @@ func (w *itemWriter) item(partition string, kept term, days int) table.Item {
 type Chunk struct {
 	Entries []Entry
 
-	term
+	retention
 	item table.Item
 	tier tier
 	// clicks is the memory that the entries point into.
@@ -100,7 +100,7 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 	c.Entries = c.Entries[:0]
 	c.clicks = c.clicks[:0]
 	reader := packed.NewReader(item.Data)
-	c.term = term{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
+	c.retention = retention{logged: time.Unix(reader.Count(), 0), days: int(reader.Count())}
 	width := int(reader.Count())
 
 	known := packed.NewTexts()
@@ -124,5 +124,5 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 	for i := range c.Entries { // Only now has the memory stopped moving.
 		c.Entries[i].Click = &c.clicks[i]
 	}
-	return itemKind.Judge(item, reader.Err())
+	return itemKind.DecodeError(item, reader.Err())
 }

@@ -72,9 +72,9 @@ func (l *Log) Horizon() time.Time { return l.now().Add(-l.lifetime()) }
 // Today returns the UTC day.
 func (l *Log) Today() tally.Date { return tally.DateOf(l.now()) }
 
-func (l *Log) termFromNow() term { return term{logged: l.now(), days: l.days} }
+func (l *Log) retentionFromNow() retention { return retention{logged: l.now(), days: l.days} }
 
-func (l *Log) isOver(t term) bool { return !t.end(l.days).After(l.now()) }
+func (l *Log) isOver(t retention) bool { return !t.end(l.days).After(l.now()) }
 
 func (l *Log) lifetime() time.Duration { return time.Duration(l.days) * settings.Day }
 

@@ -16,7 +16,7 @@ type Packer struct {
 
 	run itemWriter
 	// first and last are the terms of the run's first and last clicks.
-	first, last term
+	first, last retention
 }
 
 // NewPacker returns a packer for a team's log on a shard.
@@ -26,7 +26,7 @@ func NewPacker(log *Log, teamID, shard string) *Packer {
 
 // Add takes the next chunk.
 func (p *Packer) Add(ctx context.Context, chunk *Chunk) error {
-	if chunk.tier == packedTier || p.log.isOver(chunk.term) {
+	if chunk.tier == packedTier || p.log.isOver(chunk.retention) {
 		return nil
 	}
 	for _, entry := range chunk.Entries {
@@ -34,10 +34,10 @@ func (p *Packer) Add(ctx context.Context, chunk *Chunk) error {
 			if err := p.Flush(ctx); err != nil {
 				return err
 			}
-			p.first = chunk.term
+			p.first = chunk.retention
 		}
 		p.run.add(entry)
-		p.last = chunk.term
+		p.last = chunk.retention
 	}
 	return nil
 }

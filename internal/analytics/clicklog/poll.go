@@ -60,7 +60,7 @@ type polling struct {
 
 // Poll returns the next clicks. Following Next gives each click of the log once.
 func (l *Log) Poll(ctx context.Context, poll Poll) (Page, error) {
-	began := l.termFromNow()
+	began := l.retentionFromNow()
 	shards, err := l.Shards(ctx, poll.TeamID)
 	if err != nil {
 		return Page{}, err
@@ -103,7 +103,7 @@ func (l *Log) pollShard(ctx context.Context, p *polling, shard string) error {
 		if err != nil {
 			return err
 		}
-		hasExpired := l.isOver(chunk.term)
+		hasExpired := l.isOver(chunk.retention)
 		for _, entry := range chunk.Entries {
 			if p.Until != nil && entry.Position.After(p.Until.positions[tag]) {
 				return nil

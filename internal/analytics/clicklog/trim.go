@@ -24,7 +24,7 @@ func (l *Log) Trim(ctx context.Context, teamID, shard string, through stream.Pos
 				return errors.Join(err, deletes.Wait())
 			}
 			isKeptTooLong := chunk.item.Expires.After(chunk.end(l.days))
-			if !isKeptTooLong || !l.isOver(chunk.term) || chunk.Last().After(through) {
+			if !isKeptTooLong || !l.isOver(chunk.retention) || chunk.Last().After(through) {
 				break
 			}
 			key := chunk.item.Key

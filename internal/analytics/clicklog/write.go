@@ -42,7 +42,7 @@ func (w *Writer) Append(ctx context.Context, teamID, shard string, entries []Ent
 		if !packer.isFull() && i < len(entries)-1 {
 			continue
 		}
-		item := packer.item(partition(teamID, shard, freshTier), term{logged: now, days: w.log.days}, freshDays)
+		item := packer.item(partition(teamID, shard, freshTier), retention{logged: now, days: w.log.days}, freshDays)
 		if err := w.log.put(ctx, item); err != nil {
 			return err
 		}

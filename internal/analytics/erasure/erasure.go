@@ -1,6 +1,6 @@
 // Package erasure takes an erased link's clicks out of its teams' statistics.
 //
-// Its clicks are in logs and summaries, and more may be on their way. So each team that has had the link gets a mark,
+// Its clicks are in logs and summaries, and more may be on their way. So each team that has had the link gets an entry,
 // by which readers hide those clicks until the sweep has removed them.
 package erasure
 
@@ -17,33 +17,33 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// Partition starts the key of every mark.
+// Partition starts the key of every entry.
 const Partition = "erased#"
 
-type mark struct {
+type hiddenLink struct {
 	LinkID string    `json:"link"`
 	Team   named.Ref `json:"team"`
 	// Scrubbed is how far the sweep has got in the team's log, which can take it several runs.
 	Scrubbed map[string]string `json:"scrubbed,omitempty"`
 }
 
-var markKind = table.RecordKind[mark]{Name: "mark of an erased link", Newest: 1, IsDisposable: true}
+var hiddenKind = table.RecordKind[hiddenLink]{Name: "entry of an erased link", Newest: 1, IsDisposable: true}
 
-// Inspector is for hop admin check. A mark's key says all that matters, so a damaged one is written again.
+// Inspector is for hop admin check. An entry's key says all that matters, so a damaged one is written again.
 func Inspector() table.Inspector {
-	inspector := markKind.Under(Partition)
+	inspector := hiddenKind.Under(Partition)
 	inspector.Replace = func(ctx context.Context, t table.Table, damaged table.Item) error {
-		return t.Write(ctx, mark{LinkID: damaged.Sort, Team: named.Ref{ID: strings.TrimPrefix(damaged.Partition, Partition)}}.put())
+		return t.Write(ctx, hiddenLink{LinkID: damaged.Sort, Team: named.Ref{ID: strings.TrimPrefix(damaged.Partition, Partition)}}.put())
 	}
 	return inspector
 }
 
-func markKey(teamID, linkID string) table.Key {
+func hiddenKey(teamID, linkID string) table.Key {
 	return table.Key{Partition: Partition + teamID, Sort: linkID}
 }
 
-func (m mark) put() table.Write {
-	return table.Put(markKind.Encode(markKey(m.Team.ID, m.LinkID), m), table.AnyVersion)
+func (m hiddenLink) put() table.Write {
+	return table.Put(hiddenKind.Encode(hiddenKey(m.Team.ID, m.LinkID), m), table.AnyVersion)
 }
 
 // Hidden returns the ids of the erased links whose clicks a team's log and summaries may still have.
@@ -51,7 +51,7 @@ func Hidden(ctx context.Context, links table.Table, teamID string) (map[string]b
 	hidden := map[string]bool{}
 	for item, err := range table.All(ctx, links, table.Query{Partition: Partition + teamID}) {
 		if err != nil {
-			return nil, fmt.Errorf("read the marks of erased links: %w", err)
+			return nil, fmt.Errorf("read the entries of erased links: %w", err)
 		}
 		hidden[item.Sort] = true
 	}
@@ -62,23 +62,23 @@ func Hidden(ctx context.Context, links table.Table, teamID string) (map[string]b
 func Begin(linkID string, teams []named.Ref, finishAt time.Time) (writes []table.Write) {
 	chore := due.Chore{Erase: linkID}
 	for _, team := range teams {
-		writes = append(writes, mark{LinkID: linkID, Team: team}.put())
+		writes = append(writes, hiddenLink{LinkID: linkID, Team: team}.put())
 		chore.Teams = append(chore.Teams, team.ID)
 	}
 	return append(writes, due.Erasures.Add(chore, finishAt))
 }
 
-// RemoveClicks takes the clicks of a chore's link out of its teams' logs and summaries, and returns the teams that have its mark.
+// RemoveClicks takes the clicks of a chore's link out of its teams' logs and summaries, and returns the teams that have its entry.
 func RemoveClicks(ctx context.Context, links table.Table, statistics *stats.Store, chore due.Chore) (teams []named.Ref, err error) {
 	for _, teamID := range chore.Teams {
-		found, version, err := markKind.Load(ctx, links, markKey(teamID, chore.Erase))
+		found, version, err := hiddenKind.Load(ctx, links, hiddenKey(teamID, chore.Erase))
 		if err != nil {
 			return nil, err
 		}
 		if version == table.Absent {
 			continue
 		}
-		found.LinkID, found.Team.ID = chore.Erase, teamID // A damaged mark has lost them.
+		found.LinkID, found.Team.ID = chore.Erase, teamID // A damaged entry has lost them.
 		if err := removeFromTeam(ctx, links, statistics, found); err != nil {
 			return nil, err
 		}
@@ -87,18 +87,18 @@ func RemoveClicks(ctx context.Context, links table.Table, statistics *stats.Stor
 	return teams, nil
 }
 
-// End removes a link's marks, once there is nothing left for them to hide.
+// End removes a link's entries, once there is nothing left for them to hide.
 func End(ctx context.Context, links table.Table, linkID string, teams []named.Ref) error {
 	for _, team := range teams {
-		if err := links.Write(ctx, table.Delete(markKey(team.ID, linkID), table.AnyVersion)); err != nil {
-			return fmt.Errorf("remove the mark of erased link %s: %w", linkID, err)
+		if err := links.Write(ctx, table.Delete(hiddenKey(team.ID, linkID), table.AnyVersion)); err != nil {
+			return fmt.Errorf("remove the entry of erased link %s: %w", linkID, err)
 		}
 	}
 	return nil
 }
 
 // removeFromTeam takes the clicks of the team's other erased links too, so that its log and its summaries always lack the same.
-func removeFromTeam(ctx context.Context, links table.Table, statistics *stats.Store, of mark) error {
+func removeFromTeam(ctx context.Context, links table.Table, statistics *stats.Store, of hiddenLink) error {
 	hidden, err := Hidden(ctx, links, of.Team.ID)
 	if err != nil {
 		return err

@@ -74,7 +74,7 @@ func (c *checkpoint) decode(item table.Item) error {
 		id := reader.Fixed()
 		c.producers[id] = producer{highest: reader.Count(), heard: reader.Count()}
 	}
-	return checkpointKind.Judge(item, reader.Err())
+	return checkpointKind.DecodeError(item, reader.Err())
 }
 
 // countRepeats returns how many of a record's first clicks an earlier record had, and notes that all have now been seen.

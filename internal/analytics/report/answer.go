@@ -30,8 +30,8 @@ const (
 	linksPerRead = 100
 )
 
-// inquiry is a question whose asker's rights have been checked.
-type inquiry struct {
+// statsRequest is a question whose asker's rights have been checked.
+type statsRequest struct {
 	team named.Ref
 	// With neither a link nor tags, it is about the whole team.
 	link *link.Link
@@ -49,7 +49,7 @@ type inquiry struct {
 	isShared bool
 }
 
-func (s *Service) answer(ctx context.Context, asked inquiry) (result contract.TagStats, err error) {
+func (s *Service) answer(ctx context.Context, asked statsRequest) (result contract.TagStats, err error) {
 	question, err := s.parse(ctx, asked)
 	if err != nil {
 		return result, err
@@ -81,8 +81,8 @@ func (s *Service) answer(ctx context.Context, asked inquiry) (result contract.Ta
 	return result, err
 }
 
-// costName is the same for two inquiries that cost the same payer the same.
-func (asked inquiry) costName(question stats.Question) string {
+// costName is the same for two requests that cost the same payer the same.
+func (asked statsRequest) costName(question stats.Question) string {
 	var linkID string
 	if asked.link != nil {
 		linkID = asked.link.ID
@@ -95,7 +95,7 @@ type rememberedRefusal struct {
 	until   time.Time
 }
 
-func (s *Service) parse(ctx context.Context, asked inquiry) (question stats.Question, err error) {
+func (s *Service) parse(ctx context.Context, asked statsRequest) (question stats.Question, err error) {
 	question.TeamID = asked.team.ID
 	question.AllNames = asked.query.AllNames
 	question.Charge = func(clicks int) error { return asked.charge(clicks / clicksPerRead) }
@@ -108,7 +108,7 @@ func (s *Service) parse(ctx context.Context, asked inquiry) (question stats.Ques
 	return question, err
 }
 
-func (s *Service) answerForTeam(ctx context.Context, asked inquiry, question stats.Question) (contract.TagStats, error) {
+func (s *Service) answerForTeam(ctx context.Context, asked statsRequest, question stats.Question) (contract.TagStats, error) {
 	erased, err := erasure.Hidden(ctx, s.Links, asked.team.ID)
 	if err != nil {
 		return contract.TagStats{}, err
@@ -151,7 +151,7 @@ func (s *Service) answerForTeam(ctx context.Context, asked inquiry, question sta
 	return result, nil
 }
 
-func (s *Service) answerForLinks(ctx context.Context, asked inquiry, question stats.Question) (contract.TagStats, error) {
+func (s *Service) answerForLinks(ctx context.Context, asked statsRequest, question stats.Question) (contract.TagStats, error) {
 	members, err := s.members(ctx, asked)
 	if err != nil {
 		return contract.TagStats{}, err

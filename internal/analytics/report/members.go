@@ -26,12 +26,12 @@ type member struct {
 	// isProtected means that a visitor is not simply told where it leads.
 	isProtected    bool
 	importedClicks int64
-	// marks name what the link's clicks say about where it leads now. They are set only for a shared report.
-	marks []click.Mark
+	// facts name what the link's clicks say about where it leads now. They are set only for a shared report.
+	facts []click.LinkFacts
 }
 
-// members returns the links that an inquiry is about: all of them, or an error.
-func (s *Service) members(ctx context.Context, asked inquiry) (members []member, err error) {
+// members returns the links that a request is about: all of them, or an error.
+func (s *Service) members(ctx context.Context, asked statsRequest) (members []member, err error) {
 	if len(asked.tags) > contract.MaxTags {
 		return nil, problem.Invalid("tag", "too_many_tags", "A request can name %d tags at most.", contract.MaxTags)
 	}
@@ -74,9 +74,9 @@ func (s *Service) memberOf(l *link.Link, isShared bool) member {
 	isWithheld := state != link.Active && state != link.Expired
 	m := member{id: l.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
 	if isShared && !m.isProtected {
-		m.marks = lists.Convert(l.Targets(), func(address string) click.Mark { return click.MarkOf(l, address) })
+		m.facts = lists.Convert(l.Targets(), func(address string) click.LinkFacts { return click.FactsOf(l, address) })
 		if len(l.Split) > 0 { // No visitor gets the link's own address.
-			m.marks, m.total.URL = m.marks[1:], ""
+			m.facts, m.total.URL = m.facts[1:], ""
 		}
 	}
 	return m

@@ -31,7 +31,7 @@ type Service struct {
 	stats   *stats.Store
 	log     *clicklog.Log
 	domains link.Domains
-	// refusals holds the inquiries that a limit has just refused, by their costName.
+	// refusals holds the requests that a limit has just refused, by their costName.
 	refusals *otter.Cache[string, rememberedRefusal]
 }
 
@@ -69,7 +69,7 @@ func (s *Service) OfLink(ctx context.Context, caller account.Caller, name link.N
 	if err != nil {
 		return contract.Stats{}, err
 	}
-	asked := inquiry{team: found.Team, link: &found, query: query, charge: s.chargeTo(ctx, caller), payer: caller.User.ID}
+	asked := statsRequest{team: found.Team, link: &found, query: query, charge: s.chargeTo(ctx, caller), payer: caller.User.ID}
 	result, err := s.answer(ctx, asked)
 	return result.Stats, err
 }
@@ -93,7 +93,7 @@ func (s *Service) OfTeam(
 	if err != nil {
 		return contract.TagStats{}, err
 	}
-	return s.answer(ctx, inquiry{
+	return s.answer(ctx, statsRequest{
 		team:    team,
 		link:    chosen,
 		tags:    selection.Tags,

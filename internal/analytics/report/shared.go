@@ -43,7 +43,7 @@ func (s *Service) ReadShared(ctx context.Context, token string, query contract.S
 	}
 
 	query.Filters = nil
-	asked := inquiry{team: record.Team, limit: limit, query: query, isShared: true}
+	asked := statsRequest{team: record.Team, limit: limit, query: query, isShared: true}
 	asked.charge = s.chargeToTeam(ctx, record.Team, "a team's shared reports")
 	if asked.link, err = s.sharedLink(ctx, record); err != nil {
 		return Shared{}, err
@@ -105,20 +105,20 @@ func (s *Service) sharedLink(ctx context.Context, record share) (*link.Link, err
 // keepPublic takes out of a shared report each destination that no public link of it has now. The breakdowns do not say which link
 // a row is from, so if a protected link has clicks, all destinations go, and the campaign values that no public link has.
 func keepPublic(figures *contract.Stats, members []member, hasProtectedClicks bool) {
-	keep := func(rows *[]contract.Share, nameOf func(click.Mark) string) {
+	keep := func(rows *[]contract.Share, nameOf func(click.LinkFacts) string) {
 		isPublic := map[string]bool{}
 		for _, m := range members {
-			for _, mark := range m.marks {
-				isPublic[nameOf(mark)] = true
+			for _, facts := range m.facts {
+				isPublic[nameOf(facts)] = true
 			}
 		}
 		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool { return !isPublic[row.Name] })
 	}
-	keep(&figures.Destinations, func(mark click.Mark) string { return mark.Destination })
+	keep(&figures.Destinations, func(facts click.LinkFacts) string { return facts.Destination })
 	if hasProtectedClicks {
 		figures.Destinations = []contract.Share{}
-		keep(&figures.Campaigns, func(mark click.Mark) string { return mark.Campaign })
-		keep(&figures.Sources, func(mark click.Mark) string { return mark.Source })
-		keep(&figures.Mediums, func(mark click.Mark) string { return mark.Medium })
+		keep(&figures.Campaigns, func(facts click.LinkFacts) string { return facts.Campaign })
+		keep(&figures.Sources, func(facts click.LinkFacts) string { return facts.Source })
+		keep(&figures.Mediums, func(facts click.LinkFacts) string { return facts.Medium })
 	}
 }

@@ -12,21 +12,21 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// cleanser gives summaries as they are without the clicks of erased links. It sums a day up again from the log where it can.
+// erasureFilter gives summaries as they are without the clicks of erased links. It sums a day up again from the log where it can.
 // Otherwise the day keeps counting those clicks, and loses only what names the links and their destinations.
-type cleanser struct {
+type erasureFilter struct {
 	// reader has a budget of its own, and leaves the erased clicks out.
 	reader *View
 	// rebuilt makes every question about a day get one answer. It holds nil for a day that the log cannot give.
 	rebuilt map[period]*summary
 }
 
-func (s *Store) newCleanser(h *head, erased map[string]bool) *cleanser {
-	return &cleanser{reader: &View{store: s, head: h, erased: erased, clicksLeft: MaxClicks}, rebuilt: map[period]*summary{}}
+func (s *Store) newErasureFilter(h *head, erased map[string]bool) *erasureFilter {
+	return &erasureFilter{reader: &View{store: s, head: h, erased: erased, clicksLeft: MaxClicks}, rebuilt: map[period]*summary{}}
 }
 
 // load returns a summary without the erased clicks, and whether it had any. The caller must not change it.
-func (c *cleanser) load(ctx context.Context, place stored) (sum *summary, hadAny bool, err error) {
+func (c *erasureFilter) load(ctx context.Context, place stored) (sum *summary, hadAny bool, err error) {
 	if known := c.rebuilt[place.period]; known != nil {
 		return known, true, nil
 	}
@@ -58,7 +58,7 @@ func (c *cleanser) load(ctx context.Context, place stored) (sum *summary, hadAny
 	return sum, true, c.strip(ctx, place.first, sum, erased)
 }
 
-func (c *cleanser) addUpDays(ctx context.Context, month period) (*summary, error) {
+func (c *erasureFilter) addUpDays(ctx context.Context, month period) (*summary, error) {
 	sum := newSummary()
 	for date := month.first; date <= month.last(); date++ {
 		for _, place := range c.reader.head.covering(date, date) {
@@ -76,9 +76,9 @@ func (c *cleanser) addUpDays(ctx context.Context, month period) (*summary, error
 }
 
 // rebuild returns nil if the log lacks any other click of the day, or has too many to read.
-func (c *cleanser) rebuild(ctx context.Context, date tally.Date, old *summary, erased []*tally.LinkCounts) (*summary, error) {
+func (c *erasureFilter) rebuild(ctx context.Context, date tally.Date, old *summary, erased []*tally.LinkCounts) (*summary, error) {
 	wanted := old.timeline.OnDate(date).All()
-	if !c.reader.Affords(wanted) {
+	if !c.reader.CanRead(wanted) {
 		return nil, nil
 	}
 	for _, counts := range erased {
@@ -100,7 +100,7 @@ func (c *cleanser) rebuild(ctx context.Context, date tally.Date, old *summary, e
 }
 
 // strip learns the links' destinations from their own days. If those cannot name them all, the day keeps no destination.
-func (c *cleanser) strip(ctx context.Context, date tally.Date, sum *summary, erased []*tally.LinkCounts) error {
+func (c *erasureFilter) strip(ctx context.Context, date tally.Date, sum *summary, erased []*tally.LinkCounts) error {
 	destinations := sum.figures.Names[contract.Destinations]
 	for _, counts := range erased {
 		delete(sum.figures.Links, counts.ID)
@@ -145,7 +145,7 @@ func (s *Store) Erase(ctx context.Context, teamID string, linkIDs map[string]boo
 			if place.isMonth { // Replacing one of its days opens a month again.
 				continue
 			}
-			sum, hadAny, err := s.newCleanser(h, linkIDs).load(ctx, place)
+			sum, hadAny, err := s.newErasureFilter(h, linkIDs).load(ctx, place)
 			if err == nil && hadAny {
 				err = s.switchTo(ctx, h, map[period]*summary{place.period: sum}, func() {})
 			}

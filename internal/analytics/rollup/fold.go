@@ -126,7 +126,7 @@ func (s *Store) readShard(ctx context.Context, h *head, shard string, into *step
 			}
 			sum.timeline.Add(entry.Click)
 			sum.figures.Add(entry.Click)
-			sum.widen(shard, stretch{after: reached, last: entry.Position})
+			sum.extend(shard, logRange{after: reached, last: entry.Position})
 			reached = entry.Position
 		}
 		into.through[shard] = reached

@@ -108,7 +108,7 @@ func (h *head) decode(item table.Item) error {
 		h.summaries[summary.period] = summary
 	}
 	h.garbage = readList(reader)
-	return headKind.Judge(item, reader.Err())
+	return headKind.DecodeError(item, reader.Err())
 }
 
 // saveHead fails with table.ErrConflict if another fold has written the head since it was read.

@@ -29,20 +29,20 @@ type summary struct {
 // outline says when a period's clicks were, and for a day, where in the log they are.
 type outline struct {
 	timeline  tally.Timeline
-	stretches map[string]stretch
+	stretches map[string]logRange
 }
 
-// stretch is the part of a shard's log that holds a day's clicks, among others.
-type stretch struct{ after, last stream.Position }
+// logRange is the part of a shard's log that holds a day's clicks, among others.
+type logRange struct{ after, last stream.Position }
 
 func newOutline() outline {
-	return outline{timeline: tally.Timeline{}, stretches: map[string]stretch{}}
+	return outline{timeline: tally.Timeline{}, stretches: map[string]logRange{}}
 }
 
 func newSummary() *summary { return &summary{outline: newOutline(), figures: tally.NewFigures()} }
 
-// widen makes a shard's stretch take in another.
-func (o outline) widen(shard string, by stretch) {
+// extend grows the shard's range of the log to cover another range.
+func (o outline) extend(shard string, by logRange) {
 	if known, isKnown := o.stretches[shard]; isKnown {
 		if by.after.After(known.after) {
 			by.after = known.after
@@ -75,9 +75,9 @@ func (o outline) merge(item table.Item) error {
 	}
 	for reader.More() {
 		shard := reader.Text()
-		o.widen(shard, stretch{after: clicklog.ReadPosition(reader), last: clicklog.ReadPosition(reader)})
+		o.extend(shard, logRange{after: clicklog.ReadPosition(reader), last: clicklog.ReadPosition(reader)})
 	}
-	return summaryKind.Judge(item, reader.Err())
+	return summaryKind.DecodeError(item, reader.Err())
 }
 
 // keys returns the key of a summary's outline, and then those of its figures.
@@ -134,7 +134,7 @@ func (s *Store) addFigures(ctx context.Context, teamID string, summaries []store
 			return err
 		}
 		data := slices.Concat(lists.Convert(items, func(item table.Item) []byte { return item.Data })...)
-		if err := summaryKind.Judge(items[0], sum.MergeEncoded(data)); err != nil && !table.Skip(ctx, err) {
+		if err := summaryKind.DecodeError(items[0], sum.MergeEncoded(data)); err != nil && !table.Skip(ctx, err) {
 			return err
 		}
 	}

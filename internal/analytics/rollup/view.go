@@ -22,9 +22,9 @@ var ErrTooMany = errors.New("too many clicks to read")
 type View struct {
 	store *Store
 	head  *head
-	// erased holds the ids of the links whose clicks are left out. Without any, there is no cleanser.
+	// erased holds the ids of the links whose clicks are left out. Without any, there is no filter.
 	erased   map[string]bool
-	cleanser *cleanser
+	cleanser *erasureFilter
 	// clicksLeft is how many more clicks it may read.
 	clicksLeft int
 }
@@ -34,13 +34,13 @@ func (s *Store) Open(ctx context.Context, teamID string, erased map[string]bool)
 	h, err := s.loadHead(ctx, teamID)
 	view := &View{store: s, head: h, erased: erased, clicksLeft: MaxClicks}
 	if len(erased) > 0 {
-		view.cleanser = s.newCleanser(h, erased)
+		view.cleanser = s.newErasureFilter(h, erased)
 	}
 	return view, err
 }
 
-// eachCleansed visits the summaries of some days, without the erased clicks.
-func (v *View) eachCleansed(ctx context.Context, first, last tally.Date, visit func(*summary) error) error {
+// eachWithoutErased visits the summaries of some days, without the erased clicks.
+func (v *View) eachWithoutErased(ctx context.Context, first, last tally.Date, visit func(*summary) error) error {
 	for _, place := range v.head.covering(first, last) {
 		sum, _, err := v.cleanser.load(ctx, place)
 		if err == nil {
@@ -53,8 +53,8 @@ func (v *View) eachCleansed(ctx context.Context, first, last tally.Date, visit f
 	return nil
 }
 
-// Affords reports whether Scan can read days with so many clicks. It leaves room for the late clicks of other days among them.
-func (v *View) Affords(clicks int64) bool { return clicks <= int64(v.clicksLeft)*9/10 }
+// CanRead reports whether Scan can read days with so many clicks. It leaves room for the late clicks of other days among them.
+func (v *View) CanRead(clicks int64) bool { return clicks <= int64(v.clicksLeft)*9/10 }
 
 // ClicksRead returns how many clicks of the log the view has read.
 func (v *View) ClicksRead() int { return MaxClicks - v.clicksLeft }
@@ -63,7 +63,7 @@ func (v *View) ClicksRead() int { return MaxClicks - v.clicksLeft }
 func (v *View) Timeline(ctx context.Context, first, last tally.Date) (tally.Timeline, error) {
 	sum := newOutline()
 	if v.cleanser != nil {
-		return sum.timeline, v.eachCleansed(ctx, first, last, func(part *summary) error {
+		return sum.timeline, v.eachWithoutErased(ctx, first, last, func(part *summary) error {
 			sum.timeline.Merge(part.timeline)
 			return nil
 		})
@@ -75,7 +75,7 @@ func (v *View) Timeline(ctx context.Context, first, last tally.Date) (tally.Time
 // AddFigures adds the summaries of some days to a sum.
 func (v *View) AddFigures(ctx context.Context, first, last tally.Date, sum *tally.Figures) error {
 	if v.cleanser != nil {
-		return v.eachCleansed(ctx, first, last, func(part *summary) error { return sum.Merge(part.figures) })
+		return v.eachWithoutErased(ctx, first, last, func(part *summary) error { return sum.Merge(part.figures) })
 	}
 	return v.store.addFigures(ctx, v.head.teamID, v.head.covering(first, last), sum)
 }
@@ -87,7 +87,7 @@ func (v *View) Tail(ctx context.Context, visit func(*tally.Click)) error {
 		return err
 	}
 	for _, shard := range shards {
-		if err := v.read(ctx, shard, stretch{after: v.head.through[shard]}, visit); err != nil {
+		if err := v.read(ctx, shard, logRange{after: v.head.through[shard]}, visit); err != nil {
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (v *View) Scan(ctx context.Context, dates map[tally.Date]bool, visit func(*
 	for _, date := range slices.Sorted(maps.Keys(dates)) {
 		days = append(days, v.head.covering(date, date)...)
 	}
-	byShard := map[string][]stretch{}
+	byShard := map[string][]logRange{}
 	err := v.store.readOutlines(ctx, v.head.teamID, days, func(item table.Item) error {
 		day := newOutline()
 		err := day.merge(item)
@@ -128,9 +128,9 @@ func (v *View) Scan(ctx context.Context, dates map[tally.Date]bool, visit func(*
 	return nil
 }
 
-// join returns stretches that cover the same clicks, and do not overlap.
-func join(stretches []stretch) (joined []stretch) {
-	slices.SortFunc(stretches, func(a, b stretch) int { return a.after.Compare(b.after) })
+// join returns ranges that cover the same clicks, and do not overlap.
+func join(stretches []logRange) (joined []logRange) {
+	slices.SortFunc(stretches, func(a, b logRange) int { return a.after.Compare(b.after) })
 	for _, next := range stretches {
 		last := len(joined) - 1
 		switch {
@@ -143,8 +143,8 @@ func join(stretches []stretch) (joined []stretch) {
 	return joined
 }
 
-// read visits the clicks of a stretch. One with no last position goes to the end of the log.
-func (v *View) read(ctx context.Context, shard string, part stretch, visit func(*tally.Click)) error {
+// read visits the clicks of a range. One with no last position goes to the end of the log.
+func (v *View) read(ctx context.Context, shard string, part logRange, visit func(*tally.Click)) error {
 	isBounded := part.last != stream.Position{}
 	for chunk, err := range v.store.log.Read(ctx, v.head.teamID, shard, part.after) {
 		if err != nil {

@@ -67,13 +67,13 @@ func (f *filtering) run(ctx context.Context) error {
 
 	// A period that is out of reach is read as far back as it can be, so that the refusal can name days that do work.
 	span := f.Period.span()
-	obstacle := f.lastHindrance()
-	if obstacle != nil {
-		span.Start = f.Period.startOf(f.Period.firstDateFrom(obstacle.end))
+	blocked := f.lastObstacle()
+	if blocked != nil {
+		span.Start = f.Period.startOf(f.Period.firstDateFrom(blocked.end))
 	}
 	previous := f.Period.previous()
 	dates := datesWithClicks(f.clicks, f.Period.withPrevious())
-	if obstacle != nil || !f.lastExpired(f.clicks, previous).IsZero() || !f.view.Affords(dates.clicksIn(f.logged)) {
+	if blocked != nil || !f.lastExpired(f.clicks, previous).IsZero() || !f.view.CanRead(dates.clicksIn(f.logged)) {
 		dates = datesWithClicks(f.clicks, span)
 		f.found.lacksPrevious = true
 	}
@@ -82,10 +82,10 @@ func (f *filtering) run(ctx context.Context) error {
 	}
 
 	if lack := f.read.LastLack(f.clicks, span); !lack.IsZero() {
-		obstacle = &hindrance{code: rangeBeforeLog, cause: notInLog, end: lack}
+		blocked = &obstacle{code: rangeBeforeLog, cause: notInLog, end: lack}
 	}
-	if obstacle != nil {
-		return f.refuse(*obstacle)
+	if blocked != nil {
+		return f.refuse(*blocked)
 	}
 	if !f.read.LastLack(f.clicks, previous).IsZero() {
 		f.found.lacksPrevious = true
@@ -107,27 +107,27 @@ func (f *filtering) visit(seen *tally.Click) {
 	}
 }
 
-// lastHindrance finds clicks in the period that have left the log, or that are more than can be read. It is nil if there are none.
-func (f *filtering) lastHindrance() *hindrance {
+// lastObstacle finds clicks in the period that have left the log, or that are more than can be read. It is nil if there are none.
+func (f *filtering) lastObstacle() *obstacle {
 	span := f.Period.span()
 	expired := f.lastExpired(f.clicks, span)
 	var clicks int64
 	for _, date := range slices.Backward(slices.Sorted(maps.Keys(datesWithClicks(f.clicks, span)))) {
 		clicks += f.logged.OnDate(date).All()
-		if end := (date + 1).Start(); !f.view.Affords(clicks) && end.After(expired) {
-			return &hindrance{code: tooManyClicks, cause: tooManyToRead, end: end}
+		if end := (date + 1).Start(); !f.view.CanRead(clicks) && end.After(expired) {
+			return &obstacle{code: tooManyClicks, cause: tooManyToRead, end: end}
 		}
 	}
 	if expired.IsZero() {
 		return nil
 	}
 	cause := fmt.Sprintf("The click log keeps %d days, and this range has older clicks.", f.log.Days())
-	return &hindrance{code: rangeBeforeLog, cause: cause, end: expired}
+	return &obstacle{code: rangeBeforeLog, cause: cause, end: expired}
 }
 
 func (f *filtering) explain(err error) error {
 	if errors.Is(err, rollup.ErrTooMany) {
-		return f.refuse(hindrance{code: tooManyClicks, cause: tooManyToRead, end: f.Period.span().End})
+		return f.refuse(obstacle{code: tooManyClicks, cause: tooManyToRead, end: f.Period.span().End})
 	}
 	return err
 }

@@ -15,8 +15,8 @@ const (
 	tooManyToRead = "The team has more clicks in this range than one request can read, which is about 1.5 million."
 )
 
-// hindrance keeps a filter from working on any time before its end.
-type hindrance struct {
+// obstacle keeps a filter from working on any time before its end.
+type obstacle struct {
 	code, cause string
 	end         time.Time
 }
@@ -29,7 +29,7 @@ type RangeError struct {
 
 func (e *RangeError) Unwrap() error { return e.Problem }
 
-func (q Question) refuse(because hindrance) error {
+func (q Question) refuse(because obstacle) error {
 	from := q.Period.firstDateFrom(because.end)
 	refusal := &RangeError{}
 	advice := "Leave the filters out, or count the clicks of the feed yourself."

@@ -119,7 +119,7 @@ func (q Question) refining() Question {
 // scan visits the clicks of some days in a team's summaries. logged is the timeline of those summaries.
 func (q Question) scan(ctx context.Context, view *rollup.View, logged tally.Timeline, dates dateSet, visit func(*tally.Click)) error {
 	clicks := dates.clicksIn(logged)
-	if !view.Affords(clicks) {
+	if !view.CanRead(clicks) {
 		return rollup.ErrTooMany
 	}
 	if err := q.charge(int(clicks)); err != nil {

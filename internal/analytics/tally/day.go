@@ -95,5 +95,5 @@ func (d *Day) Decode(item table.Item) (stream.Sequence, error) {
 			breakdown.Entries = append(breakdown.Entries, Entry{Name: agent.Unknown, Clicks: clicks})
 		}
 	}
-	return through, dayKind.Judge(item, cmp.Or(reader.Err(), sketchErr))
+	return through, dayKind.DecodeError(item, cmp.Or(reader.Err(), sketchErr))
 }

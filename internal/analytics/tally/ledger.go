@@ -64,5 +64,5 @@ func DecodeLedger(item table.Item) (l Ledger, err error) {
 		l.Closed.Through = stream.Sequence(reader.Bytes())
 		l.Open.ledger, l.Closed.ledger = item.Key, item.Key
 	}
-	return l, ledgerKind.Judge(item, reader.Err())
+	return l, ledgerKind.DecodeError(item, reader.Err())
 }

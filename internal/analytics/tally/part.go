@@ -71,5 +71,5 @@ func (d *Day) AddPart(part Part) error {
 	if err == nil {
 		err = d.Visitors.Merge(&visitors)
 	}
-	return ledgerKind.Judge(table.Item{Key: part.ledger}, err)
+	return ledgerKind.DecodeError(table.Item{Key: part.ledger}, err)
 }

@@ -4,7 +4,6 @@ package awsenv
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/app/lambdahttp"

@@ -1,11 +1,12 @@
 package deployment
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // ReadContext returns the CDK context as text: what the cdk command passed, or else that of cdk.json,

@@ -2,11 +2,12 @@ package deployment
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"

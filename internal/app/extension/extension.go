@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"hoplink/internal/analytics/click"
-
 	"github.com/aws/aws-lambda-go/lambda"
+
+	"hoplink/internal/analytics/click"
 )
 
 // shutdownTime is a little less than Lambda allows after SIGTERM.

@@ -2,12 +2,13 @@ package restore
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/erasure"

@@ -53,7 +53,7 @@ func TestABackupCountsTheClicksThatWereInTheStream(t *testing.T) {
 	const clicks = 4000
 	dir, backup := t.TempDir(), t.TempDir()
 	app, db := openApp(t, dir)
-	seen := click.Click{Mark: click.Mark{LinkID: "LINK", TeamID: "TEAM"}, At: time.Now(), UserAgent: hoptest.Desktop}
+	seen := click.Click{LinkFacts: click.LinkFacts{LinkID: "LINK", TeamID: "TEAM"}, At: time.Now(), UserAgent: hoptest.Desktop}
 
 	for _, record := range []click.Record{
 		{Producer: 1, First: 1, Clicks: []click.Click{seen}},

@@ -4,9 +4,10 @@ package plainjson
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Write writes a value as one line, with its line break.

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/cli/client"

@@ -60,8 +60,8 @@ func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {
 	bytesOf := func(clicks int, partition string) (bytes float64) {
 		batch := stream.Batch{Shard: "us-east-1/shardId-000000000000"}
 		for range clicks {
-			mark := click.Mark{LinkID: table.NewID(), TeamID: teamID, LinkKey: table.NewID()[:7], Destination: "example.org"}
-			seen := click.Click{Mark: mark, At: h.Clock.Now(), Visitor: 1, UserAgent: hoptest.IPhone, Country: "DE", Trigger: click.TriggerLink}
+			mark := click.LinkFacts{LinkID: table.NewID(), TeamID: teamID, LinkKey: table.NewID()[:7], Destination: "example.org"}
+			seen := click.Click{LinkFacts: mark, At: h.Clock.Now(), Visitor: 1, UserAgent: hoptest.IPhone, Country: "DE", Trigger: click.TriggerLink}
 			published++
 			data, _ := click.Record{Producer: 1, First: published, Clicks: []click.Click{seen}}.Encode()
 			sequence.Add(sequence, new(big.Int).Lsh(big.NewInt(1+random.Int64N(1000)), 80))

@@ -35,7 +35,7 @@ func newVisitors(links float64) *visitors {
 func (v *visitors) next(at time.Time) stream.Record {
 	v.published++
 	seen := click.Click{
-		Mark:      click.Mark{LinkID: fmt.Sprintf("L%019d", v.links.Uint64()), TeamID: "TEAM", Destination: "events.example.org"},
+		LinkFacts: click.LinkFacts{LinkID: fmt.Sprintf("L%019d", v.links.Uint64()), TeamID: "TEAM", Destination: "events.example.org"},
 		At:        at,
 		Visitor:   v.random.Uint64(),
 		UserAgent: []string{hoptest.Desktop, hoptest.IPhone, hoptest.Android}[v.random.IntN(3)],

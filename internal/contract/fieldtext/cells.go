@@ -1,12 +1,13 @@
 package fieldtext
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"

@@ -1,12 +1,13 @@
 package fieldtext
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"

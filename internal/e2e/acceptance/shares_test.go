@@ -7,14 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
-
-	"golang.org/x/sync/errgroup"
 )
 
 func TestASharedReportShowsItsFiguresAndNothingElse(t *testing.T) {

@@ -55,12 +55,12 @@ func logYear(b *testing.B, dir string) {
 	nextEntry := func() clicklog.Entry {
 		l := &links[random.IntN(len(links))] // An even spread gives the summaries as many links as they can have.
 		seen := tally.Classify(&click.Click{
-			Mark:     click.MarkOf(l, l.URL),
-			At:       now.Add(-time.Duration(random.Int64N(int64(time.Hour)))),
-			Visitor:  random.Uint64(),
-			Referrer: fmt.Sprint(nextReferrer(), ".example"),
-			Country:  string([]byte{'A' + byte(random.IntN(8)), 'A' + byte(random.IntN(8))}),
-			Trigger:  click.TriggerLink,
+			LinkFacts: click.FactsOf(l, l.URL),
+			At:        now.Add(-time.Duration(random.Int64N(int64(time.Hour)))),
+			Visitor:   random.Uint64(),
+			Referrer:  fmt.Sprint(nextReferrer(), ".example"),
+			Country:   string([]byte{'A' + byte(random.IntN(8)), 'A' + byte(random.IntN(8))}),
+			Trigger:   click.TriggerLink,
 		}, &parsed[random.IntN(len(parsed))])
 		records++
 		return clicklog.Entry{Click: &seen, Position: stream.Position{Sequence: stream.Sequence(strconv.Itoa(records))}}

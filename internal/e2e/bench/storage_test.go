@@ -78,8 +78,8 @@ func BenchmarkAYearOfStatistics(b *testing.B) {
 	for day := range 365 {
 		must(b, h.App.Count(b.Context(), f.batch(10_000, func() click.Click {
 			return click.Click{
-				Mark: click.Mark{LinkID: busy.ID},
-				At:   h.Clock.Now().AddDate(0, 0, -day).Add(rand.N(24 * time.Hour)), UserAgent: agents[rand.N(3)],
+				LinkFacts: click.LinkFacts{LinkID: busy.ID},
+				At:        h.Clock.Now().AddDate(0, 0, -day).Add(rand.N(24 * time.Hour)), UserAgent: agents[rand.N(3)],
 				Referrer: fmt.Sprint(rand.N(500), ".example"), Country: string([]byte{'A' + rand.N[byte](12), 'A' + rand.N[byte](12)}),
 			}
 		})))
@@ -152,7 +152,7 @@ func BenchmarkAggregateOnOneCore(b *testing.B) {
 			agent := nextAgent()
 			code := codeOf(nextLink())
 			return click.Click{
-				Mark:      click.Mark{LinkID: code, TeamID: fmt.Sprint("TEAM", code[len(code)-1]), LinkKey: code},
+				LinkFacts: click.LinkFacts{LinkID: code, TeamID: fmt.Sprint("TEAM", code[len(code)-1]), LinkKey: code},
 				Trigger:   click.TriggerLink,
 				At:        time.Now(),
 				UserAgent: fmt.Sprint(agents[agent%3], agent),

@@ -66,9 +66,9 @@ func publishBacklog(t *testing.T, dir string, clicks int, nextLink func() string
 		record := click.Record{Producer: 1, First: int64(first) + 1}
 		at := time.Now().Add(-24 * time.Hour / time.Duration(clicks) * time.Duration(clicks-first))
 		for i := range perRecord {
-			mark := click.Mark{LinkID: nextLink(), TeamID: backlogTeam}
+			mark := click.LinkFacts{LinkID: nextLink(), TeamID: backlogTeam}
 			visitor := uint64(first+i) * 0x9e3779b97f4a7c15
-			record.Clicks = append(record.Clicks, click.Click{Mark: mark, At: at, Visitor: visitor, UserAgent: hoptest.Desktop})
+			record.Clicks = append(record.Clicks, click.Click{LinkFacts: mark, At: at, Visitor: visitor, UserAgent: hoptest.Desktop})
 		}
 		data, _ := record.Encode()
 		must(t, db.Clicks.Publish(t.Context(), "", data))

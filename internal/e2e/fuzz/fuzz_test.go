@@ -119,8 +119,8 @@ func FuzzClickRecords(f *testing.F) {
 		Producer: 1,
 		First:    1,
 		Clicks: []click.Click{
-			{Mark: click.Mark{LinkID: "A", TeamID: "T", LinkKey: "a"}, At: time.Unix(1, 0), UserAgent: "a"},
-			{Mark: click.Mark{LinkID: "A"}, At: time.Unix(2, 0)},
+			{LinkFacts: click.LinkFacts{LinkID: "A", TeamID: "T", LinkKey: "a"}, At: time.Unix(1, 0), UserAgent: "a"},
+			{LinkFacts: click.LinkFacts{LinkID: "A"}, At: time.Unix(2, 0)},
 		},
 	}.Encode()
 	f.Add(seed)
@@ -138,7 +138,7 @@ func FuzzClickRecords(f *testing.F) {
 }
 
 func FuzzEdgeLogLines(f *testing.F) {
-	mark := click.Mark{LinkID: "A", TeamID: "T", Destination: "example.org", UTM: click.UTM{Campaign: "spring; fair"}}
+	mark := click.LinkFacts{LinkID: "A", TeamID: "T", Destination: "example.org", UTM: click.UTM{Campaign: "spring; fair"}}
 	for _, spelled := range []string{"text/plain;hop=1;l=A;d=_;c=_eA", mark.ContentType()} {
 		f.Add("1684226820.937\t192.0.2.1\t302\tGET\t/a?utm_campaign=x%2520y\tMozilla/5.0%20(X11)\t-\t" + spelled + "\tDE\n")
 	}

@@ -92,6 +92,9 @@ func TestEveryImportKeepsTheRules(t *testing.T) {
 		for _, target := range targets {
 			own, isOwn := strings.CutPrefix(target, "hoplink/")
 			rule := brokenRule(from, strings.TrimPrefix(own, "internal/"))
+			if target == "encoding/json" && !isIn(from, equipment...) {
+				t.Errorf("%s imports encoding/json, but Hop's JSON library is go-json-experiment, which has the same calls in v1", from)
+			}
 			if isOwn && rule != "" {
 				t.Errorf("%s imports %s, but %s", from, target, rule)
 			}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
-
-	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
 // Replacement moves addresses from one host or prefix to another. Applying it to its own result changes nothing,

@@ -137,9 +137,9 @@ func (r reach) canHave(nameHash, pairHash string) bool {
 	return r.takesQuery && !isSetOtherwise
 }
 
-// barsOf returns the bars that a link has, or that a block would give it.
-func barsOf(l link.Link) []string {
-	if !l.IsRemnant() && (l.Bars != nil || l.IsTombstone()) {
+// blockedDestinationHashes returns the hashes of the addresses that the link's team may not shorten while it is blocked.
+func blockedDestinationHashes(l link.Link) []string {
+	if !l.IsSweptWithFallback() && (l.Bars != nil || l.IsTombstone()) {
 		return l.Bars
 	}
 	bars := lists.Convert(l.Destinations(), func(address string) string { return string(barOf(l.Team, address)) })
@@ -162,7 +162,7 @@ func withWholeBars(l link.Link) []string {
 // withBars returns the link with the bars that go with its being blocked or not.
 func withBars(l link.Link) link.Link {
 	if l.Blocked != "" {
-		l.Bars = barsOf(l)
+		l.Bars = blockedDestinationHashes(l)
 	} else if !l.IsTombstone() {
 		l.Bars = nil
 	}
@@ -218,6 +218,6 @@ func (s *Store) IsBarred(ctx context.Context, l *link.Link, address string) (boo
 func LeadsLike(l *link.Link, blocked link.Link) bool {
 	return slices.ContainsFunc(l.Destinations(), func(address string) bool {
 		r := reachOf(l, address)
-		return slices.ContainsFunc(barsOf(blocked), func(stored string) bool { return bar(stored).covers(r) })
+		return slices.ContainsFunc(blockedDestinationHashes(blocked), func(stored string) bool { return bar(stored).covers(r) })
 	})
 }

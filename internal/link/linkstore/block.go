@@ -75,8 +75,8 @@ func blockWrites(before, after link.Link) (writes []table.Write) {
 func WithBlock(l link.Link, reason string) link.Link {
 	after := l
 	after.Blocked = reason
-	if l.IsRemnant() && reason != "" {
-		after.Bars = barsOf(l)
+	if l.IsSweptWithFallback() && reason != "" {
+		after.Bars = blockedDestinationHashes(l)
 		after.ExpiredURL = ""
 		after.Lapsed = false
 	}

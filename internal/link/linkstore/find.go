@@ -88,7 +88,7 @@ func (s *Store) LookUp(ctx context.Context, lookup link.Lookup, consistency tabl
 		return link.Link{}, err
 	}
 	for i, holders := range claims {
-		if found := holders.answering(); found != nil && (names[i] == exactName || found.TakesPaths()) {
+		if found := holders.forVisitors(); found != nil && (names[i] == exactName || found.TakesPaths()) {
 			return *found, nil
 		}
 	}

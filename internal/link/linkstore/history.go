@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
-
-	"github.com/go-json-experiment/json"
 )
 
 // maxHistoryValue keeps any one destination whole, and cuts only long lists of them.
@@ -127,8 +127,8 @@ func (s *Store) FormerTeams(ctx context.Context, linkID string) (names []string,
 	return names, nil
 }
 
-// LeadingAsOf returns a link with the destinations that it had at a time, as far as its history has them whole.
-func (s *Store) LeadingAsOf(ctx context.Context, l link.Link, at time.Time) (link.Link, error) {
+// DestinationsAsOf returns a link with the destinations that it had at a time, as far as its history has them whole.
+func (s *Store) DestinationsAsOf(ctx context.Context, l link.Link, at time.Time) (link.Link, error) {
 	then := map[string]string{}
 	for event, err := range s.eventsFrom(ctx, l.ID, table.SortTime(at)) {
 		if err != nil {

@@ -25,8 +25,8 @@ type Holders struct {
 	pointerVersion string
 }
 
-// Against returns the holders that an alias, or else a case-sensitive code, would have to displace.
-func (h Holders) Against(isAlias bool) []*link.Link {
+// Conflicting returns the holders that an alias, or else a case-sensitive code, would have to displace.
+func (h Holders) Conflicting(isAlias bool) []*link.Link {
 	rivals := []*link.Link{h.Exact, h.Alias}
 	if isAlias {
 		rivals = append(rivals, h.Spellings...)
@@ -34,9 +34,9 @@ func (h Holders) Against(isAlias bool) []*link.Link {
 	return slices.DeleteFunc(rivals, func(rival *link.Link) bool { return rival == nil })
 }
 
-// answering returns the holder that a visitor gets, or nil. An alias that was created again in another case answers
+// forVisitors returns the holder that a visitor gets, or nil. An alias that was created again in another case answers
 // for its tombstone. The tombstone of a case-sensitive code stands, or another team could take the address over with an alias.
-func (h Holders) answering() *link.Link {
+func (h Holders) forVisitors() *link.Link {
 	if h.Alias != nil && (h.Exact == nil || h.Exact.IsAlias && h.Exact.IsTombstone()) {
 		return h.Alias
 	}
@@ -71,7 +71,7 @@ func (s *Store) BlockedAbove(ctx context.Context, name link.Name) (*link.Link, e
 	}
 	claims, err := s.holdersOf(ctx, lookup.Bases()...)
 	for _, holders := range claims {
-		if above := holders.answering(); above != nil && above.TakesPaths() && above.Blocked != "" {
+		if above := holders.forVisitors(); above != nil && above.TakesPaths() && above.Blocked != "" {
 			return above, nil
 		}
 	}

@@ -124,7 +124,7 @@ func decode(item table.Item) (link.Link, error) {
 	if err == nil && stored.URL == "" && stored.RetiredAt.IsZero() {
 		err = errors.New("it has no destination")
 	}
-	if err := linkKind.Judge(item, err); err != nil {
+	if err := linkKind.DecodeError(item, err); err != nil {
 		if damage := table.DamageIn(err); damage != nil {
 			damage.Name = nameOf(item).String()
 		}

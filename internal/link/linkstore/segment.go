@@ -149,7 +149,7 @@ func (s *Store) tallyTop(ctx context.Context, top link.Name, tally *segmentTally
 	if holders.Exact != nil {
 		exactVersion = holders.Exact.Version
 	}
-	for _, holder := range holders.Against(false) {
+	for _, holder := range holders.Conflicting(false) {
 		tally.add(asMember(holder))
 	}
 	return []table.Write{table.Check(linkKey(top), exactVersion), table.Check(aliasKey(top), holders.pointerVersion)}, nil

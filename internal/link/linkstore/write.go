@@ -34,7 +34,7 @@ func claimWrites(l link.Link, holders Holders) (tombstone link.Link, writes []ta
 		tombstone = *holders.Exact
 	}
 	// A swept alias in another letter case would stay listed, and yet its name would lead to the new link.
-	if old := holders.Alias; old != nil && old.IsRemnant() && old.Name != l.Name {
+	if old := holders.Alias; old != nil && old.IsSweptWithFallback() && old.Name != l.Name {
 		displaced := old.Tombstone(old.RetiredAt)
 		writes = append(segmentWrites(*old, displaced), table.Put(encode(displaced), old.Version))
 	}
@@ -103,7 +103,7 @@ func purgeChore(l link.Link, at time.Time) table.Write {
 }
 
 func (s *Store) retire(ctx context.Context, l, tombstone link.Link, with []table.Write) error {
-	tombstone.Bars = barsOf(l)
+	tombstone.Bars = blockedDestinationHashes(l)
 	_, err := s.replace(ctx, l, tombstone, with)
 	return err
 }

@@ -2,13 +2,13 @@ package reputation
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/VictoriaMetrics/easyproto"
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // unnamedThreat stands for a threat whose type the service does not give, or Hop does not know.

@@ -84,7 +84,7 @@ func (s *Service) Report(
 
 // recordReport lists where the link leads, and where it led when it was shown, since its team may have changed it in between.
 func (s *Service) recordReport(ctx context.Context, l link.Link, shownAt time.Time, reason string) error {
-	shown, err := s.links.LeadingAsOf(ctx, l, shownAt)
+	shown, err := s.links.DestinationsAsOf(ctx, l, shownAt)
 	if err != nil {
 		return err
 	}

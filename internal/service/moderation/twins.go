@@ -25,7 +25,7 @@ func (s *Service) Twins(ctx context.Context, caller account.Caller, name link.Na
 	filter := linkstore.Filter{Team: blocked.Team, Text: onlyHostOf(&blocked)}
 	filter.Keep = func(_ context.Context, l *link.Link) (bool, error) {
 		state := l.OwnState(s.now())
-		works := state == link.Active || state == link.Scheduled || l.LeadsOn(state)
+		works := state == link.Active || state == link.Scheduled || l.UsesExpiredURL(state)
 		return works && l.ID != blocked.ID && linkstore.LeadsLike(l, blocked), nil
 	}
 	page, err := s.links.List(ctx, filter, cursor, blocksPerPage)

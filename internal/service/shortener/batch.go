@@ -72,7 +72,7 @@ func runBatch[Request any](
 		c.err = entry.Err
 		creations[i] = c
 	}
-	leave := s.limits.awaitTwins(ctx, caller, order.IdempotencyKey, creations...)
+	leave := s.limits.awaitIdenticalRequests(ctx, caller, order.IdempotencyKey, creations...)
 	defer leave()
 	if err := s.createAll(ctx, caller, s.receiptFor(key), creations); err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (s *Creator) createAll(ctx context.Context, caller account.Caller, whole *r
 	// One reading of the clock, and a microsecond for each position, keeps a batch in its order when it is listed.
 	now := s.now().UTC().Truncate(time.Microsecond)
 	concurrently(creations, func(i int, c *creation) { c.prepare(ctx, now.Add(time.Duration(i)*time.Microsecond)) })
-	queues := queueRivals(creations)
+	queues := groupByConflict(creations)
 	if len(queues) == 0 {
 		return nil
 	}
@@ -129,15 +129,15 @@ func concurrently[T any](items []T, do func(int, T)) {
 	_ = group.Wait() // No member returns an error.
 }
 
-// queueRivals puts the creations that compete for one link behind one another, so that the first in the batch wins.
+// groupByConflict puts the creations that compete for one link behind one another, so that the first in the batch wins.
 // It leaves out those that are over.
-func queueRivals(creations []*creation) (queues [][]*creation) {
+func groupByConflict(creations []*creation) (queues [][]*creation) {
 	positions := map[string]int{}
 	for _, c := range creations {
 		if c.isOver() {
 			continue
 		}
-		wanted := c.competesFor()
+		wanted := c.conflictKey()
 		position, hasQueue := positions[wanted]
 		if !hasQueue {
 			position = len(queues)

@@ -55,7 +55,7 @@ func (c bulkChange) patchFor(l *link.Link) (patch contract.LinkPatch, err error)
 			return patch, err
 		}
 	}
-	if l.IsRemnant() { // It has nothing but its destination.
+	if l.IsSweptWithFallback() { // It has nothing but its destination.
 		return patch, nil
 	}
 	if c.Disabled != nil && *c.Disabled != l.Disabled {

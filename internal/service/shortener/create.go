@@ -59,7 +59,7 @@ func (s *Creator) createOne(ctx context.Context, c *creation, operation, idempot
 	}
 	c.receipt = s.receiptFor(key)
 
-	leave := s.limits.awaitTwins(ctx, c.caller, idempotencyKey, c)
+	leave := s.limits.awaitIdenticalRequests(ctx, c.caller, idempotencyKey, c)
 	defer leave()
 	c.prepare(ctx, s.now().UTC().Truncate(time.Microsecond))
 	if !c.isOver() {

@@ -93,8 +93,8 @@ func (c *creation) isOver() bool { return c.outcome != nil || c.err != nil }
 // mayHaveLink is also true after a failure that is not a refusal, since the link may have been stored.
 func (c *creation) mayHaveLink() bool { return problem.Status(c.err) == 0 }
 
-// competesFor is equal for two creations that cannot both create a link, or not at the same moment.
-func (c *creation) competesFor() string {
+// conflictKey is equal for two creations that cannot both create a link, or not at the same moment.
+func (c *creation) conflictKey() string {
 	if c.reuse != nil {
 		return c.draft.Domain + " " + c.reuse.address()
 	}
@@ -104,7 +104,7 @@ func (c *creation) competesFor() string {
 	return c.draft.FirstSegment().Folded().Key()
 }
 
-// prepare only reads.
+// prepare validates the request, and looks for a replayed or reusable link. It writes nothing.
 func (c *creation) prepare(ctx context.Context, now time.Time) {
 	if !c.isOver() {
 		c.outcome, c.err = c.findAnswer(ctx, now)
@@ -152,15 +152,15 @@ func (c *creation) enterTeam(ctx context.Context) (err error) {
 }
 
 // commit ends a creation that prepare has not.
-func (c *creation) commit(ctx context.Context) { c.outcome, c.err = c.vetAndStore(ctx) }
+func (c *creation) commit(ctx context.Context) { c.outcome, c.err = c.checkAndStore(ctx) }
 
-func (c *creation) vetAndStore(ctx context.Context) (*outcome, error) {
+func (c *creation) checkAndStore(ctx context.Context) (*outcome, error) {
 	var needsRecheck bool
 	if c.reusable == nil {
 		var err error
 		if needsRecheck, err = c.finishDraft(ctx); err != nil {
 			if earlier := c.origin.findEarlier(ctx, &c.draft); earlier != nil {
-				return c.adopt(ctx, *earlier)
+				return c.answerWithExisting(ctx, *earlier)
 			}
 			return nil, err
 		}
@@ -176,7 +176,7 @@ func (c *creation) vetAndStore(ctx context.Context) (*outcome, error) {
 		}
 		hasLostRace = true // Retry calls this again only after a conflict.
 		if c.reusable != nil {
-			result, err = c.adopt(ctx, *c.reusable)
+			result, err = c.answerWithExisting(ctx, *c.reusable)
 		} else {
 			result, err = c.store(ctx, needsRecheck)
 		}
@@ -197,8 +197,8 @@ func (c *creation) readAgain(ctx context.Context) (*outcome, error) {
 	return nil, err
 }
 
-// adopt answers with a link that was there already.
-func (c *creation) adopt(ctx context.Context, found link.Link) (*outcome, error) {
+// answerWithExisting answers with a link that was there already.
+func (c *creation) answerWithExisting(ctx context.Context, found link.Link) (*outcome, error) {
 	if err := c.receipt.recordReuse(ctx, found); err != nil {
 		return nil, err
 	}
@@ -216,10 +216,10 @@ func (c *creation) store(ctx context.Context, needsRecheck bool) (_ *outcome, er
 		if holders, err = links.Holders(ctx, l.Name); err != nil {
 			return nil, err
 		}
-		if holder := c.unyielding(holders); holder != nil {
-			return c.meetHolder(ctx, holder)
+		if holder := c.conflictingLink(holders); holder != nil {
+			return c.resolveNameConflict(ctx, holder)
 		}
-		if err := c.refuseRevival(holders.Against(l.IsAlias)...); err != nil {
+		if err := c.refuseRevival(holders.Conflicting(l.IsAlias)...); err != nil {
 			return nil, err
 		}
 		if with, err = c.creator.checker.claimSegment(ctx, &l, nameField(&l)); err != nil {
@@ -273,19 +273,19 @@ func (c *creation) writesBeside(l link.Link, needsRecheck bool) (with []table.Wr
 	return with
 }
 
-// unyielding returns the holder that keeps the draft from having its name, or nil.
-func (c *creation) unyielding(holders linkstore.Holders) *link.Link {
-	for _, holder := range holders.Against(c.draft.IsAlias) {
+// conflictingLink returns the link or tombstone that keeps the draft from having its name, or nil.
+func (c *creation) conflictingLink(holders linkstore.Holders) *link.Link {
+	for _, holder := range holders.Conflicting(c.draft.IsAlias) {
 		isOwnSpelling := holder.Team.ID == c.draft.Team.ID && holder.Blocked == "" && slices.Contains(holders.Spellings, holder)
-		if !isOwnSpelling && !holder.YieldsTo(c.draft.Team, c.policy.overridesBlocks, c.creator.now()) {
+		if !isOwnSpelling && !holder.GivesUpNameTo(c.draft.Team, c.policy.overridesBlocks, c.creator.now()) {
 			return holder
 		}
 	}
 	return nil
 }
 
-// meetHolder ends a creation whose name is held.
-func (c *creation) meetHolder(ctx context.Context, holder *link.Link) (*outcome, error) {
+// resolveNameConflict refuses a name that is taken, unless the link that has it is the one that was asked for.
+func (c *creation) resolveNameConflict(ctx context.Context, holder *link.Link) (*outcome, error) {
 	// The holder may be the work of this very request, sent twice at once.
 	earlier, err := c.receipt.replay(ctx, c.caller)
 	if earlier != nil || err != nil {
@@ -294,5 +294,5 @@ func (c *creation) meetHolder(ctx context.Context, holder *link.Link) (*outcome,
 	if err := c.origin.refuseHolder(&c.draft, holder); err != nil {
 		return nil, err
 	}
-	return c.adopt(ctx, *holder)
+	return c.answerWithExisting(ctx, *holder)
 }

@@ -43,7 +43,7 @@ func (r *Reader) describe(ctx context.Context, l link.Link) (contract.Link, erro
 
 // describeNew is describe for a link that has no clicks here yet. It cannot fail, which matters once the link is stored.
 func (r *Reader) describeNew(ctx context.Context, l link.Link) contract.Link {
-	bans, _ := r.bans.Get(ctx, bansFreshFor) // They were read when the link was vetted, so even after an error there is a list.
+	bans, _ := r.bans.Get(ctx, bansFreshFor) // They were read when the link was checked, so even after an error there is a list.
 	stopping := bans.Stopping(&l)
 	document := r.document(l, l.StateIn(link.Circumstances{Now: r.now(), IsBanned: stopping != nil}))
 	document.Stopped = explainBan(stopping)
@@ -75,7 +75,7 @@ func (r *Reader) document(l link.Link, state link.State) contract.Link {
 	document.LinkDomain = contract.DomainOf(r.sites.Domains, l.Name)
 	document.DomainRemoved = r.sites.Of(l.Domain).IsRemoved
 	document.ShortURL = r.sites.ShortURL(l.Name)
-	if l.IsRemnant() {
+	if l.IsSweptWithFallback() {
 		document.Swept = true
 		document.URL = l.ExpiredURL
 	}

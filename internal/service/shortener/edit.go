@@ -95,7 +95,7 @@ func (e *Editor) edit(ctx context.Context, caller account.Caller, wanted edit) (
 		if err != nil {
 			return err
 		}
-		if wanted.maySendBack && before.Blocked != "" && e.checker.leavesAlone(ctx, before, patch.LinkFields) {
+		if wanted.maySendBack && before.Blocked != "" && e.checker.changesNothing(ctx, before, patch.LinkFields) {
 			done = edited{before: before, after: before}
 			return nil
 		}
@@ -106,7 +106,7 @@ func (e *Editor) edit(ctx context.Context, caller account.Caller, wanted edit) (
 		if err := e.settleExpiry(&before, &after, wanted); err != nil {
 			return err
 		}
-		if err := e.vetEdit(ctx, caller, &before, &after, &slow); err != nil {
+		if err := e.checkNewDestinations(ctx, caller, &before, &after, &slow); err != nil {
 			return err
 		}
 		if err := slow.setPassword(ctx, &after, patch.Password); err != nil {
@@ -152,8 +152,8 @@ func (w *slowWork) setPassword(ctx context.Context, l *link.Link, field contract
 	return err
 }
 
-// vetEdit checks the destinations that the edit adds.
-func (e *Editor) vetEdit(ctx context.Context, caller account.Caller, before, after *link.Link, slow *slowWork) error {
+// checkNewDestinations checks the destinations that the edit adds.
+func (e *Editor) checkNewDestinations(ctx context.Context, caller account.Caller, before, after *link.Link, slow *slowWork) error {
 	known := append(before.Destinations(), slow.vetted...)
 	needsLookup := func(address string) bool {
 		return !slices.Contains(known, address) && e.checker.reputation.Covers(address)
@@ -163,7 +163,7 @@ func (e *Editor) vetEdit(ctx context.Context, caller account.Caller, before, aft
 			return err
 		}
 	}
-	needsRecheck, err := e.checker.vet(ctx, after, vetting{
+	needsRecheck, err := e.checker.checkDestinations(ctx, after, destinationChecks{
 		skipBars:       caller.May(account.OverrideBlocks, account.Own),
 		skipReputation: slow.isDryRun,
 		known:          known,
@@ -193,7 +193,7 @@ func (e *Editor) applyPatch(ctx context.Context, caller account.Caller, l *link.
 			return err
 		}
 	}
-	if l.IsRemnant() {
+	if l.IsSweptWithFallback() {
 		if err := e.refuseReviving(ctx, *l, &patch); err != nil {
 			return err
 		}
@@ -229,8 +229,8 @@ func (e *Editor) settleExpiry(before, after *link.Link, wanted edit) error {
 	return refusal
 }
 
-// leavesAlone reports whether fields merely send back what a link has.
-func (c *checker) leavesAlone(ctx context.Context, l link.Link, fields contract.LinkFields) bool {
+// changesNothing reports whether fields merely send back what a link has.
+func (c *checker) changesNothing(ctx context.Context, l link.Link, fields contract.LinkFields) bool {
 	after := l
 	err := c.apply(ctx, &after, fields, destination.HasNoSpace)
 	changesPassword := fields.Password.Given() || fields.Password.Null && l.PasswordHash != ""
@@ -247,7 +247,7 @@ func (e *Editor) refuseReviving(ctx context.Context, asShown link.Link, patch *c
 	others.ExpiredURL = contract.Optional[string]{}
 	patch.LinkFields = contract.LinkFields{ExpiredURL: patch.ExpiredURL}
 	isCleared := patch.ExpiredURL.Present && strings.TrimSpace(patch.ExpiredURL.Value) == ""
-	if isCleared || !e.checker.leavesAlone(ctx, asShown, others) {
+	if isCleared || !e.checker.changesNothing(ctx, asShown, others) {
 		return errLinkSwept
 	}
 	return nil

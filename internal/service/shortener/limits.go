@@ -48,9 +48,9 @@ func perMinute(name string, most int, what string) ratelimit.Limit {
 	return ratelimit.Limit{Name: name, Most: most, Window: time.Minute, What: what}
 }
 
-// awaitTwins puts requests that would all give one link behind one another, where a quota applies.
+// awaitIdenticalRequests puts requests that would all give one link behind one another, where a quota applies.
 // Sent together, the first would take the last of the quota, and the others be refused for a link that they will not create.
-func (l *limits) awaitTwins(ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation) (leave func()) {
+func (l *limits) awaitIdenticalRequests(ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation) (leave func()) {
 	queueName := idempotencyKey
 	if i := slices.IndexFunc(creations, func(c *creation) bool { return c.request.Reuse }); i >= 0 {
 		queueName, _ = destination.Normalize("url", creations[i].request.URL.Value) // An address that is refused creates no link.
@@ -131,7 +131,7 @@ func (c *creation) willReuseLinkOf(before *creation) bool {
 	if c.reuse == nil || before.reuse == nil || before.reusable != nil {
 		return false
 	}
-	return c.competesFor() == before.competesFor() && c.reuse.isServedBy(&before.draft)
+	return c.conflictKey() == before.conflictKey() && c.reuse.isServedBy(&before.draft)
 }
 
 func (l *limits) takeRates(ctx context.Context, caller account.Caller, links, receipts int) error {

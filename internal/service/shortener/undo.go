@@ -225,7 +225,7 @@ func (s *Remover) refuseRestore(ctx context.Context, caller account.Caller, l *l
 	if err := s.sites.Admit(ctx, "domain", s.sites.Of(l.Domain), l.Team); err != nil {
 		return err
 	}
-	_, err = s.checker.vet(ctx, l, vetting{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true})
+	_, err = s.checker.checkDestinations(ctx, l, destinationChecks{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true})
 	return err
 }
 
@@ -243,7 +243,7 @@ func (s *Remover) refuseTakenName(ctx context.Context, caller account.Caller, l 
 			"%s cannot be restored: it was blocked when it was deleted, and its code has been used since.", quoted)
 	}
 	for _, rival := range []*link.Link{holders.Exact, holders.Alias} {
-		if rival != nil && rival.ID != l.ID && (rival.IsListed() || !rival.YieldsTo(l.Team, false, s.now())) {
+		if rival != nil && rival.ID != l.ID && (rival.IsListed() || !rival.GivesUpNameTo(l.Team, false, s.now())) {
 			return problem.New(http.StatusConflict, "code_reused",
 				"%s has been used for another link since it was deleted. To restore the old link, delete the new one first.", quoted)
 		}

@@ -50,7 +50,7 @@ func (e *Editor) update(ctx context.Context, caller account.Caller, wanted contr
 		if patch.MaxClicks.Given() && patch.MaxClicks.Value == current.MaxClicks+current.LimitCut { // That is what the import was given.
 			patch.MaxClicks = contract.Optional[int64]{}
 		}
-		if isUnseen(current, wanted.Previewed) && (editsTags || !e.checker.leavesAlone(ctx, *current, patch.LinkFields)) {
+		if isUnseen(current, wanted.Previewed) && (editsTags || !e.checker.changesNothing(ctx, *current, patch.LinkFields)) {
 			return patch, errUnseen
 		}
 		return patch, nil

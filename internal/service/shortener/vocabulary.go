@@ -30,7 +30,7 @@ func (r *Reader) Vocabulary(ctx context.Context, caller account.Caller, teamName
 		return contract.Vocabulary{}, err
 	}
 	defer end()
-	census, err := r.links.TakeCensus(ctx, filter.Team, filter.Domains)
+	census, err := r.links.CountTags(ctx, filter.Team, filter.Domains)
 	if err != nil {
 		return contract.Vocabulary{}, err
 	}
@@ -57,7 +57,7 @@ func (s spellings) sorted() []string {
 	return words
 }
 
-func vocabularyOf(census linkstore.Census) contract.Vocabulary {
+func vocabularyOf(census linkstore.TagCount) contract.Vocabulary {
 	tags := spellings{}
 	creators := spellings{}
 	var queries []url.Values
@@ -102,7 +102,7 @@ func countTags(counts map[string]int, spelled spellings) []contract.TagCount {
 	return tags
 }
 
-func censusNote(census linkstore.Census) string {
+func censusNote(census linkstore.TagCount) string {
 	var notes []string
 	if census.HasMoreLinks {
 		notes = append(notes, fmt.Sprintf("This covers only the team's newest %d links.", census.Examined))

@@ -3,9 +3,9 @@ package siteadmin
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/account"

@@ -2,13 +2,14 @@ package sqlite
 
 import (
 	"errors"
-	"hoplink/internal/store/table"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"hoplink/internal/store/table"
 )
 
 func must(t *testing.T, err error) {

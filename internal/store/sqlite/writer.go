@@ -29,10 +29,10 @@ type writer struct {
 	writing *connection
 
 	jobs chan job
-	// loners are jobs that run outside any transaction.
-	loners  chan job
-	closing chan struct{}
-	closed  chan struct{}
+	// exclusiveJobs are jobs that run outside any transaction.
+	exclusiveJobs chan job
+	closing       chan struct{}
+	closed        chan struct{}
 }
 
 // job is one caller's work. If it is refused, it must have changed nothing. It is run again if its transaction starts over.
@@ -55,11 +55,11 @@ func openWriter(path string) (*writer, error) {
 		return nil, err
 	}
 	w := &writer{
-		writing: writing,
-		jobs:    make(chan job),
-		loners:  make(chan job),
-		closing: make(chan struct{}),
-		closed:  make(chan struct{}),
+		writing:       writing,
+		jobs:          make(chan job),
+		exclusiveJobs: make(chan job),
+		closing:       make(chan struct{}),
+		closed:        make(chan struct{}),
 	}
 	go w.loop()
 	return w, nil
@@ -77,7 +77,7 @@ func (w *writer) doItems(ctx context.Context, items int, run func(*connection) e
 
 // doAlone runs a job between two transactions.
 func (w *writer) doAlone(ctx context.Context, run func(*connection) error) error {
-	return w.queue(ctx, w.loners, job{run: run})
+	return w.queue(ctx, w.exclusiveJobs, job{run: run})
 }
 
 func (w *writer) queue(ctx context.Context, in chan<- job, next job) error {
@@ -98,7 +98,7 @@ func (w *writer) loop() {
 		select {
 		case first := <-w.jobs:
 			w.commit(first)
-		case loner := <-w.loners:
+		case loner := <-w.exclusiveJobs:
 			loner.done <- loner.run(w.writing)
 
 		case <-w.closing:

@@ -45,9 +45,9 @@ func (d *Damage) Unwrap() error {
 		"A stored item that this needs is damaged (%s). An admin can find and mend it with hop admin check.", d.Kind)
 }
 
-// Judge returns why an item cannot be used, given the error of decoding it, or nil.
+// DecodeError returns why an item cannot be used, given the error of decoding it, or nil.
 // A later release's format explains any fault, and is no damage. Such an item is refused, so that it is never rewritten with parts missing.
-func (k Kind) Judge(item Item, decodeErr error) error {
+func (k Kind) DecodeError(item Item, decodeErr error) error {
 	switch {
 	case item.Format > k.Newest:
 		return fmt.Errorf("%s %s has format %d and this release reads up to %d: %w",

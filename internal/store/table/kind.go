@@ -2,10 +2,11 @@ package table
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
 )
@@ -53,7 +54,7 @@ func (k RecordKind[Record]) Encode(key Key, record Record) Item {
 // Decode reads the record of an item.
 func (k RecordKind[Record]) Decode(item Item) (Record, error) {
 	var record Record
-	err := Kind{Name: k.Name, Newest: k.Newest}.Judge(item, json.Unmarshal(item.Data, &record))
+	err := Kind{Name: k.Name, Newest: k.Newest}.DecodeError(item, json.Unmarshal(item.Data, &record))
 	if err != nil {
 		var none Record
 		return none, err

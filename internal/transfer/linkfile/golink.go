@@ -19,7 +19,7 @@ var (
 	golinkIfPath = regexp.MustCompile(`\{\{-?\s*(?:if|with)\s+\.Path\s*-?\}\}(.*?)(?:\{\{-?\s*else\s*-?\}\}(.*?))?\{\{-?\s*end\s*-?\}\}`)
 )
 
-// translateGolink gives a name with hyphens a twin without them, since golink ignores them.
+// translateGolink gives a name with hyphens a second name without them, since golink ignores them.
 func translateGolink(row *Row, cell func(column) string, options Options) (map[column]string, error) {
 	template := cell(colURL)
 	if isOtherGolink := strings.HasPrefix(template, "/") && !strings.HasPrefix(template, "//"); isOtherGolink && options.knowsDomains() {

@@ -1,12 +1,12 @@
 package linkfile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/encoding"
 
 	"hoplink/internal/base/problem"

@@ -1,11 +1,12 @@
 package linkfile
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
@@ -16,8 +17,8 @@ import (
 
 // product is another shortener whose columns mean more than their names say.
 type product struct {
-	// marks are plain headings that together tell its files from all others.
-	marks []string
+	// signs are plain headings that together tell its files from all others.
+	signs []string
 	// jsonMarks, if there are any, are enough in JSON.
 	jsonMarks []string
 	// headings go before the usual ones.
@@ -54,16 +55,16 @@ const (
 
 var (
 	kutt = product{
-		marks:    []string{"address", "target"},
+		signs:    []string{"address", "target"},
 		headings: []heading{{colCode, "address"}, {colTitle, "description"}, {colClicks, "visitcount"}},
 	}
 	polr = product{
-		marks:    []string{"shorturl", "longurl", "secretkey"},
+		signs:    []string{"shorturl", "longurl", "secretkey"},
 		headings: []heading{{colCreatedBy, "creator"}},
 		secret:   "secretkey",
 	}
 	sink = product{
-		marks:     []string{"id", "slug", "url"},
+		signs:     []string{"id", "slug", "url"},
 		jsonMarks: []string{"slug", "url"},
 		headings: []heading{
 			{colComment, "comment"}, {colApple, "apple"}, {colGoogle, "google"}, {colGeo, "geo"}, {colForwardQuery, "redirectwithquery"},
@@ -73,24 +74,24 @@ var (
 		secret:    "password",
 	}
 	golink = product{
-		marks:      []string{"short", "long", "owner"},
+		signs:      []string{"short", "long", "owner"},
 		jsonMarks:  []string{"short", "long"},
 		headings:   []heading{{colURL, "long"}, {colAlias, "short"}, {colCreatedBy, "owner"}},
 		translate:  translateGolink,
 		isInternal: true,
 	}
-	dub = product{marks: []string{"shortlink", "destinationurl"}, ignoresCase: true}
+	dub = product{signs: []string{"shortlink", "destinationurl"}, ignoresCase: true}
 )
 
 // productOf returns the zero product for a header that is none of theirs.
 func productOf(plainHeadings []string, isJSON bool) product {
 	isMissing := func(mark string) bool { return !slices.Contains(plainHeadings, mark) }
 	for _, candidate := range []product{kutt, polr, sink, golink, dub} {
-		marks := candidate.marks
+		signs := candidate.signs
 		if isJSON && candidate.jsonMarks != nil {
-			marks = candidate.jsonMarks
+			signs = candidate.jsonMarks
 		}
-		if !slices.ContainsFunc(marks, isMissing) {
+		if !slices.ContainsFunc(signs, isMissing) {
 			return candidate
 		}
 	}

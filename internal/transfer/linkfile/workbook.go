@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/sheet"
@@ -18,8 +20,6 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/destination"
 	"hoplink/internal/transfer/workbook"
-
-	"golang.org/x/net/publicsuffix"
 )
 
 // hyperlinkHeading is that of the column which FromWorkbook adds for the addresses behind the cells of destinations.

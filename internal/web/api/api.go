@@ -106,7 +106,7 @@ func Manage(s *service.Set) http.Handler {
 func manageOperations(s *service.Set) []operation {
 	return slices.Concat(
 		linkOperations(s.Links),
-		qrOperations(qr.Press{Links: s.Links.Reader, Domains: s.Domains, Now: s.Now}),
+		qrOperations(qr.Renderer{Links: s.Links.Reader, Domains: s.Domains, Now: s.Now}),
 		undoOperations(s.Links.Remover),
 		reportOperations(s.Reports),
 		webhookOperations(s.Webhooks),

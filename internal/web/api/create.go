@@ -3,10 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"reflect"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/busy"

@@ -19,7 +19,7 @@ import (
 const replyLife = 24 * time.Hour
 
 // replies keeps what requests with an Idempotency-Key were answered, sealed with the key that sent them.
-type replies = once.Ledger[keptReply]
+type replies = once.Outcomes[keptReply]
 
 // keptReply is an answer that was no refusal.
 type keptReply struct {

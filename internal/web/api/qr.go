@@ -7,7 +7,7 @@ import (
 	"hoplink/internal/web/qr"
 )
 
-func qrOperations(press qr.Press) []operation {
+func qrOperations(renderer qr.Renderer) []operation {
 	return []operation{{
 		route:      "GET /links/{code}/qr",
 		id:         "getQRCode",
@@ -15,7 +15,7 @@ func qrOperations(press qr.Press) []operation {
 		status:     http.StatusOK,
 		otherTypes: []string{"image/png", "image/svg+xml"},
 		handler: does(func(c *callWith[contract.QRStyle]) error {
-			found, err := press.Links.Get(c.Context(), c.caller, c.linkName())
+			found, err := renderer.Links.Get(c.Context(), c.caller, c.linkName())
 			if err != nil {
 				return err
 			}
@@ -23,7 +23,7 @@ func qrOperations(press qr.Press) []operation {
 			if err != nil {
 				return err
 			}
-			image, err := press.Draw(c.Context(), found, style)
+			image, err := renderer.Draw(c.Context(), found, style)
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ func qrOperations(press qr.Press) []operation {
 			if err != nil {
 				return err
 			}
-			archive, err := press.Archive(c.Context(), c.caller, c.query.LinkFilter, style)
+			archive, err := renderer.Archive(c.Context(), c.caller, c.query.LinkFilter, style)
 			if err != nil {
 				return err
 			}

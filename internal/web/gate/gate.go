@@ -60,8 +60,8 @@ type Handler struct {
 	clicks *click.Producer
 	key    click.VisitorKey
 	// passes hold where a form has led.
-	passes  once.Ledger[string]
-	reports once.Ledger[struct{}]
+	passes  once.Outcomes[string]
+	reports once.Outcomes[struct{}]
 }
 
 // New returns the handler. Its owner must call Settle between responses.
@@ -71,8 +71,8 @@ func New(s *service.Set, clicks stream.Publisher, key click.VisitorKey) *Handler
 		store:   linkstore.New(s.Table),
 		clicks:  click.NewProducer(clicks, s.Now),
 		key:     key,
-		passes:  once.Ledger[string]{Table: s.Table, Now: s.Now, Life: passLife},
-		reports: once.Ledger[struct{}]{Table: s.Table, Now: s.Now, Life: reportLife},
+		passes:  once.Outcomes[string]{Table: s.Table, Now: s.Now, Life: passLife},
+		reports: once.Outcomes[struct{}]{Table: s.Table, Now: s.Now, Life: reportLife},
 	}
 	if s.Provider != nil {
 		h.ProviderPath = sso.StartPath

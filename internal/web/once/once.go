@@ -10,12 +10,13 @@ import (
 	"crypto/cipher"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/base/problem"
@@ -39,8 +40,8 @@ const (
 // NewToken returns the value of Field for one showing of a form.
 func NewToken() string { return rand.Text() }
 
-// Ledger keeps the outcomes of forms in a table.
-type Ledger[Outcome any] struct {
+// Outcomes keeps the outcomes of forms in a table.
+type Outcomes[Outcome any] struct {
 	Table table.Table
 	Now   func() time.Time
 	// Life is how long an outcome is kept.
@@ -86,7 +87,7 @@ func (f Form) sealer() (cipher.AEAD, error) {
 
 // Do runs the work, unless this form has been sent before: then it returns the outcome of that time, waiting for it if need be.
 // Work that fails leaves no outcome, so the form can be sent again.
-func (l Ledger[Outcome]) Do(ctx context.Context, form Form, work func(context.Context) (Outcome, error)) (Outcome, error) {
+func (l Outcomes[Outcome]) Do(ctx context.Context, form Form, work func(context.Context) (Outcome, error)) (Outcome, error) {
 	var none Outcome
 	earlier, err := l.claim(ctx, form)
 	if err != nil {
@@ -115,7 +116,7 @@ func (l Ledger[Outcome]) Do(ctx context.Context, form Form, work func(context.Co
 }
 
 // claim returns the sealed outcome of an earlier sending, or nothing once this sending has the form to itself.
-func (l Ledger[Outcome]) claim(ctx context.Context, form Form) (earlier []byte, err error) {
+func (l Outcomes[Outcome]) claim(ctx context.Context, form Form) (earlier []byte, err error) {
 	for range patience / pollEvery {
 		found, version, err := l.load(ctx, form)
 		if err != nil || found.Sealed != nil {
@@ -137,7 +138,7 @@ func (l Ledger[Outcome]) claim(ctx context.Context, form Form) (earlier []byte, 
 }
 
 // load returns the zero entry in place of one whose time is over.
-func (l Ledger[Outcome]) load(ctx context.Context, form Form) (entry, string, error) {
+func (l Outcomes[Outcome]) load(ctx context.Context, form Form) (entry, string, error) {
 	found, version, err := entryKind.Load(ctx, l.Table, form.key())
 	if !l.Now().Before(found.Until) {
 		found = entry{}
@@ -147,7 +148,7 @@ func (l Ledger[Outcome]) load(ctx context.Context, form Form) (entry, string, er
 
 // save reports false if another request has changed the entry. It finishes even if the sender has gone,
 // or a claim could be stored that nobody works on.
-func (l Ledger[Outcome]) save(ctx context.Context, form Form, value entry, expect string) (saved bool, err error) {
+func (l Outcomes[Outcome]) save(ctx context.Context, form Form, value entry, expect string) (saved bool, err error) {
 	item := entryKind.Encode(form.key(), value)
 	item.Expires = value.Until
 	err = l.Table.Write(context.WithoutCancel(ctx), table.Put(item, expect))
@@ -158,13 +159,13 @@ func (l Ledger[Outcome]) save(ctx context.Context, form Form, value entry, expec
 }
 
 // HasSeen reports whether the form has an outcome, or is being worked on.
-func (l Ledger[Outcome]) HasSeen(ctx context.Context, form Form) (bool, error) {
+func (l Outcomes[Outcome]) HasSeen(ctx context.Context, form Form) (bool, error) {
 	found, _, err := l.load(ctx, form)
 	return !found.Until.IsZero(), err
 }
 
 // Recall returns a form's outcome. It is table.ErrNotFound if there is none.
-func (l Ledger[Outcome]) Recall(ctx context.Context, form Form) (Outcome, error) {
+func (l Outcomes[Outcome]) Recall(ctx context.Context, form Form) (Outcome, error) {
 	found, _, err := l.load(ctx, form)
 	if err != nil || found.Sealed == nil {
 		var none Outcome

@@ -2,14 +2,12 @@ package page
 
 import (
 	"crypto/sha256"
+	_ "embed"
 	"encoding/base64"
 	"strings"
 
-	"hoplink/internal/link/site"
-
-	_ "embed"
-
 	"hoplink/internal/base/rgb"
+	"hoplink/internal/link/site"
 )
 
 var (

@@ -85,7 +85,7 @@ func (l Look) Preview(domain link.Domain, target *link.Link, query string, now t
 	switch {
 	case target.IsGated():
 		body += Paragraph(short + " is protected, so its destination is not shown.")
-	case target.Adapts() || target.PathURL != "":
+	case target.HasRulesOrSplit() || target.PathURL != "":
 		body += Paragraph(short+" leads to one of these, depending on the visitor:") + addresses(target)
 	default:
 		body += Paragraph(short+" leads to:") + addresses(target)

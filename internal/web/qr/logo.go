@@ -36,7 +36,7 @@ func (l *logo) clearingIn(modules int, level barcode.ErrorCorrectionLevel) image
 		longestSide = 3
 		// The clearing stays out of the rows and columns of the three corners, which say how to read the code.
 		corner = 9
-		// From this width on, the clearing covers a mark by which scanners align. With a wider one, ZBar misreads many codes.
+		// From this width on, the clearing covers a pattern by which scanners align. With a wider one, ZBar misreads many codes.
 		markedFrom, markedReach = 45, 3
 	)
 	share := 0.075

@@ -17,7 +17,7 @@ import (
 )
 
 // drawPNG gives every module the same whole number of pixels, and the border what is left over.
-func (s Style) drawPNG(ctx context.Context, code symbol, mark *logo) ([]byte, error) {
+func (s Style) drawPNG(ctx context.Context, code symbol, emblem *logo) ([]byte, error) {
 	scale := s.size / (code.modules + 2*quietZone)
 	if scale == 0 {
 		return nil, problem.Invalid("size", "invalid_size", "This code needs a size of %d or more.", code.modules+2*quietZone)
@@ -47,8 +47,8 @@ func (s Style) drawPNG(ctx context.Context, code symbol, mark *logo) ([]byte, er
 		}
 	}
 	var picture image.Image = squares
-	if mark != nil {
-		picture = withLogo{squares: squares, logo: mark.scaled(code.clearing, scale, border, squares.Palette[0])}
+	if emblem != nil {
+		picture = withLogo{squares: squares, logo: emblem.scaled(code.clearing, scale, border, squares.Palette[0])}
 	}
 	var data bytes.Buffer
 	if err := png.Encode(&data, picture); err != nil {

@@ -39,18 +39,18 @@ func (s symbol) isDark(x, y int) bool {
 }
 
 // draw returns a square image. The logo may be nil.
-func (s Style) draw(ctx context.Context, shortURL string, mark *logo) ([]byte, error) {
+func (s Style) draw(ctx context.Context, shortURL string, emblem *logo) ([]byte, error) {
 	code, err := s.encode(shortURL)
 	if err != nil {
 		return nil, err
 	}
-	if mark != nil {
-		code.clearing = mark.clearingIn(code.modules, s.level)
+	if emblem != nil {
+		code.clearing = emblem.clearingIn(code.modules, s.level)
 	}
 	if s.Format == "svg" {
-		return s.drawSVG(code, mark), nil
+		return s.drawSVG(code, emblem), nil
 	}
-	return s.drawPNG(ctx, code, mark)
+	return s.drawPNG(ctx, code, emblem)
 }
 
 // MediaType returns that of the style's images.
@@ -67,15 +67,15 @@ func (s Style) ForTerminal(shortURL string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var picture strings.Builder
+	var emblem strings.Builder
 	for y := -quietZone; y < code.modules+quietZone; y += 2 {
-		picture.WriteString("\x1b[30;107m")
+		emblem.WriteString("\x1b[30;107m")
 		for x := -quietZone; x < code.modules+quietZone; x++ {
-			picture.WriteString(halfBlocks(code.isDark(x, y), code.isDark(x, y+1)))
+			emblem.WriteString(halfBlocks(code.isDark(x, y), code.isDark(x, y+1)))
 		}
-		picture.WriteString("\x1b[0m\n")
+		emblem.WriteString("\x1b[0m\n")
 	}
-	return picture.String(), nil
+	return emblem.String(), nil
 }
 
 // halfBlocks returns the character that draws two modules, one above the other.

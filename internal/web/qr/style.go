@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	barcode "github.com/boombuler/barcode/qr"
+
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/rgb"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
-
-	barcode "github.com/boombuler/barcode/qr"
 )
 
 // The sizes of an image, in pixels.

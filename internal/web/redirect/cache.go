@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"hoplink/internal/analytics/click"
@@ -36,7 +37,7 @@ type finder interface {
 // Below a link that forwards its path, a new name can therefore take as long to show as an edit.
 type cache struct {
 	links   finder
-	entries *entries
+	entries *otter.Cache[string, entry]
 	loads   singleflight.Group
 }
 
@@ -46,10 +47,10 @@ type entry struct {
 	loaded, tried time.Time
 }
 
-// cachedLink remembers what takes long to work out: the mark of its clicks, and what the bans say of many long destinations.
+// cachedLink remembers what takes long to work out: the facts for its clicks, and what the bans say of many long destinations.
 type cachedLink struct {
 	link.Link
-	mark click.Mark
+	facts click.LinkFacts
 	// allowedBy and stoppedBy are the serials of the last lists of bans that said so.
 	allowedBy, stoppedBy atomic.Uint64
 }
@@ -74,7 +75,7 @@ func (e entry) isFresh(now time.Time) bool {
 }
 
 func newCache(links finder) *cache {
-	return &cache{links: links, entries: newEntries(cacheBytes)}
+	return &cache{links: links, entries: otter.Must(&otter.Options[string, entry]{MaximumWeight: cacheBytes, Weigher: weigh})}
 }
 
 // keyOf is the code alone for most visits. No code and no domain holds a colon.
@@ -86,7 +87,7 @@ func keyOf(lookup link.Lookup) string {
 }
 
 func (c *cache) find(ctx context.Context, lookup link.Lookup, now time.Time) (*cachedLink, error) {
-	if known, ok := c.entries.get(keyOf(lookup)); ok && known.isFresh(now) {
+	if known, ok := c.entries.GetIfPresent(keyOf(lookup)); ok && known.isFresh(now) {
 		return known.cachedLink, nil
 	}
 	found, isOwnLoad, err := c.loadOrJoin(ctx, lookup, now)
@@ -117,22 +118,32 @@ func (c *cache) load(ctx context.Context, lookup link.Lookup, now time.Time) (*c
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 	defer cancel()
 	stored, err := c.links.LookUp(ctx, lookup, table.Eventual)
-	found := &cachedLink{Link: stored, mark: click.MarkOf(&stored, stored.URL)}
+	found := &cachedLink{Link: stored, facts: click.FactsOf(&stored, stored.URL)}
 	switch {
 	case err == nil && found.IsListed():
-		c.entries.set(key, entry{cachedLink: found, loaded: now, tried: now})
+		c.entries.Set(key, entry{cachedLink: found, loaded: now, tried: now})
 		return found, nil
 	case err == nil || errors.Is(err, table.ErrNotFound):
-		c.entries.remove(key)
+		c.entries.Invalidate(key)
 		return found, err
 	}
 
-	known, ok := c.entries.get(key)
+	known, ok := c.entries.GetIfPresent(key)
 	if !ok || !age.IsUnder(staleFor, known.loaded, now) {
 		return nil, err
 	}
 	slog.Warn("read link; serving it from the cache", "code", known.String(), "err", err)
 	known.tried = now
-	c.entries.set(key, known)
+	c.entries.Set(key, known)
 	return known.cachedLink, nil
+}
+
+func weigh(key string, e entry) uint32 {
+	const overhead = 1000
+	size := overhead + len(key) + len(e.Title) + 64*(len(e.Tags)+len(e.Viewers))
+	size += len(e.Card.Title) + len(e.Card.Description) + len(e.Card.Image)
+	for _, address := range e.Destinations() {
+		size += len(address)
+	}
+	return uint32(size)
 }

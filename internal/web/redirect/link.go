@@ -43,7 +43,7 @@ func (v *visit) serveLink() error {
 	if err != nil {
 		return err
 	}
-	arrival := visitor.Arrival{Link: &found.Link, Rest: found.RestOf(v.r.URL.Path), Bans: bans, At: now, Mark: &found.mark}
+	arrival := visitor.Arrival{Link: &found.Link, Rest: found.RestOf(v.r.URL.Path), Bans: bans, At: now, Facts: &found.facts}
 	// The count of uses is left to the gate, so that a redirect reads nothing that is not cached.
 	known := link.Circumstances{Now: now, IsBanned: found.isStoppedBy(bans)}
 	switch state := found.StateIn(known); {
@@ -147,7 +147,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 	if seconds := edgeSeconds(v.r, l, now); seconds > 0 {
 		// The edge's log counts this visit, like those that it answers from its cache.
 		header.Set("Cache-Control", "s-maxage="+strconv.Itoa(seconds)+", stale-if-error=0")
-		header.Set("Content-Type", followed.Mark.ContentType())
+		header.Set("Content-Type", followed.Facts.ContentType())
 		v.w.WriteHeader(l.RedirectStatus)
 		return
 	}
@@ -161,7 +161,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 // edgeSeconds returns for how long CloudFront may give this very answer to everyone.
 func edgeSeconds(r *http.Request, l *link.Link, now time.Time) int {
 	asked := r.Header[click.EdgeHeader]
-	if len(asked) == 0 || l.ForwardQuery || l.Adapts() || l.Card != (link.Card{}) {
+	if len(asked) == 0 || l.ForwardQuery || l.HasRulesOrSplit() || l.Card != (link.Card{}) {
 		return 0
 	}
 	seconds, _ := strconv.Atoi(asked[0]) // Anything but a number asks for no caching.

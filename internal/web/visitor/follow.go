@@ -18,21 +18,21 @@ type Arrival struct {
 	Rest string
 	Bans *ban.List
 	At   time.Time
-	// Mark, if it is set, is that of the link's URL, which spares working it out for each visitor.
-	Mark *click.Mark
+	// Facts, if they are set, are those for the link's URL, which spares working them out for each visitor.
+	Facts *click.LinkFacts
 }
 
-func (a Arrival) markOf(address string) click.Mark {
-	if a.Mark != nil && address == a.Link.URL {
-		return *a.Mark
+func (a Arrival) factsOf(address string) click.LinkFacts {
+	if a.Facts != nil && address == a.Link.URL {
+		return *a.Facts
 	}
-	return click.MarkOf(a.Link, address)
+	return click.FactsOf(a.Link, address)
 }
 
 // Followed is where a link leads a visitor, and the click that it would be.
 type Followed struct {
 	Exit  Exit
-	Mark  click.Mark
+	Facts click.LinkFacts
 	Click click.Click
 }
 
@@ -41,7 +41,7 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	l := arrival.Link
 	seen := key.Observe(Visit(r), arrival.At)
 	address := l.URL
-	if l.Adapts() {
+	if l.HasRulesOrSplit() {
 		address = l.Choose(link.Visit{
 			UserAgent:      seen.UserAgent,
 			AcceptLanguage: r.Header.Get("Accept-Language"),
@@ -53,7 +53,7 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	if l.PathURL != "" && arrival.Rest != "" {
 		address, forward = l.PathURL, link.ForwardIfAsked
 	}
-	mark := arrival.markOf(address)
+	facts := arrival.factsOf(address)
 	location := address
 	var err error
 	if l.ForwardPath || arrival.Rest != "" {
@@ -65,7 +65,7 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	if exit.address != address {
 		exit, err = judge(arrival.Bans, exit.address)
 	}
-	return Followed{Exit: exit, Mark: mark, Click: seen.With(mark)}, err
+	return Followed{Exit: exit, Facts: facts, Click: seen.With(facts)}, err
 }
 
 // restParameter carries the rest of a visitor's path through the gate, as the first pair of the query.

@@ -1,12 +1,13 @@
 package admin
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/busy"
 	"hoplink/internal/contract"

@@ -223,7 +223,7 @@ func (r *request) applyTo(name link.Name, action bulkAction, result *bulkResult)
 
 func (r *request) isHindered(name link.Name) bool {
 	l, err := r.Links.Reader.Get(r.Context(), r.Caller, name)
-	return err == nil && ui.Hindrance(l, r.Zone()) != ""
+	return err == nil && ui.WhyStopped(l, r.Zone()) != ""
 }
 
 func (b *bulkResult) fail(name link.Name, err error, zone *time.Location) {

@@ -57,7 +57,7 @@ func (r *request) restoreLinks(chosen []string) (ui.Outcome, error) {
 			result.fail(name, err, r.Zone())
 		default:
 			result.changed++
-			if ui.Hindrance(restored, r.Zone()) != "" {
+			if ui.WhyStopped(restored, r.Zone()) != "" {
 				result.hindered++
 			}
 		}

@@ -31,8 +31,8 @@ type printForm struct {
 
 var styleFields = []string{"color", "background", "level", "logo", "track", "size"}
 
-func (r *request) press() qr.Press {
-	return qr.Press{Links: r.Links.Reader, Domains: r.Domains, Now: r.Now}
+func (r *request) renderer() qr.Renderer {
+	return qr.Renderer{Links: r.Links.Reader, Domains: r.Domains, Now: r.Now}
 }
 
 // askedStyle fills in the form on its first showing, and returns its fields.
@@ -61,7 +61,7 @@ func (r *request) drawForm(l contract.Link, draw func(qr.Style) ([]byte, error))
 	asked.Set("format", r.Form.Get("download"))
 	style, err := qr.ParseStyle(contract.QueryIn[contract.QRStyle](asked))
 	if err == nil {
-		err = r.press().Check(r.Context(), l, style)
+		err = r.renderer().Check(r.Context(), l, style)
 	}
 	if err == nil && r.Form.Has("download") {
 		file, err = draw(style)
@@ -79,7 +79,7 @@ func (r *request) printPage() error {
 	if err != nil {
 		return err
 	}
-	form, file, refusal := r.drawForm(view.Link, func(style qr.Style) ([]byte, error) { return r.press().Draw(r.Context(), view.Link, style) })
+	form, file, refusal := r.drawForm(view.Link, func(style qr.Style) ([]byte, error) { return r.renderer().Draw(r.Context(), view.Link, style) })
 	if file != nil {
 		return r.SendFile("attachment", view.Link.Name().String()+"."+cmp.Or(r.Form.Get("download"), "png"), file)
 	}
@@ -108,7 +108,7 @@ func (r *request) printAllPage() error {
 		return ui.Render(r.Page, "printall", printAllView{Frame: r.Frame("QR codes", "links", nil), Filter: filter})
 	}
 	form, file, refusal := r.drawForm(found.Links[0], func(style qr.Style) ([]byte, error) {
-		return r.press().Archive(r.Context(), r.Caller, filter.OverAllDomains(), style)
+		return r.renderer().Archive(r.Context(), r.Caller, filter.OverAllDomains(), style)
 	})
 	if file != nil {
 		return r.SendFile("attachment", strings.Join(append(filter.Tags, "qr-codes.zip"), "-"), file)
@@ -131,7 +131,7 @@ func (r *request) qrCode() error {
 	if err != nil {
 		return err
 	}
-	image, err := r.press().Draw(r.Context(), found, style)
+	image, err := r.renderer().Draw(r.Context(), found, style)
 	if err != nil {
 		return err
 	}

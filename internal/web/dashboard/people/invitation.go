@@ -39,9 +39,9 @@ func (r *request) invitationPage() error {
 
 func (r *request) acceptInvitation() error {
 	secret := r.PathValue("secret")
-	ledger := once.Ledger[contract.Key]{Table: r.Table, Now: r.Now, Life: acceptanceLife}
+	ledger := once.Outcomes[contract.Key]{Table: r.Table, Now: r.Now, Life: acceptanceLife}
 	sent := once.FormOf(r.Request, secret+r.PostForm.Get(once.Field))
-	// Only an invitation that works, or the repeat of its acceptance, may have the ledger store anything.
+	// Only an invitation that works, or the repeat of its acceptance, may have an outcome stored.
 	if _, _, refusal := r.Accounts.Keys.Invited(r.Context(), secret); refusal != nil {
 		if isRepeat, err := ledger.HasSeen(r.Context(), sent); !isRepeat {
 			return r.showInvitation(invitationView{}, cmp.Or(err, refusal))

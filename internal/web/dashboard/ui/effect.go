@@ -26,10 +26,10 @@ func (r *Page) Delay(seconds int) string {
 	return fmt.Sprintf("%d seconds", seconds+atEdge)
 }
 
-// Hindrance says why visitors do not get to a link's destination now, or nothing if they do.
-func (f Frame) Hindrance(l contract.Link) string { return Hindrance(l, f.Zone) }
+// WhyStopped says why visitors do not get to a link's destination now, or nothing if they do.
+func (f Frame) WhyStopped(l contract.Link) string { return WhyStopped(l, f.Zone) }
 
-func Hindrance(l contract.Link, zone *time.Location) string {
+func WhyStopped(l contract.Link, zone *time.Location) string {
 	if reason := cmp.Or(l.Blocked, l.Stopped); reason != "" {
 		return "This link is blocked: " + reason
 	}
@@ -63,7 +63,7 @@ func (r *Page) Effect(before, after contract.Link) string {
 	if before.IsPermanent() {
 		kept = KeptByBrowsers
 	}
-	stopped := Hindrance(after, r.Zone())
+	stopped := WhyStopped(after, r.Zone())
 	switch {
 	case before.ETag == after.ETag:
 		return "Nothing was different."

@@ -50,8 +50,8 @@ type Outcome struct {
 	NextStep url.Values
 }
 
-func (r *Page) outcomes() once.Ledger[Outcome] {
-	return once.Ledger[Outcome]{Table: r.Table, Now: r.Now, Life: outcomeLife}
+func (r *Page) outcomes() once.Outcomes[Outcome] {
+	return once.Outcomes[Outcome]{Table: r.Table, Now: r.Now, Life: outcomeLife}
 }
 
 func (f form) submit(r *Page) error {
@@ -87,7 +87,7 @@ func (f form) submit(r *Page) error {
 	return r.GoTo(done.Location)
 }
 
-// work returns the function that carries the form out, in the shape that the ledger of outcomes takes.
+// work returns the function that carries the form out, in the shape that once.Outcomes takes.
 func (f form) work(r *Page) func(context.Context) (Outcome, error) {
 	act := func(ctx context.Context) (Outcome, error) {
 		acting := *r

@@ -1,10 +1,11 @@
 package ui
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"

@@ -39,7 +39,7 @@ type checker struct {
 // destinationField names the field of the i-th of a link's Destinations.
 func destinationField(l *link.Link, i int) string {
 	switch {
-	case i >= len(l.Targets()) || l.IsRemnant():
+	case i >= len(l.Targets()) || l.IsSweptWithFallback():
 		return "expiredUrl"
 	case i == len(l.Targets())-1 && l.PathURL != "":
 		return "pathUrl"
@@ -51,8 +51,8 @@ func destinationField(l *link.Link, i int) string {
 	return fmt.Sprintf("split[%d].url", i-1-len(l.Rules))
 }
 
-// vetting says which checks to leave out. The blocklist is never one of them.
-type vetting struct {
+// destinationChecks says which checks to leave out. The blocklist is never one of them.
+type destinationChecks struct {
 	skipBars, skipReputation bool
 	// known destinations are those that the link has had before.
 	known []string
@@ -60,8 +60,8 @@ type vetting struct {
 	reopens bool
 }
 
-// vet refuses a link with a banned or harmful destination. The link needs a recheck if the reputation service has failed to answer.
-func (c *checker) vet(ctx context.Context, l *link.Link, checks vetting) (needsRecheck bool, err error) {
+// checkDestinations refuses a link with a banned or harmful destination. The link needs a recheck if the reputation service has failed to answer.
+func (c *checker) checkDestinations(ctx context.Context, l *link.Link, checks destinationChecks) (needsRecheck bool, err error) {
 	bans, err := c.bans.Get(ctx, bansFreshFor)
 	if err != nil {
 		return false, err

@@ -28,31 +28,31 @@ var errArchiveTooLarge = problem.Invalid("tag", "too_many_links",
 		"Choose fewer links or a smaller size, or use hop qr --tag, which has no limit.",
 	maxArchiveLinks, maxArchiveBytes>>20, text.Duration(int64(maxArchiveTime/time.Second)))
 
-// Press draws the codes of the links that a caller may read, for the API and the dashboard.
-type Press struct {
+// Renderer draws the codes of the links that a caller may read, for the API and the dashboard.
+type Renderer struct {
 	Links   *shortener.Reader
 	Domains *siteadmin.Service
 	Now     func() time.Time
 }
 
 // Draw returns the image of a link's code.
-func (p Press) Draw(ctx context.Context, l contract.Link, style Style) ([]byte, error) {
-	mark, err := p.logoOf(ctx, l, style)
+func (p Renderer) Draw(ctx context.Context, l contract.Link, style Style) ([]byte, error) {
+	emblem, err := p.logoOf(ctx, l, style)
 	if err != nil {
 		return nil, err
 	}
-	return style.draw(ctx, l.ShortURL, mark)
+	return style.draw(ctx, l.ShortURL, emblem)
 }
 
 // Check refuses what Draw would, but for a size that is too small.
-func (p Press) Check(ctx context.Context, l contract.Link, style Style) error {
+func (p Renderer) Check(ctx context.Context, l contract.Link, style Style) error {
 	style.Format = "svg"
 	_, err := p.Draw(ctx, l, style)
 	return err
 }
 
 // logoOf returns nil if the style has none.
-func (p Press) logoOf(ctx context.Context, l contract.Link, style Style) (*logo, error) {
+func (p Renderer) logoOf(ctx context.Context, l contract.Link, style Style) (*logo, error) {
 	if !style.hasLogo {
 		return nil, nil
 	}
@@ -67,7 +67,7 @@ func (p Press) logoOf(ctx context.Context, l contract.Link, style Style) (*logo,
 }
 
 // Archive returns a ZIP file with the codes of all links of a selection, or refuses.
-func (p Press) Archive(ctx context.Context, caller account.Caller, selection contract.LinkFilter, style Style) ([]byte, error) {
+func (p Renderer) Archive(ctx context.Context, caller account.Caller, selection contract.LinkFilter, style Style) ([]byte, error) {
 	began := p.Now()
 	links, err := p.list(ctx, caller, selection)
 	if err != nil {
@@ -102,7 +102,7 @@ func (p Press) Archive(ctx context.Context, caller account.Caller, selection con
 	return data.Bytes(), nil
 }
 
-func (p Press) list(ctx context.Context, caller account.Caller, selection contract.LinkFilter) (links []contract.Link, err error) {
+func (p Renderer) list(ctx context.Context, caller account.Caller, selection contract.LinkFilter) (links []contract.Link, err error) {
 	query := contract.LinkQuery{LinkFilter: selection, Limit: contract.MaxPageLinks}
 	for range maxArchivePages {
 		page, err := p.Links.List(ctx, caller, query)

@@ -12,7 +12,7 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// The bounds of a census, which are those of its cost.
+// These bound how many links are read to count a team's tags, and so what that costs.
 const (
 	MaxCensusLinks = 25_000
 	MaxCensusTags  = 1000
@@ -23,34 +23,34 @@ const (
 	newestSamples = 100
 )
 
-// Census is what the index knows of the words in a team's newest links.
-type Census struct {
+// TagCount is what the index knows of the words in a team's newest links.
+type TagCount struct {
 	// Tags counts the links of each folded tag.
 	Tags map[string]int
 	// Samples are the newest links, and for each tag and campaign parameter the oldest that has it. The oldest is first.
 	// They have the spellings, which the index has folded.
 	Samples []link.Link
-	// Examined counts the links that the census covers. HasMoreLinks and HasMoreTags say that a bound has cut it short.
+	// Examined counts the links that were counted. HasMoreLinks and HasMoreTags say that a bound has cut it short.
 	Examined                  int
 	HasMoreLinks, HasMoreTags bool
 }
 
-// censusTaker walks from the newest entry to the oldest.
-type censusTaker struct {
-	Census
+// tagCounter walks from the newest entry to the oldest.
+type tagCounter struct {
+	TagCount
 	newest []table.Key
 	// oldest holds the link of each folded word, under "tag" or the name of a campaign parameter.
 	oldest map[string]map[string]table.Key
 	cut    int
 }
 
-// TakeCensus reads the index, and only a few links.
-func (s *Store) TakeCensus(ctx context.Context, team named.Ref, domains link.Scope) (Census, error) {
-	taker := censusTaker{Census: Census{Tags: map[string]int{}}, oldest: map[string]map[string]table.Key{}}
+// CountTags reads the index, and only a few links.
+func (s *Store) CountTags(ctx context.Context, team named.Ref, domains link.Scope) (TagCount, error) {
+	taker := tagCounter{TagCount: TagCount{Tags: map[string]int{}}, oldest: map[string]map[string]table.Key{}}
 	query := table.Query{Index: table.ListingIndex, Partition: team.ID, Descending: true, Limit: maxExamined}
 	for entry, err := range table.All(ctx, s.table, query) {
 		if err != nil {
-			return Census{}, fmt.Errorf("list the tags of team %s: %w", team.ID, err)
+			return TagCount{}, fmt.Errorf("list the tags of team %s: %w", team.ID, err)
 		}
 		if taker.Examined == MaxCensusLinks || taker.cut == maxCutEntries {
 			taker.HasMoreLinks = true
@@ -67,7 +67,7 @@ func (s *Store) TakeCensus(ctx context.Context, team named.Ref, domains link.Sco
 				continue
 			}
 			if err != nil {
-				return Census{}, fmt.Errorf("read the tags of link %s: %w", nameOf(entry), err)
+				return TagCount{}, fmt.Errorf("read the tags of link %s: %w", nameOf(entry), err)
 			}
 			entry.Search = searchText(whole)
 		}
@@ -75,10 +75,10 @@ func (s *Store) TakeCensus(ctx context.Context, team named.Ref, domains link.Sco
 	}
 	var err error
 	taker.Samples, err = s.readSamples(ctx, team, taker.sampleKeys())
-	return taker.Census, err
+	return taker.TagCount, err
 }
 
-func (c *censusTaker) add(entry table.Item) {
+func (c *tagCounter) add(entry table.Item) {
 	if len(c.newest) < newestSamples {
 		c.newest = append(c.newest, entry.Key)
 	}
@@ -100,7 +100,7 @@ func (c *censusTaker) add(entry table.Item) {
 var campaignParameters = []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"}
 
 // note remembers a link that has a word, and reports whether there was room for the word.
-func (c *censusTaker) note(kind, word string, key table.Key, most int) bool {
+func (c *tagCounter) note(kind, word string, key table.Key, most int) bool {
 	if c.oldest[kind] == nil {
 		c.oldest[kind] = map[string]table.Key{}
 	}
@@ -112,7 +112,7 @@ func (c *censusTaker) note(kind, word string, key table.Key, most int) bool {
 	return true
 }
 
-func (c *censusTaker) sampleKeys() []table.Key {
+func (c *tagCounter) sampleKeys() []table.Key {
 	keys := c.newest
 	for _, words := range c.oldest {
 		keys = slices.AppendSeq(keys, maps.Values(words))

@@ -9,32 +9,32 @@ import (
 	"hoplink/internal/contract"
 )
 
-// lapse is when a key stops working, and the state that it has from then on. The zero lapse never comes.
-type lapse struct {
+// keyEnd is when a key stops working, and the state that it has from then on. The zero keyEnd never comes.
+type keyEnd struct {
 	at    time.Time
 	state string
 }
 
-func (l lapse) stateAt(now time.Time) string {
+func (l keyEnd) stateAt(now time.Time) string {
 	if l.at.IsZero() || now.Before(l.at) {
 		return contract.KeyActive
 	}
 	return l.state
 }
 
-func (l lapse) isLaterThan(other lapse) bool {
+func (l keyEnd) isLaterThan(other keyEnd) bool {
 	return !other.at.IsZero() && (l.at.IsZero() || l.at.After(other.at))
 }
 
-// lapseOf returns the earlier of a key's expiry and its pause, which comes when its user has not been to the provider for too long.
-func (r *records) lapseOf(user userRecord, key keyRecord) lapse {
-	expiry := lapse{at: key.ExpiresAt, state: contract.KeyExpired}
+// endOf returns the earlier of a key's expiry and its pause, which comes when its user has not been to the provider for too long.
+func (r *records) endOf(user userRecord, key keyRecord) keyEnd {
+	expiry := keyEnd{at: key.ExpiresAt, state: contract.KeyExpired}
 	signIn := r.settings.SignIn
 	isOlderThanLinking := !key.CreatedAt.After(user.LinkedAt)
 	if !signIn.IsOn() || user.LinkedAt.IsZero() || isOlderThanLinking && signIn.KeyDays == 0 {
 		return expiry
 	}
-	pause := lapse{at: user.SignedInAt.AddDate(0, 0, signIn.PauseDays()), state: contract.KeyPaused}
+	pause := keyEnd{at: user.SignedInAt.AddDate(0, 0, signIn.PauseDays()), state: contract.KeyPaused}
 	if expiry.isLaterThan(pause) {
 		return pause
 	}
@@ -43,7 +43,7 @@ func (r *records) lapseOf(user userRecord, key keyRecord) lapse {
 
 // stateOf spares the last admin key, so that neither an oversight nor a broken provider locks everyone out.
 func (r *records) stateOf(ctx context.Context, user userRecord, key keyRecord) (string, error) {
-	state := r.lapseOf(user, key).stateAt(r.now())
+	state := r.endOf(user, key).stateAt(r.now())
 	if state == contract.KeyActive {
 		return state, nil
 	}
