@@ -28,14 +28,14 @@ SHORT_TESTS = $(OFFLINE) env -u CI -u HOP_CHROMIUM -u HOP_MOTO_URL -u HOP_CORPOR
 # The acceptance tests take longest, so they start first.
 QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|production|simulation|smoke)')
 quick:
-	@$(SHORT_TESTS) $(QUICK_PACKAGES)
+	@$(SHORT_TESTS) -p 4 $(QUICK_PACKAGES)
 
 # The packages whose tests run goroutines against each other, under the race detector, which needs a C compiler.
 # The acceptance tests and the dashboard's cover the caches, the shortener and the forms.
 CONCURRENT_PACKAGES = $(addprefix ./internal/,account/ratelimit analytics/aggregate analytics/click analytics/webhook app/... base/busy \
 	e2e/acceptance link/shortcode store/sqlite testkit/storetest web/dashboard)
 # These send one request after another, by the thousand, which takes the detector minutes.
-SEQUENTIAL_TESTS = AgainstEveryCaller|OldestOf40000|EveryVariantOfACode
+SEQUENTIAL_TESTS = AgainstEveryCaller
 race:
 	CGO_ENABLED=1 $(SHORT_TESTS) -race -timeout 15m -skip '$(SEQUENTIAL_TESTS)' $(CONCURRENT_PACKAGES)
 

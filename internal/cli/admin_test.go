@@ -84,6 +84,7 @@ func shared(a, b map[string]bool) (count int) {
 }
 
 func TestARestoredBackupIssuesNoLostCodeAgain(t *testing.T) {
+	storetest.SkipIfShort(t)
 	s := newShell(t)
 	dir := t.TempDir()
 	live := hoptest.On(t, storetest.SQLiteAt(t, filepath.Join(dir, "live")))
@@ -314,6 +315,7 @@ func TestTheNamesOfLinksThatABackupLacksAreHeldUntilTheyAreImported(t *testing.T
 }
 
 func TestUsersPastOnePageAreListed(t *testing.T) {
+	storetest.SkipIfShort(t)
 	s := newShell(t)
 	const users = 12_000
 	for first := 0; first < users; first += table.MaxWrites {

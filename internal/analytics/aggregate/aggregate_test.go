@@ -138,6 +138,7 @@ func TestVisitorsAreEstimatedWithin3PercentAcrossShardsAndDays(t *testing.T) {
 }
 
 func TestAMillionNamesLeaveTotalsExactLeadersOnTopAndItemsSmall(t *testing.T) {
+	storetest.SkipIfShort(t)
 	statistics, s := storetest.SQLite(t).Statistics, &shard{}
 	aggregator, padding := newAggregator(statistics), strings.Repeat("x", 80)
 	for batch := range 100 {

@@ -49,6 +49,7 @@ func (v *visitors) next(at time.Time) stream.Record {
 
 // The first days are not measured, since most links have no earlier day to store then.
 func TestTheEstimateOfCountingMatchesWhatTheAggregatorUses(t *testing.T) {
+	storetest.SkipIfShort(t)
 	for name, c := range map[string]struct {
 		traffic Traffic
 		days    int

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAccessEndsWithinFiveSecondsOnEveryInstance(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		other := h.Another()
 		for name, c := range map[string]struct {
@@ -41,6 +42,7 @@ func TestAccessEndsWithinFiveSecondsOnEveryInstance(t *testing.T) {
 }
 
 func TestTheLastAdminStays(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		id := hoptest.Read[contract.Keys](h.Do("GET /api/users/admin/keys", "")).Keys[0].ID
 		h.NewKey("admin", "read")
@@ -60,6 +62,7 @@ func TestTheLastAdminStays(t *testing.T) {
 }
 
 func TestTeamsOwnLinks(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana","team":"Sales"}`)
 		ben := h.NewUser(`{"name":"ben","team":"sales"}`)
@@ -82,6 +85,7 @@ func TestTeamsOwnLinks(t *testing.T) {
 }
 
 func TestDeletingATeamRetiresAllItsLinks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana","linksPerMinute":5000}`)
 	for range 12 {
@@ -112,6 +116,7 @@ func TestDeletingATeamRetiresAllItsLinks(t *testing.T) {
 }
 
 func TestNamesAsPeopleAndTeamsHaveThem(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, name := range []string{"Siobhán O'Brien", "D’Arcy", "ana+hop@example.org"} {
 		h.Do("POST /api/users", `{"name":`+quote(name)+`,"team":"R&D"}`).Want(201)

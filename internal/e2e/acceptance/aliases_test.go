@@ -18,6 +18,7 @@ const menu = "https://example.org/menu"
 func aliased(alias string) string { return `{"url":"` + menu + `","alias":` + quote(alias) + `}` }
 
 func TestAliasesAreStoredAsTypedAndFoundHoweverSpelled(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		for alias, spellings := range map[string][]string{
 			"BakeSale": {"bakesale", "BAKESALE"}, "メニュー": nil, "תפריט": nil, "notes-v2.1": nil, "मेनू": nil,
@@ -35,6 +36,7 @@ func TestAliasesAreStoredAsTypedAndFoundHoweverSpelled(t *testing.T) {
 }
 
 func TestBadAliasesAreRefusedWithTheRule(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, alias := range []string{"🎈fair", "end./a", "end.", ".env", "a b", "a+b", "a%41", " abc", strings.Repeat("x", 65)} {
 		h.Do("POST /links", aliased(alias)).WantText("1 to 64").WantProblem(422, "invalid_alias", "alias")
@@ -49,6 +51,7 @@ func TestBadAliasesAreRefusedWithTheRule(t *testing.T) {
 }
 
 func TestWhatFollowsALinkInASentenceIsForgiven(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("rota"))
 	endings := []string{"/", ".", ",", ")", ").", "!", "%22", "%E3%80%82", "%20", "/."}
@@ -60,6 +63,7 @@ func TestWhatFollowsALinkInASentenceIsForgiven(t *testing.T) {
 }
 
 func TestOddPathsAreNotFound(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	paths := []string{
@@ -85,6 +89,7 @@ func TestOddPathsAreNotFound(t *testing.T) {
 }
 
 func TestRacingCreatesOfOneAliasHaveOneWinner(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		instances := []*hoptest.Hop{h, h.Another()}
 		spellings := []string{"raffle", "Raffle", "RAFFLE"}
@@ -105,6 +110,7 @@ func importOne(h *hoptest.Hop, entry string) contract.Result {
 }
 
 func TestNothingTakesAnAddressFromALink(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		generated := h.Create(`{"url":"https://example.org/generated"}`)
 		h.Do("POST /links", aliased(generated.Code)).Want(409)
@@ -125,6 +131,7 @@ func TestNothingTakesAnAddressFromALink(t *testing.T) {
 }
 
 func TestATombstoneKeepsItsCodeForItsTeam(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		ben := h.NewUser(`{"name":"ben"}`)

@@ -16,6 +16,7 @@ import (
 const day = 24 * time.Hour
 
 func TestAHostNearADomainGetsThatDomainsLinks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--domains=tea.example,www.cocoa.example,example")
 	h.Create(`{"url":"example.org/main","alias":"sale"}`)
 	h.Create(`{"url":"example.org/tea","alias":"sale","domain":"tea.example"}`)
@@ -29,6 +30,7 @@ func TestAHostNearADomainGetsThatDomainsLinks(t *testing.T) {
 }
 
 func TestAnAliasCannotTakeTheOtherSpellingsOfAnotherTeamsCode(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana, ben := h.NewUser(`{"name":"ana"}`), h.NewUser(`{"name":"ben"}`)
 		importOne(h, `{"url":"example.org/ana","code":"Report-10","team":"ana"}`)
@@ -49,6 +51,7 @@ func TestAnAliasCannotTakeTheOtherSpellingsOfAnotherTeamsCode(t *testing.T) {
 }
 
 func TestAVisitorsPathIsEscapedWhereverItIsPut(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("PATCH /api/domains/hop.example", `{"fallbackUrl":"https://old.example/{code}/x?q={code}#{code}"}`).Want(200)
 	h.Visit("/c++x").WantRedirect(302, "https://old.example/c++x/x?q=c%2B%2Bx#c++x")
@@ -71,6 +74,7 @@ func TestAVisitorsPathIsEscapedWhereverItIsPut(t *testing.T) {
 }
 
 func TestALongerPathCanHaveItsOwnDestination(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		h.Create(onDomain("", "notes", menu, `,"pathUrl":"https://notes.example/{path}"`))
 		h.Create(onDomain("", "manual", menu, `,"pathUrl":"https://manual.example/start","password":"tea"`))
@@ -85,6 +89,7 @@ func TestALongerPathCanHaveItsOwnDestination(t *testing.T) {
 }
 
 func TestAPreviewKeepsTheQueryAndSaysWhatTheLinkDoes(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(onDomain("", "fq", menu, `,"forwardQuery":true`))
 	h.Create(onDomain("", "few", menu, `,"forwardQuery":true,"maxClicks":2`))
@@ -102,6 +107,7 @@ func TestAPreviewKeepsTheQueryAndSaysWhatTheLinkDoes(t *testing.T) {
 }
 
 func TestASuspendedTeamsLinkIsNotCalledUnsafe(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"ana"}`).Create(aliased("menu"))
 	h.Do("PATCH /api/teams/ana", `{"suspended":true}`).Want(200)
@@ -111,6 +117,7 @@ func TestASuspendedTeamsLinkIsNotCalledUnsafe(t *testing.T) {
 }
 
 func TestALifetimeThatNobodyChoseIsRenewedWhilePeopleClick(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		usual := *h.Create(aliased("printed")).ExpiresAt
 		for _, alias := range []string{"late", "forgotten", "crawled", "released", "edited"} {
@@ -151,6 +158,7 @@ func TestALifetimeThatNobodyChoseIsRenewedWhilePeopleClick(t *testing.T) {
 }
 
 func TestTheBlocklistJudgesTheFinalAddress(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--root-url=https://bad.example/")
 	h.Create(onDomain("", "form", "https://x.example/forms", `,"forwardQuery":true`))
 	h.Create(onDomain("", "locked", "https://x.example/forms", `,"forwardQuery":true,"password":"tea"`))
@@ -175,6 +183,7 @@ func TestTheBlocklistJudgesTheFinalAddress(t *testing.T) {
 }
 
 func TestABlockBarsItsTeamFromEveryWayToThePage(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		const page, video = "https://x.example/win/prize", "https://x.example/watch?v=bad"
@@ -219,6 +228,7 @@ func TestABlockBarsItsTeamFromEveryWayToThePage(t *testing.T) {
 }
 
 func TestAReportHasTheAddressThatWasShown(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(onDomain("", "prize", "https://long-ago.example/", ""))
 	h.Edit("prize", `{"url":"https://bad.example/","rules":[{"device":"ios","url":"https://bad.example/ios"}]}`)
@@ -232,6 +242,7 @@ func TestAReportHasTheAddressThatWasShown(t *testing.T) {
 }
 
 func TestPutKeepsProtectionUntilNullRemovesIt(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(onDomain("", "hr", menu, `,"viewers":["*"],"maxClicks":20`))
 	wantPut(h.Client, "hr", `{"url":"`+menu+`"}`, 200, "unchanged")
@@ -241,6 +252,7 @@ func TestPutKeepsProtectionUntilNullRemovesIt(t *testing.T) {
 }
 
 func TestOnlyALinkWithANewFieldGetsTheNewFormat(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for code, more := range map[string]string{"plain": "", "below": `,"pathUrl":"example.org/a"`, "lost": `,"needs":["password"]`} {
 		h.Create(onDomain("", code, menu, more))

@@ -29,6 +29,7 @@ func auditOf(c hoptest.Client, query string) (lines []string) {
 }
 
 func TestEveryKindOfChangeIsAuditedAndNoSecretWithIt(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
 		olu := h.NewUser(`{"name":"olu","team":"news","role":"owner"}`)
@@ -68,6 +69,7 @@ func TestEveryKindOfChangeIsAuditedAndNoSecretWithIt(t *testing.T) {
 }
 
 func TestAnOwnerReadsOnlyTheirTeamsEvents(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		olu := h.NewUser(`{"name":"olu","team":"news","role":"owner"}`)
 		olu.Create(aliased("one"))
@@ -86,6 +88,7 @@ func TestAnOwnerReadsOnlyTheirTeamsEvents(t *testing.T) {
 }
 
 func TestTheAuditLogPagesByDatesAndForgetsInTime(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--audit-days=20")
 	h.Create(aliased("one"))
 	for i := range 240 {
@@ -105,6 +108,7 @@ func TestTheAuditLogPagesByDatesAndForgetsInTime(t *testing.T) {
 }
 
 func TestAChangeThatFailsLeavesNoEvent(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Create(aliased("one"))
 	links.Intercept(func(isWrite bool, call func() error) error {
@@ -130,6 +134,7 @@ func changesOf(receiver *hoptest.Receiver) (lines []string) {
 }
 
 func TestWebhooksGetEachChangeOnceAndInOrder(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
 		all := h.NewReceiver(contract.WebhookEvents...)
@@ -160,6 +165,7 @@ func TestWebhooksGetEachChangeOnceAndInOrder(t *testing.T) {
 }
 
 func TestChangesAreSentWithoutTheClickLogAndInBatches(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks, "--click-log-days=0")
 	receiver := h.NewReceiver("link.created")
 	h.Do("POST /api/batch", repeat(100, plain)).Want(200)
@@ -170,6 +176,7 @@ func TestChangesAreSentWithoutTheClickLogAndInBatches(t *testing.T) {
 }
 
 func TestATeamWithNoHookForChangesPaysNothingForThem(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t, hoptest.LoopbackWebhooks)
 	costOfACreate := func() storetest.Usage {
 		h.Create(plain) // This loads the caller.
@@ -191,6 +198,7 @@ func TestATeamWithNoHookForChangesPaysNothingForThem(t *testing.T) {
 }
 
 func TestTakingTheCodeOfTheLargestBlockedLinkIsAuditedAsLiftingItsBlock(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks)
 	for range 10 {
 		h.NewReceiver(contract.WebhookEvents...)

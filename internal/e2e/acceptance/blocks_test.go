@@ -15,6 +15,7 @@ import (
 )
 
 func TestABarHoldsWhileAnyBlockDoes(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		ana.Create(aliased("one"))
@@ -33,6 +34,7 @@ func TestABarHoldsWhileAnyBlockDoes(t *testing.T) {
 }
 
 func TestEveryWayToABlockGivesABar(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("gone"))
@@ -46,6 +48,7 @@ func TestEveryWayToABlockGivesABar(t *testing.T) {
 }
 
 func TestALinkWithEveryDestinationCanBeBlockedAndLifted(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"example.org","alias":"many",` + destinations("a") + `}`)
 		h.Do("POST /links/many/block", "").Want(204)
@@ -68,6 +71,7 @@ func destinations(name string) string {
 var storedBar = regexp.MustCompile(`"bars":\["([^:"]+):[^"]*"\]`)
 
 func TestTheBlocksOfTheFirstReleaseAreListedAndEachHoldsItsBar(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("one"))
@@ -96,6 +100,7 @@ func TestTheBlocksOfTheFirstReleaseAreListedAndEachHoldsItsBar(t *testing.T) {
 }
 
 func TestABlockReachesASecondInstanceInTheStatedTime(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		other := h.Another()
 		h.Create(aliased("prize"))
@@ -109,6 +114,7 @@ func TestABlockReachesASecondInstanceInTheStatedTime(t *testing.T) {
 }
 
 func TestAClockThatIsSetBackKeepsNothingFresh(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	other := h.Another()
 	ana := h.NewUser(`{"name":"ana"}`)
@@ -126,6 +132,7 @@ func TestAClockThatIsSetBackKeepsNothingFresh(t *testing.T) {
 }
 
 func TestPrefixesMatchHoweverManyShareAHost(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, prefix := range []string{"a/b", "a", "ab/c", "c/d", "c/f", "k"} {
 		h.Do("POST /api/blocklist", `{"prefix":"example.net/`+prefix+`"}`).Want(201)
@@ -147,6 +154,7 @@ func TestPrefixesMatchHoweverManyShareAHost(t *testing.T) {
 }
 
 func TestSuspendedTeamsTakeNoRoomOnTheBlocklist(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	add := func(entry func(i int) ban.Entry) {
 		for chunk := range 20 {
@@ -165,6 +173,7 @@ func TestSuspendedTeamsTakeNoRoomOnTheBlocklist(t *testing.T) {
 }
 
 func TestALinkThatTheFirstReleaseImportedAsBlockedGetsItsBar(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("one"))
@@ -179,6 +188,7 @@ func TestALinkThatTheFirstReleaseImportedAsBlockedGetsItsBar(t *testing.T) {
 }
 
 func TestTheBlocklistTakesOneAddressAndFindsItAsItWasTyped(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, two := range []string{"a.example/x, b.example/y", "a.example/x, b.example", "a.example/x https://b.example"} {
 		h.Do("POST /api/blocklist", `{"prefix":"`+two+`"}`).Want(422).WantText("holds two")
@@ -191,6 +201,7 @@ func TestTheBlocklistTakesOneAddressAndFindsItAsItWasTyped(t *testing.T) {
 }
 
 func TestAnEditRightAfterASuspensionSaysThatTheLinkIsStopped(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"ana","team":"Events"}`).Create(aliased("fair"))
 	h.Do("PATCH /api/teams/Events", `{"suspended":true}`).Want(200)

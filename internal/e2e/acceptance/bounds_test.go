@@ -37,6 +37,7 @@ func (b slowBody) Read(into []byte) (int, error) {
 }
 
 func TestRightsAreCheckedOnceTheBodyHasBeenRead(t *testing.T) {
+	t.Parallel()
 	var file bytes.Buffer
 	packer := gzip.NewWriter(&file)
 	_, err := io.WriteString(packer, "url\nexample.org\n")
@@ -73,6 +74,7 @@ func allocated(work func()) float64 {
 }
 
 func TestLongListsAreRefusedBeforeTheyTakeMemory(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	zeros := repeat(500_000, "0")
 	rules := batchOf(`{"url":"a.org","rules":[` + strings.Repeat("{},", 300_000) + `{}]}`)
@@ -110,6 +112,7 @@ func TestABufferedClickKeepsNoneOfItsRequest(t *testing.T) {
 }
 
 func TestAnOverlongHostIsRefusedUnparsed(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	host := strings.Repeat("漢字", 2500)
 	for _, address := range []string{"https://" + host + ".jp", host + ".jp", `HTTP:\\` + host, "ht\ttps:" + host} {
@@ -143,6 +146,7 @@ func TestWorkStopsAndNothingIsLoggedWhenTheCallerHasGone(t *testing.T) {
 }
 
 func TestReuseWithAKeyStoresNoMoreThanTheLimitAllows(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--anonymous-links-per-minute=2")
 	const reuse = `{"url":"a.org","reuse":true}`
 	h.As("").Create(reuse)
@@ -155,6 +159,7 @@ func TestReuseWithAKeyStoresNoMoreThanTheLimitAllows(t *testing.T) {
 }
 
 func TestEditsRunUpNoMoreLookupsThanNewLinksCould(t *testing.T) {
+	t.Parallel()
 	h, g := withGoogle(t, "web-risk")
 	ana := h.NewUser(`{"name":"ana","linksPerMinute":1}`)
 	ana.Create(aliased("many"))
@@ -170,6 +175,7 @@ func TestEditsRunUpNoMoreLookupsThanNewLinksCould(t *testing.T) {
 }
 
 func TestKeysAskedForAtOnceStayWithinTheLimit(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /api/users", `{"name":"ana"}`).Want(201)
 	statuses, _ := atOnce(120, func(int) hoptest.Response { return h.Do("POST /api/users/ana/keys", "") })
@@ -177,6 +183,7 @@ func TestKeysAskedForAtOnceStayWithinTheLimit(t *testing.T) {
 }
 
 func TestAUserWithMoreKeysThanATransactionTakesCanBeDeleted(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"second","admin":true}`)
 	for range 68 {
@@ -189,6 +196,7 @@ func TestAUserWithMoreKeysThanATransactionTakesCanBeDeleted(t *testing.T) {
 }
 
 func TestRequestsThatReadManyLinksHaveALimitOfTheirOwn(t *testing.T) {
+	t.Parallel()
 	for _, route := range []string{"GET /api/stats?tag=t&from=2026-02-01", "GET /yourls-api.php?action=db-stats"} {
 		h := hoptest.New(t, "--calls-per-second=1")
 		ana := h.NewUser(`{"name":"ana"}`)
@@ -209,6 +217,7 @@ func TestRequestsThatReadManyLinksHaveALimitOfTheirOwn(t *testing.T) {
 }
 
 func TestWhileWritesFailMembersReadAndHealthSaysSo(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("menu"))
@@ -235,6 +244,8 @@ func TestWhileWritesFailMembersReadAndHealthSaysSo(t *testing.T) {
 const lambdaReplyBytes = 6 << 20
 
 func TestATagsLinksAreCutToWhatLambdaCanAnswer(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t, "--links-per-minute=10000")
 	entry := `{"url":"example.org/` + strings.Repeat("a", 7000) + `","tags":["long"]}`
 	for range 10 {
@@ -247,6 +258,7 @@ func TestATagsLinksAreCutToWhatLambdaCanAnswer(t *testing.T) {
 }
 
 func TestAnAuditDownloadThatLambdaCouldNotAnswerIsRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	log := audit.New(h.Backend.Links, 365, h.Clock.Now)
 	add := func(hundreds int) {

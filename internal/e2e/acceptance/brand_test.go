@@ -33,6 +33,7 @@ func logoOfWidth(t *testing.T, width int) string {
 }
 
 func TestABrandIsOnItsDomainsPagesAsText(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	a := withTwoSales(h, "")
 	h.Create(onDomain("a.example", "past", menu, endsInADay))
@@ -58,6 +59,7 @@ func TestABrandIsOnItsDomainsPagesAsText(t *testing.T) {
 }
 
 func TestBadSettingsOfADomainAreRefusedWithTheirField(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	svg := "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(`<svg onload="alert(1)"/>`))
 	for patch, field := range map[string]string{
@@ -78,6 +80,7 @@ func TestBadSettingsOfADomainAreRefusedWithTheirField(t *testing.T) {
 }
 
 func TestADomainLeadsItsRootAndUnknownLinksOn(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands, "--fallback-url=https://old.example/{code}")
 	a := withTwoSales(h, "")
 	h.Do(editA, `{"rootUrl":"example.org","fallbackUrl":"example.org/find/{code}","previews":false}`).Want(200)
@@ -92,6 +95,7 @@ func TestADomainLeadsItsRootAndUnknownLinksOn(t *testing.T) {
 }
 
 func TestAppLinkFilesAreServedAsJSONAndNeverRedirected(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands, "--fallback-url=https://old.example/{code}")
 	const apple, google = `{"applinks": {"details": []}}`, `[{"relation": ["<&>"]}]`
 	h.Do(editA, `{"appleAppSiteAssociation":`+apple+`,"assetLinks":`+google+`}`).Want(200)
@@ -103,6 +107,7 @@ func TestAppLinkFilesAreServedAsJSONAndNeverRedirected(t *testing.T) {
 }
 
 func TestOnlyPreviewBotsGetTheCardAndNoEdgeKeepsIt(t *testing.T) {
+	t.Parallel()
 	fetched := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("Hop has fetched %s", r.URL) }))
 	defer fetched.Close()
 	h := hoptest.New(t)

@@ -30,6 +30,7 @@ func bulk(c hoptest.Client, fields string) map[string]int {
 }
 
 func TestReplacingChangesEveryDestinationAndLeavesHistory(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"old.example/a?b=%2F#c","alias":"all","expiredUrl":"http://old.example",
 			"rules":[{"device":"ios","url":"bold.example"},{"country":"DE","url":"old.example/de"}],
@@ -55,6 +56,7 @@ func TestReplacingChangesEveryDestinationAndLeavesHistory(t *testing.T) {
 }
 
 func TestAnInterruptedReplacementGoesOnAndChangesNothingTwice(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	importMany(h.Client, 300, func(i int) string { return fmt.Sprintf(`"url":"a.example/%d"`, i) })
 	const deeper = `"replace":{"old":"a.example","new":"a.example/v2"}`
@@ -64,6 +66,7 @@ func TestAnInterruptedReplacementGoesOnAndChangesNothingTwice(t *testing.T) {
 }
 
 func TestAReplacementOverwritesNoConcurrentEdit(t *testing.T) {
+	t.Parallel()
 	for edit, want := range map[string]string{
 		`{"url":"elsewhere.example"}`:  "https://elsewhere.example/",
 		`{"url":"old.example/second"}`: "https://new.example/site/second",
@@ -86,6 +89,7 @@ func TestAReplacementOverwritesNoConcurrentEdit(t *testing.T) {
 }
 
 func TestABulkEditReportsEachRefusalAndGoesOn(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	for _, alias := range []string{"blocked", "banned", "fine"} {
@@ -100,6 +104,7 @@ func TestABulkEditReportsEachRefusalAndGoesOn(t *testing.T) {
 }
 
 func TestTaggingDisablingAndDeletingAllThatMatch(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--domains=a.example")
 	importMany(h.Client, 6, func(i int) string { return fmt.Sprintf(`"url":"a.org","tags":["t%d"]`, i%2) })
 	h.Create(`{"url":"a.org","domain":"a.example","alias":"far","tags":["t1"]}`)
@@ -122,6 +127,7 @@ func TestTaggingDisablingAndDeletingAllThatMatch(t *testing.T) {
 }
 
 func TestABatchOfUpdatesKeepsToItsTeamAndSaysWhatChanges(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"a.org","alias":"mine","title":"Old"}`)
 	h.NewUser(`{"name":"ben"}`).Create(`{"url":"a.org","alias":"his"}`)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestListedSitesMayCallTheAPIWithAKeyAndNeverWithACookie(t *testing.T) {
+	t.Parallel()
 	const site = "https://cms.example"
 	h := hoptest.New(t, "--cors-origins=HTTPS://CMS.example:443/,chrome-extension://abcdef")
 	allowed := func(r hoptest.Response) string {

@@ -26,6 +26,7 @@ func list(c hoptest.Client, query string) contract.LinkPage {
 }
 
 func TestANewLinkHasTheDefaults(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	body := "\ufeff" + `{"url":"example.org/menu","title":" Menu ","tags":["a","A","b"]}`
 	response := h.Do("POST /links", body, "Host", "gateway.example").Want(201)
@@ -42,6 +43,7 @@ func TestANewLinkHasTheDefaults(t *testing.T) {
 }
 
 func TestRefusalsNameTheFieldAndStoreNothing(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Do("GET /api/me", "").Want(200) // This records the key's use for the day.
 	links.Take()
@@ -93,6 +95,7 @@ func TestRefusalsNameTheFieldAndStoreNothing(t *testing.T) {
 }
 
 func TestABatchAnswersEachLinkInOrder(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		reused := `{"url":"example.org/r","reuse":true}`
 		body := batchOf(plain, `{"url":"menu"}`, aliased("twice"), `{"url":7}`, aliased("TWICE"), reused, reused, `{"url":"a.org","x":1}`)
@@ -109,6 +112,7 @@ func TestABatchAnswersEachLinkInOrder(t *testing.T) {
 }
 
 func TestReuseGoesByTheLiveLink(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		const reuse = `{"url":"` + menu + `","reuse":true}`
 		h.Create(plain)
@@ -131,6 +135,7 @@ func TestReuseGoesByTheLiveLink(t *testing.T) {
 }
 
 func TestReuseGivesNoLinkThatDoesLessThanWasAsked(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	variants := []string{
 		`"expiresAt":"2031-01-02T00:00:00Z"`,
@@ -147,6 +152,7 @@ func TestReuseGivesNoLinkThatDoesLessThanWasAsked(t *testing.T) {
 }
 
 func TestAKeyThatOnlyCreatesLearnsNothingByRepeatingItself(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	creator := h.As(h.NewKey("admin", "create").Key)
 	creator.Do("POST /links", aliased("doc"), "Idempotency-Key", "k").Want(201)
@@ -157,6 +163,7 @@ func TestAKeyThatOnlyCreatesLearnsNothingByRepeatingItself(t *testing.T) {
 }
 
 func TestACreateWhoseReplyIsLostEndsAsOneLink(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, b storetest.Backend) {
 		links := storetest.Watch(&b.Links)
 		h := hoptest.On(t, b)
@@ -179,6 +186,7 @@ func TestACreateWhoseReplyIsLostEndsAsOneLink(t *testing.T) {
 }
 
 func TestARequestSentTwiceAtOnceWithOneKeyIsDoneOnce(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		instances := []*hoptest.Hop{h, h.Another()}
 		for i, c := range []struct {
@@ -209,6 +217,7 @@ func TestARequestSentTwiceAtOnceWithOneKeyIsDoneOnce(t *testing.T) {
 }
 
 func TestAnIdempotencyKeyCoversTheWholeOfAFaultyEntry(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, fault := range []string{`"colour":1`, `"alias":5`} {
 		batch := batchOf(plain, `{`+fault+`,"url":"example.org/1"}`)

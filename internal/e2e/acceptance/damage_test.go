@@ -103,6 +103,7 @@ func (f furnished) damageable(t *testing.T) map[string]func() table.Item {
 }
 
 func TestADamagedItemOfAnyKindCostsOnlyItself(t *testing.T) {
+	storetest.SkipIfShort(t)
 	captureLog(t)
 	sorts := furnish(t).damageable(t)
 	if len(sorts) < 45 {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestVisitorsLandWhereThePastedAddressLeads(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--schemes=http,https,mailto,tel,exampleapp")
 	const same = ""
 	for pasted, want := range map[string]string{
@@ -45,6 +46,7 @@ func TestVisitorsLandWhereThePastedAddressLeads(t *testing.T) {
 }
 
 func TestUnusableDestinationsAreRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for pasted, code := range map[string]string{
 		"":                            "missing_url",
@@ -75,6 +77,7 @@ func TestUnusableDestinationsAreRefused(t *testing.T) {
 }
 
 func TestWebPlatformURLs(t *testing.T) {
+	t.Parallel()
 	data, err := os.ReadFile(filepath.Join(storetest.Require(t, "HOP_CORPORA"), "urls.json"))
 	must(t, err)
 	var cases []struct {
@@ -97,6 +100,7 @@ func TestWebPlatformURLs(t *testing.T) {
 }
 
 func TestQueriesAreAddedWithoutDisturbingTheRest(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, c := range []struct{ link, query, want string }{
 		{`"url":"https://example.com/view?z=1&a=2"`, "?b=3", "https://example.com/view?z=1&a=2"},

@@ -31,6 +31,7 @@ var sampleVisits = map[string]sampleVisit{
 }
 
 func TestEveryDimensionIsInTheRegistry(t *testing.T) {
+	t.Parallel()
 	numbers := map[contract.DimensionNumber]bool{}
 	for _, dimension := range contract.Dimensions {
 		numbers[dimension.Number] = true
@@ -47,6 +48,7 @@ func TestEveryDimensionIsInTheRegistry(t *testing.T) {
 }
 
 func TestEveryDimensionGoesFromTheVisitToEveryAnswer(t *testing.T) {
+	t.Parallel()
 	for _, dimension := range contract.Dimensions {
 		sample, exists := sampleVisits[dimension.Filter]
 		if !exists {

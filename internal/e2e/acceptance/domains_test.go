@@ -37,6 +37,7 @@ func onEachWithDomains(t *testing.T, test func(*testing.T, *hoptest.Hop)) {
 }
 
 func TestOneCodeOnTwoDomainsIsTwoLinks(t *testing.T) {
+	t.Parallel()
 	onEachWithDomains(t, func(t *testing.T, h *hoptest.Hop) {
 		a := withTwoSales(h, "")
 		for _, path := range []string{"/sale", "/SALE", "/sale"} {
@@ -66,6 +67,7 @@ func TestOneCodeOnTwoDomainsIsTwoLinks(t *testing.T) {
 }
 
 func TestEachDomainHasItsOwnStatisticsAndClicks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands, hoptest.LoopbackWebhooks)
 	receiver := h.NewReceiver()
 	a := withTwoSales(h, `,"tags":["spring"]`)
@@ -95,6 +97,7 @@ func TestEachDomainHasItsOwnStatisticsAndClicks(t *testing.T) {
 }
 
 func TestEachDomainHasItsOwnGate(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	a := withTwoSales(h, `,"maxClicks":1`)
 	a.Visit("/sale").WantRedirect(303, "/open/sale")
@@ -104,6 +107,7 @@ func TestEachDomainHasItsOwnGate(t *testing.T) {
 }
 
 func TestReuseAndReceiptsGoByTheDomain(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	const reusedOnA = `{"url":"example.org","reuse":true,"domain":"a.example"}`
 	main := h.Create(`{"url":"example.org","reuse":true}`)
@@ -119,6 +123,7 @@ func TestReuseAndReceiptsGoByTheDomain(t *testing.T) {
 }
 
 func TestBlocksAndReportsGoByTheDomain(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	a := withTwoSales(h, "")
 	a.Submit("/open/sale/report", url.Values{"reason": {"Spam"}}).Want(200)
@@ -135,6 +140,7 @@ func TestBlocksAndReportsGoByTheDomain(t *testing.T) {
 }
 
 func TestAClientThatNamesNoDomainSeesOnlyTheMainOne(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	h.Do("PATCH /api/teams/admin", `{"defaultDomain":"a.example"}`).Want(200)
 	h.Clock.Advance(time.Minute)
@@ -150,6 +156,7 @@ func TestAClientThatNamesNoDomainSeesOnlyTheMainOne(t *testing.T) {
 }
 
 func TestYOURLSGetsTheTeamsDefaultDomain(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	h.Create(onDomain("", "sale", menu, ""))
 	h.Do("PATCH /api/teams/admin", `{"defaultDomain":"a.example"}`).Want(200)
@@ -163,6 +170,7 @@ func TestYOURLSGetsTheTeamsDefaultDomain(t *testing.T) {
 }
 
 func TestADomainThatIsUnknownOrNotTheTeamsIsRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	ana := h.NewUser(`{"name":"ana"}`)
 	earlier := ana.Create(onDomain("a.example", "hers", menu, ""))
@@ -187,6 +195,7 @@ func TestADomainThatIsUnknownOrNotTheTeamsIsRefused(t *testing.T) {
 }
 
 func TestAShortLinkOfAnyDomainIsNoDestination(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	for _, address := range []string{"https://a.example/sale", "B.example/sale", "http://go/hr", "https://hop.example/sale"} {
 		h.Do("POST /links", onDomain("a.example", "loop", address, "")).WantProblem(422, "own_short_link", "url")
@@ -196,6 +205,7 @@ func TestAShortLinkOfAnyDomainIsNoDestination(t *testing.T) {
 }
 
 func TestTheAPIAndTheDashboardAreOnTheMainDomainOnly(t *testing.T) {
+	t.Parallel()
 	a := hoptest.New(t, twoBrands).At("a.example")
 	for _, route := range []string{"GET /links", "POST /links", "GET /api/me", "POST /app/login", "GET /yourls-api.php"} {
 		a.Do(route, plain).WantProblem(404, "not_main_domain", "")
@@ -204,6 +214,7 @@ func TestTheAPIAndTheDashboardAreOnTheMainDomainOnly(t *testing.T) {
 }
 
 func TestLinksOutliveTheRemovalOfTheirDomainAndFollowTheMainOne(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	withTwoSales(h, "")
 
@@ -217,6 +228,7 @@ func TestLinksOutliveTheRemovalOfTheirDomainAndFollowTheMainOne(t *testing.T) {
 }
 
 func TestARedirectOnAnyDomainTakesOneCallAndThenNone(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t, twoBrands)
 	withTwoSales(h, "")
 	h.Create(onDomain("go", "eng/oncall", menu, ""))

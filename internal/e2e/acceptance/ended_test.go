@@ -15,6 +15,7 @@ import (
 )
 
 func TestARoleThatAnOwnerHasLoweredStillEndsWithItsGroup(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org", "--oidc-groups=pr=press:owner")
 	o.signIn(oidctest.Person(anaAtWork, "pr"))
 	o.Do("PUT /api/teams/press/members/"+anaAtWork, `{"role":"viewer"}`).Want(200)
@@ -24,6 +25,7 @@ func TestARoleThatAnOwnerHasLoweredStillEndsWithItsGroup(t *testing.T) {
 }
 
 func TestASuspensionEndsSessionsAndInvitationsForGood(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	invite := func() string {
@@ -46,6 +48,7 @@ func TestASuspensionEndsSessionsAndInvitationsForGood(t *testing.T) {
 }
 
 func TestOfTwoOwnersWhoRemoveEachOtherOneStays(t *testing.T) {
+	t.Parallel()
 	for range 10 {
 		h := hoptest.New(t)
 		ana := h.NewUser(`{"name":"ana","team":"press","role":"owner"}`)
@@ -61,6 +64,7 @@ func TestOfTwoOwnersWhoRemoveEachOtherOneStays(t *testing.T) {
 }
 
 func TestAReportNamesOnlyWhatIsPublicNow(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"https://voucher.example/","alias":"limited","tags":["x"],"maxClicks":50}`)
 	h.Create(`{"url":"example.org","alias":"split","tags":["x"],` +
@@ -78,6 +82,7 @@ func TestAReportNamesOnlyWhatIsPublicNow(t *testing.T) {
 }
 
 func TestSeveralTabsAndAReloadAllReachTheirPages(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org")
 	jar := map[string]string{}
 	var order []string
@@ -119,6 +124,7 @@ func TestAUserinfoEndpointThatRefusesEveryTokenIsPassedOver(t *testing.T) {
 }
 
 func TestWhatOtherSoftwareSendsIsCountedAsPeopleWouldReadIt(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"trip","title":"İstanbul guide"}`)
 	const iPhone = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 "

@@ -16,6 +16,7 @@ const (
 )
 
 func TestAnExpiredLinkLeadsToItsOwnAddressOrElseItsDomains(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	h.Do("PATCH /api/domains/a.example", `{"expiredUrl":"example.org/offers"}`).Want(200)
 	a := withTwoSales(h, endsInADay)
@@ -42,6 +43,7 @@ func withSweptLink(t *testing.T, backend storetest.Backend) (h *hoptest.Hop, ana
 }
 
 func TestTheAddressOutlivesTheSweep(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		h, ana := withSweptLink(t, backend)
 		h.Clock.Advance(1000 * aDay)
@@ -58,6 +60,7 @@ func TestTheAddressOutlivesTheSweep(t *testing.T) {
 }
 
 func TestWhatStopsALinkStopsItsAddressAfterTheSweep(t *testing.T) {
+	t.Parallel()
 	for name, stop := range map[string]func(h *hoptest.Hop){
 		"a deletion":   func(h *hoptest.Hop) { h.Do("DELETE /links/fair", "").Want(204) },
 		"a block":      func(h *hoptest.Hop) { h.Do("POST /links/fair/block", "").Want(204) },
@@ -81,6 +84,7 @@ func TestWhatStopsALinkStopsItsAddressAfterTheSweep(t *testing.T) {
 }
 
 func TestTheAddressIsVettedLikeADestination(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	h.Do("POST /api/blocklist", `{"domain":"bad.example"}`).Want(201)
@@ -91,6 +95,7 @@ func TestTheAddressIsVettedLikeADestination(t *testing.T) {
 }
 
 func TestAnAliasInAnotherCaseTakesThePlaceOfASweptLink(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		h, ana := withSweptLink(t, backend)
 		ana.Create(aliased("FAIR"))
@@ -103,6 +108,7 @@ func TestAnAliasInAnotherCaseTakesThePlaceOfASweptLink(t *testing.T) {
 }
 
 func TestALinkThatLeadsOnCanBePreviewedAndReported(t *testing.T) {
+	t.Parallel()
 	h, ana := withSweptLink(t, storetest.SQLite(t))
 	ana.Create(onDomain("", "show", menu, `,"expiresAt":"2031-01-05T00:00:00Z","expiredUrl":"example.org/next"`))
 	h.Clock.Advance(aDay)

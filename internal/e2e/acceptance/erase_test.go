@@ -70,6 +70,7 @@ func wantOnlyTheKeptClicks(t *testing.T, h *hoptest.Hop) {
 }
 
 func TestAnErasedLinkLeavesNothingInTheTables(t *testing.T) {
+	t.Parallel()
 	for _, isDeletedFirst := range []bool{false, true} {
 		storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 			h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
@@ -103,6 +104,7 @@ func TestAnErasedLinkLeavesNothingInTheTables(t *testing.T) {
 }
 
 func TestDaysThatHaveLeftTheLogLoseTheLinkAndKeepTheirTotals(t *testing.T) {
+	t.Parallel()
 	backend := storetest.SQLite(t)
 	h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
 	spreadASecret(h)
@@ -124,6 +126,7 @@ func TestDaysThatHaveLeftTheLogLoseTheLinkAndKeepTheirTotals(t *testing.T) {
 }
 
 func TestAnErasedLinkLeavesNothingInTheSQLiteFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db, err := sqlite.Open(dir)
 	must(t, err)
@@ -165,6 +168,7 @@ func TestAnErasedLinkLeavesNothingInTheSQLiteFile(t *testing.T) {
 }
 
 func TestAnErasureReachesAFormerTeamOnceAndAfterTheHistoryHasGone(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks)
 	olu := h.NewUser(`{"name":"olu","role":"owner"}`)
 	former := olu.NewReceiver("link.deleted")
@@ -187,6 +191,7 @@ func TestAnErasureReachesAFormerTeamOnceAndAfterTheHistoryHasGone(t *testing.T) 
 }
 
 func TestTheNoticesOfADeletedWebhookGoEvenIfTheyComeLate(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks)
 	hook := h.NewReceiver("link.created")
 	other := h.Another()

@@ -20,6 +20,7 @@ import (
 const sale = `{"url":"` + menu + `","alias":"sale","expiresAt":"2031-05-10T18:00:00+05:30"}`
 
 func TestALinkExpiresOnTheSecondThoughCachedAndNotSwept(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(sale)
 	h.Clock.Set("2031-05-10T12:29:59Z")
@@ -29,6 +30,7 @@ func TestALinkExpiresOnTheSecondThoughCachedAndNotSwept(t *testing.T) {
 }
 
 func TestAnExpiryStaysUntilItIsEdited(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	expiry := h.Create(sale).ExpiresAt
 	equal(t, "expiry after editing the title", h.Edit("sale", `{"title":"Sale"}`).ExpiresAt, expiry)
@@ -39,6 +41,7 @@ func TestAnExpiryStaysUntilItIsEdited(t *testing.T) {
 }
 
 func TestTheSweepWaitsOutTheGracePeriodAndThenTheStream(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(sale)
 		h.Edit("sale", `{"title":"hush"}`)
@@ -76,6 +79,7 @@ func TestTheSweepWaitsOutTheGracePeriodAndThenTheStream(t *testing.T) {
 }
 
 func TestTheSweepLeavesALinkThatIsExtendedMeanwhile(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Create(sale)
 	h.Clock.Set("2032-01-01T00:00:00Z")
@@ -121,6 +125,7 @@ func TestTheSweepStopsBeforeItsDeadlineAndCarriesOn(t *testing.T) {
 }
 
 func TestIdleLinksExpireOnlyWhenTheSettingSaysSo(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, b storetest.Backend) {
 		h := hoptest.On(t, b)
 		for _, alias := range []string{"idle", "crawled", "clicked", "edited"} {
@@ -146,6 +151,7 @@ func TestIdleLinksExpireOnlyWhenTheSettingSaysSo(t *testing.T) {
 }
 
 func TestTheGracePeriodOfALinkThatComesInExpiredStartsThen(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	const row = `{"url":"example.org","code":"old","expiresAt":"2020-01-01T00:00:00Z"}`
 	importOne(h, row)

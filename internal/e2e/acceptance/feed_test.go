@@ -28,6 +28,7 @@ func visitNumbered(h *hoptest.Hop, code string, visits int, earlier []string) []
 }
 
 func TestAClickInTheFeedHasItsFieldsAndNoVisitor(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/menu?utm_medium=sms","alias":"メニュー"}`)
 	h.Visit("/メニュー?qr&utm_source=a", "User-Agent", hoptest.IPhone, "Referer", "https://t.co/x", visitor.CountryHeader, "JP")
@@ -41,6 +42,7 @@ func TestAClickInTheFeedHasItsFieldsAndNoVisitor(t *testing.T) {
 }
 
 func TestFollowingTheFeedGivesEachClickOnce(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(aliased("news"))
 		h.Create(aliased("rare"))
@@ -63,6 +65,7 @@ func TestFollowingTheFeedGivesEachClickOnce(t *testing.T) {
 }
 
 func TestACursorLastsAsLongAsTheLog(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--click-log-days=2")
 	h.Create(aliased("news"))
 	old := h.Feed("").Next

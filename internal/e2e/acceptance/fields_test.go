@@ -126,6 +126,7 @@ func forEachField(t *testing.T, test func(*testing.T, *hoptest.Hop, fieldSample)
 }
 
 func TestEveryFieldHasASample(t *testing.T) {
+	t.Parallel()
 	var stored, settable []string
 	for field := range reflect.TypeFor[link.Fields]().Fields() {
 		stored = append(stored, field.Tag.Get("api"))
@@ -143,6 +144,7 @@ func TestEveryFieldHasASample(t *testing.T) {
 }
 
 func TestEveryFieldIsStoredAndShownOnCreate(t *testing.T) {
+	t.Parallel()
 	forEachField(t, func(t *testing.T, h *hoptest.Hop, s fieldSample) {
 		s.create(h)
 		equal(t, "the stored fields that differ", differing(storedFields(t, h, "plain"), storedFields(t, h, s.name)), []string{s.name})
@@ -159,6 +161,7 @@ func TestEveryFieldIsStoredAndShownOnCreate(t *testing.T) {
 }
 
 func TestEveryFieldIsStoredAndRecordedOnEdit(t *testing.T) {
+	t.Parallel()
 	forEachField(t, func(t *testing.T, h *hoptest.Hop, s fieldSample) {
 		for _, value := range []string{s.first, s.second} {
 			before := storedFields(t, h, "plain")
@@ -175,6 +178,7 @@ func TestEveryFieldIsStoredAndRecordedOnEdit(t *testing.T) {
 }
 
 func TestEveryFieldHasAFlag(t *testing.T) {
+	t.Parallel()
 	for _, s := range fieldSamples {
 		// The URL is an argument of the command, so it has no flag.
 		if s.name == "url" {
@@ -189,6 +193,7 @@ func TestEveryFieldHasAFlag(t *testing.T) {
 }
 
 func TestEveryFieldCanBeSetInTheDashboardAndOutlivesASave(t *testing.T) {
+	t.Parallel()
 	forEachField(t, func(t *testing.T, h *hoptest.Hop, s fieldSample) {
 		s.create(h)
 		wanted := storedFields(t, h, s.name)
@@ -255,6 +260,7 @@ func reimported(t *testing.T, h *hoptest.Hop, code, format string) []string {
 }
 
 func TestEveryFieldOutlivesAnExportAndImport(t *testing.T) {
+	t.Parallel()
 	forEachField(t, func(t *testing.T, h *hoptest.Hop, s fieldSample) {
 		s.create(h)
 		var changed []string
@@ -268,6 +274,7 @@ func TestEveryFieldOutlivesAnExportAndImport(t *testing.T) {
 }
 
 func TestTheFieldsOfAdminsAreRecordedExportedAndImportedToo(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"events"}`)
 	h.Create(`{"alias":"moved","url":"example.org"}`)

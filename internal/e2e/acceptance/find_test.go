@@ -36,6 +36,7 @@ func importMany(c hoptest.Client, count int, fields func(i int) string) {
 }
 
 func TestFindingByMakerStateAndSeveralTags(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"Ana","team":"admin"}`)
 		tomorrow := quote(h.Clock.Now().Add(24 * time.Hour).Format(time.RFC3339))
@@ -68,6 +69,7 @@ func TestFindingByMakerStateAndSeveralTags(t *testing.T) {
 }
 
 func TestAFilterThatReadsLinksLosesNoneBetweenItsPages(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	importMany(h.Client, 1100, func(i int) string { return fmt.Sprintf(`"url":"a.org","disabled":%t`, i%500 == 0) })
 	links.Take()
@@ -79,6 +81,7 @@ func TestAFilterThatReadsLinksLosesNoneBetweenItsPages(t *testing.T) {
 }
 
 func TestTagsAreCountedAndSpelledAsAtFirst(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		// These tags are too long for the index.
 		long := lists.Convert(strings.Split("abcdefghi", ""), func(s string) string { return quote(s + strings.Repeat("春", 31)) })
@@ -101,6 +104,7 @@ func TestTagsAreCountedAndSpelledAsAtFirst(t *testing.T) {
 }
 
 func TestListingTagsHasABoundAndSaysSo(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	importMany(h.Client, 600, func(i int) string { return fmt.Sprintf(`"url":"a.org","tags":["all","a%d","b%[1]d"]`, i) })
 	links.Take()
@@ -113,6 +117,7 @@ func TestListingTagsHasABoundAndSaysSo(t *testing.T) {
 }
 
 func TestAddingAndRemovingTagsLosesNoConcurrentOne(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"a.org","alias":"menu","tags":["Old","keep"]}`)
 	statuses, _ := atOnce(5, func(i int) hoptest.Response {

@@ -16,6 +16,7 @@ const secret = "https://hush.example.org/plan"
 func gated(fields string) string { return `{"url":"` + secret + `","alias":"plan",` + fields + `}` }
 
 func TestOnlyTheTeamAndTheViewersGetAPrivateLink(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		ben := h.NewUser(`{"name":"ben"}`)
@@ -47,6 +48,7 @@ func TestOnlyTheTeamAndTheViewersGetAPrivateLink(t *testing.T) {
 }
 
 func TestPasswordAttemptsAreLimitedPerLinkAndAddress(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /links", gated(`"password":"café 1"`)).Want(201).WantNo("café 1", "argon")
 	form := h.Visit("/open/plan").Want(200).WantText(`type="password"`).WantNo("hush")
@@ -74,6 +76,7 @@ func TestPasswordAttemptsAreLimitedPerLinkAndAddress(t *testing.T) {
 }
 
 func TestBotsAndPreviewsUseNoClickUp(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(gated(`"maxClicks":1`))
 	for range 2 {
@@ -88,6 +91,7 @@ func TestBotsAndPreviewsUseNoClickUp(t *testing.T) {
 }
 
 func TestExactlyMaxClicksGetThroughAtOnce(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(gated(`"maxClicks":10`))
 		instances := []*hoptest.Hop{h, h.Another()}
@@ -104,6 +108,7 @@ func TestExactlyMaxClicksGetThroughAtOnce(t *testing.T) {
 }
 
 func TestTheButtonAlwaysLetsAPersonThroughOnce(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(gated(`"maxClicks":1`))
 		const odd = "SomeApp/1.0"
@@ -125,6 +130,7 @@ func TestTheButtonAlwaysLetsAPersonThroughOnce(t *testing.T) {
 }
 
 func TestManyAtOneAddressWithTheRightPasswordAllPass(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(gated(`"password":"p"`))
 	instances := []*hoptest.Hop{h, h.Another()}
@@ -146,6 +152,7 @@ func TestManyAtOneAddressWithTheRightPasswordAllPass(t *testing.T) {
 }
 
 func TestAHiddenOriginOpensALinkAndSignsNobodyIn(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(gated(`"password":"p"`))
 	h.Submit("/open/plan", url.Values{"password": {"p"}}, "Origin", "null").WantRedirect(303, secret)
@@ -154,6 +161,7 @@ func TestAHiddenOriginOpensALinkAndSignsNobodyIn(t *testing.T) {
 }
 
 func TestTheReferrerSurvivesTheGate(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(gated(`"password":"p","viewers":[],"forwardQuery":true`))
 	hop := []string{"Referer", hoptest.BaseURL + "/open/plan"}
@@ -169,6 +177,7 @@ func TestTheReferrerSurvivesTheGate(t *testing.T) {
 }
 
 func TestARefusedReportComesBackWithItsText(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("odd"))
 	form := h.Visit("/odd+.").Want(200).Form("/open/odd/report")
@@ -186,6 +195,7 @@ func TestARefusedReportComesBackWithItsText(t *testing.T) {
 }
 
 func TestASecondTapOnAnyFormOfALimitedLinkArrives(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"private","maxClicks":1,"viewers":[]}`)
 	h.Create(`{"url":"example.org","alias":"ticket","maxClicks":1}`)
@@ -203,6 +213,7 @@ func TestASecondTapOnAnyFormOfALimitedLinkArrives(t *testing.T) {
 }
 
 func TestALinkThatWasDisabledMeanwhileCanStillBeReported(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("odd"))
 	form := h.Visit("/odd+").Want(200).Form("/open/odd/report").With("reason", "Phishing")

@@ -42,6 +42,7 @@ func withPrivateWiki(t *testing.T, viewers string) (h *hoptest.Hop, ana hoptest.
 }
 
 func TestATicketOpensAPrivateLinkOnItsDomainAlone(t *testing.T) {
+	t.Parallel()
 	h, ana := withPrivateWiki(t, `["*"]`)
 	b := beginHandover(h, ana.Key)
 	arrived := b.a.Visit(b.ticket(), "Cookie", b.nonce).WantRedirect(303, "/open/wiki?hop-path=a%2Fb&x=1")
@@ -60,6 +61,7 @@ func TestATicketOpensAPrivateLinkOnItsDomainAlone(t *testing.T) {
 }
 
 func TestATicketIsRefusedUnlessItIsFreshAndThisBrowsers(t *testing.T) {
+	t.Parallel()
 	for name, present := range map[string]func(b handover, ticket string) hoptest.Response{
 		"used twice": func(b handover, ticket string) hoptest.Response {
 			b.a.Visit(ticket, "Cookie", b.nonce).Want(303)
@@ -86,6 +88,7 @@ func TestATicketIsRefusedUnlessItIsFreshAndThisBrowsers(t *testing.T) {
 }
 
 func TestOnlyAViewerGetsATicket(t *testing.T) {
+	t.Parallel()
 	h, ana := withPrivateWiki(t, `[]`)
 	b := beginHandover(h, ana.Key)
 	h.Visit(b.signIn, "Cookie", b.session).Want(403).WantNo("/ticket/", menu)
@@ -95,6 +98,7 @@ func TestOnlyAViewerGetsATicket(t *testing.T) {
 }
 
 func TestAStarLetsInAnyoneWhoIsSignedIn(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--anonymous-links-per-minute=5")
 	h.Create(onDomain("", "hr", menu, `,"viewers":["*"]`))
 	h.Visit("/open/hr").Want(401).WantNo(menu)

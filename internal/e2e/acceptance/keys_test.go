@@ -21,6 +21,7 @@ func signIn(h *hoptest.Hop, key string) (cookie string) {
 }
 
 func TestAKeyExpiresWithItsSessionsAndAllThatItHasMade(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		h.NewUser(`{"name":"ana","admin":true}`)
 		brief := h.As(newKey(h.Client, "ana", `{"expiresAt":"2031-01-02T01:00:00+01:00"}`).Key)
@@ -43,6 +44,7 @@ func TestAKeyExpiresWithItsSessionsAndAllThatItHasMade(t *testing.T) {
 }
 
 func TestTheLastAdminKeyDoesNotExpireAndNoOtherComesBack(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	first := hoptest.Read[contract.Keys](h.Do("GET /api/users/admin/keys", "")).Keys[0]
 	early := newKey(h.Client, "admin", `{"expiresAt":"2031-01-02T00:00:00Z"}`)
@@ -58,6 +60,7 @@ func TestTheLastAdminKeyDoesNotExpireAndNoOtherComesBack(t *testing.T) {
 }
 
 func TestAKeysLastUseCostsOneWriteADay(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t, "--calls-per-second=0")
 	ana := h.NewUser(`{"name":"ana"}`)
 	h.Do("GET /api/users/ana/keys", "").WantNo("lastUsedAt")
@@ -84,6 +87,7 @@ func accept(h *hoptest.Hop, path string) (key string) {
 }
 
 func TestAnInvitationWorksOnceAndOnlyByItsButton(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Do("POST /api/users", `{"name":"ana"}`).Want(201)
 		path := invite(h.Client, "ana")
@@ -105,6 +109,7 @@ func TestAnInvitationWorksOnceAndOnlyByItsButton(t *testing.T) {
 }
 
 func TestWhatEndsAnInvitation(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(h *hoptest.Hop){
 		"seven days":   func(h *hoptest.Hop) { h.Clock.Advance(7 * aDay) },
 		"a newer one":  func(h *hoptest.Hop) { invite(h.Client, "ana") },

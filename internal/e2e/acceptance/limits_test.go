@@ -8,6 +8,7 @@ import (
 )
 
 func TestTwoInstancesKeepOneRateLimit(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana","linksPerMinute":10}`)
 		clients := []hoptest.Client{ana, h.Another().As(ana.Key)}
@@ -21,6 +22,7 @@ func TestTwoInstancesKeepOneRateLimit(t *testing.T) {
 }
 
 func TestABatchCountsEachLinkAndAdminsAreExempt(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--address-links-per-minute=150")
 	ana := h.NewUser(`{"name":"ana"}`)
 	ben := h.NewUser(`{"name":"ben"}`)
@@ -36,6 +38,7 @@ func TestABatchCountsEachLinkAndAdminsAreExempt(t *testing.T) {
 }
 
 func TestACallerOverItsLimitCostsNoWritesAndIsBlockedIfItGoesOn(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	for range 50 {
@@ -54,6 +57,7 @@ func TestACallerOverItsLimitCostsNoWritesAndIsBlockedIfItGoesOn(t *testing.T) {
 }
 
 func TestTheQuotaCountsLinksThatExist(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana","maxLinks":2}`)
 		ana.Create(aliased("first"))
@@ -67,6 +71,7 @@ func TestTheQuotaCountsLinksThatExist(t *testing.T) {
 }
 
 func TestCreatingWithoutAKeyIsLimitedPerNetwork(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--anonymous-links-per-minute=2")
 	anyone := h.As("")
 	anyone.Do("POST /links", aliased("mine")).WantProblem(422, "key_required", "alias")

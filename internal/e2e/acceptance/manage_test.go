@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 // search follows the cursor to the end.
@@ -24,6 +25,7 @@ func search(c hoptest.Client, query string) (codes []string, requests int) {
 }
 
 func TestListingAndSearch(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Do("POST /api/batch", batchOf(
 			`{"alias":"one","url":"example.org/caf%C3%A9","tags":["Food"]}`,
@@ -54,6 +56,8 @@ func TestListingAndSearch(t *testing.T) {
 }
 
 func TestASearchFindsTheOldestOf40000Within10Requests(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"oldest","title":"The needle"}`)
 	for range 400 {
@@ -66,6 +70,7 @@ func TestASearchFindsTheOldestOf40000Within10Requests(t *testing.T) {
 }
 
 func TestAPatchMergesAndIsRecorded(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"` + menu + `","alias":"doc","title":"Old","tags":["a"],"utm":{"source":"s","term":"t"}}`)
 		h.Clock.Advance(time.Minute)
@@ -85,6 +90,7 @@ func TestAPatchMergesAndIsRecorded(t *testing.T) {
 }
 
 func TestAnEditThatReadsTheSameIsStillAnEdit(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	importOne(h, `{"url":"example.org","alias":"doc","tags":["a, b"],"team":"old"}`)
 	equal(t, "tags", h.Edit("doc", `{"tags":["a","b"]}`).Tags, []string{"a", "b"})
@@ -95,6 +101,7 @@ func TestAnEditThatReadsTheSameIsStillAnEdit(t *testing.T) {
 }
 
 func TestIfMatchCatchesALostUpdate(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		etag := h.Do("POST /links", aliased("doc")).Header.Get("ETag")
 		equal(t, "ETag", h.Do("GET /links/doc", "").Header.Get("ETag"), etag)
@@ -112,6 +119,7 @@ func TestIfMatchCatchesALostUpdate(t *testing.T) {
 }
 
 func TestSearchFindsWhatAPersonSeesOrPastes(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /api/batch", batchOf(
 		`{"alias":"city","url":"münchen.example/straße"}`, `{"alias":"пример","url":"пример.рф"}`,
@@ -138,6 +146,7 @@ func TestSearchFindsWhatAPersonSeesOrPastes(t *testing.T) {
 }
 
 func TestAPastedShortLinkFindsItsLinkAlone(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	h.Create(`{"url":"example.org/menu/today"}`)

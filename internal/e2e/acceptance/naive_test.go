@@ -161,6 +161,7 @@ func figuresOf(stats contract.TagStats) figures {
 }
 
 func TestEveryFigureEqualsANaiveCount(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		visits := 900
 		everyNth := 1

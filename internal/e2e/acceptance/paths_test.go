@@ -15,6 +15,7 @@ import (
 const forwards = `,"forwardPath":true`
 
 func TestAliasesCanBeShortAndNested(t *testing.T) {
+	t.Parallel()
 	onEachWithDomains(t, func(t *testing.T, h *hoptest.Hop) {
 		for _, alias := range []string{"a", "hr", "eng/oncall", "eng/on/call/now", "日本/東京", "v1.2/notes"} {
 			created := h.Create(onDomain("go", alias, menu, ""))
@@ -29,6 +30,7 @@ func TestAliasesCanBeShortAndNested(t *testing.T) {
 }
 
 func TestABadNameIsRefusedWithItsCause(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	for alias, want := range map[string]struct{ code, cause string }{
 		"/a":        {"invalid_alias", "empty segment"},
@@ -48,6 +50,7 @@ func TestABadNameIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestAFirstSegmentBelongsToOneTeam(t *testing.T) {
+	t.Parallel()
 	onEachWithDomains(t, func(_ *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		ben := h.NewUser(`{"name":"ben"}`)
@@ -67,6 +70,7 @@ func TestAFirstSegmentBelongsToOneTeam(t *testing.T) {
 }
 
 func TestTeamsThatRaceForASegmentLeaveItToOne(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		teams := []hoptest.Client{h.NewUser(`{"name":"ana"}`), h.NewUser(`{"name":"ben"}`), h.NewUser(`{"name":"cyd"}`)}
 		for round := range 5 {
@@ -78,6 +82,7 @@ func TestTeamsThatRaceForASegmentLeaveItToOne(t *testing.T) {
 }
 
 func TestTheLongestNameForwardsTheRestOfThePath(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(onDomain("", "jira", "https://example.org/browse/?a=1#top", forwards))
 	h.Create(onDomain("", "jira/find", "https://example.org/search?q={path}", forwards))
@@ -108,6 +113,7 @@ func TestTheLongestNameForwardsTheRestOfThePath(t *testing.T) {
 }
 
 func TestTheRestOfAPathSurvivesTheGateAndMeetsTheBlocklist(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(onDomain("", "eng/docs", menu, forwards+`,"password":"tea"`))
 	h.Create(onDomain("", "open-docs", menu, forwards))
@@ -125,6 +131,7 @@ func TestTheRestOfAPathSurvivesTheGateAndMeetsTheBlocklist(t *testing.T) {
 }
 
 func TestNoVisitorsPathGivesAServerError(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, twoBrands)
 	h.Create(onDomain("go", "a", menu+"/{path}", forwards))
 	h.Create(onDomain("go", "b/c", menu, forwards+`,"maxClicks":1000000`))
@@ -147,6 +154,7 @@ func TestNoVisitorsPathGivesAServerError(t *testing.T) {
 }
 
 func TestARestOfPunctuationAloneIsForwardedToo(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/?q={path}","alias":"q","forwardPath":true}`)
 	for path, query := range map[string]string{"/q/%3F": "%3F", "/q/": "", "/q.": "", "/q/!": "%21"} {
@@ -156,12 +164,14 @@ func TestARestOfPunctuationAloneIsForwardedToo(t *testing.T) {
 }
 
 func TestARestAddsNoParameterToAFragment(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/#/{path}?q={path}&safe=1","alias":"f","forwardPath":true}`)
 	h.Visit("/f/a/C++&safe=0").WantRedirect(302, "https://example.org/#/a/C++&safe=0?q=a%2FC%2B%2B%26safe%3D0&safe=1")
 }
 
 func TestAFilesNameIsNoPictureAndNullNoAppLink(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /links", `{"url":"example.org","card":{"image":"fair.png"}}`).WantProblem(422, "scheme_not_allowed", "card.image")
 	h.Do("PATCH /api/domains/hop.example", `{"assetLinks":[null]}`).WantProblem(422, "invalid_json", "assetLinks")

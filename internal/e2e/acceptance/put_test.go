@@ -20,6 +20,7 @@ func wantPut(c hoptest.Client, path, body string, status int, outcome string) ho
 }
 
 func TestPutCreatesThenMatchesAndChangesNothingWhenSentAgain(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		const whole = `{"url":"a.org","title":"T","tags":["a"],"password":"pw","viewers":["admin"],"maxClicks":5,"redirectStatus":307,
 			"forwardQuery":true,"forwardPath":true,"disabled":true,"expiredUrl":"b.org","utm":{"source":"s","medium":"m"},"card":{"title":"C"},
@@ -45,6 +46,7 @@ func TestPutCreatesThenMatchesAndChangesNothingWhenSentAgain(t *testing.T) {
 }
 
 func TestPutTakesEveryFieldThatGetCanGive(t *testing.T) {
+	t.Parallel()
 	var l contract.Link
 	for _, field := range reflect.ValueOf(&l).Elem().Fields() {
 		switch value := field.Addr().Interface().(type) {
@@ -63,6 +65,7 @@ func TestPutTakesEveryFieldThatGetCanGive(t *testing.T) {
 }
 
 func TestPutNeverShortensALifeThatItDoesNotName(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for alias, expiry := range map[string]string{"ever": "null", "long": `"2099-01-01T00:00:00Z"`} {
 		h.Create(`{"url":"a.org","alias":"` + alias + `","expiresAt":` + expiry + `}`)
@@ -71,12 +74,14 @@ func TestPutNeverShortensALifeThatItDoesNotName(t *testing.T) {
 }
 
 func TestPutSentManyTimesAtOnceCreatesOneLink(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	statuses, _ := atOnce(8, func(int) hoptest.Response { return h.Do("PUT /links/menu", `{"url":"a.org"}`) })
 	equal(t, "statuses", statuses, map[int]int{201: 1, 200: 7})
 }
 
 func TestPutRefusesWhatWouldNotBeTheLinkAskedFor(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--domains=a.example")
 	ana := h.NewUser(`{"name":"ana"}`)
 	h.Create(`{"url":"a.org","alias":"his"}`)
@@ -101,6 +106,7 @@ func TestPutRefusesWhatWouldNotBeTheLinkAskedFor(t *testing.T) {
 }
 
 func TestPutRevivesAnExpiredLinkOnlyWithANewExpiry(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	tomorrow := quote(h.Clock.Now().Add(24 * time.Hour).Format(time.RFC3339))
 	h.Create(`{"url":"a.org","alias":"fair","expiredUrl":"b.org","expiresAt":` + tomorrow + `}`)
@@ -113,6 +119,7 @@ func TestPutRevivesAnExpiredLinkOnlyWithANewExpiry(t *testing.T) {
 }
 
 func TestADocumentThatIsSilentLeavesALinkStopped(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"off","disabled":true,"activeFrom":"2032-01-01T00:00:00Z"}`)
 	h.Do("PUT /links/off", plain).Want(200).WantText(`"disabled":true`, "2032-01-01")

@@ -23,6 +23,7 @@ import (
 	"hoplink/internal/base/rgb"
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func scan(t *testing.T, picture image.Image) string { return scanSized(t, picture, false) }
@@ -98,6 +99,7 @@ func setLogo(t *testing.T, h *hoptest.Hop, width, height int, colour color.Color
 }
 
 func TestQRCodesDecodeToTheShortLink(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	cookie := h.Submit("/app/login", url.Values{"key": {h.Key}}).Cookie()
 	for _, alias := range []string{"menu", "メニュー"} {
@@ -117,6 +119,7 @@ func TestQRCodesDecodeToTheShortLink(t *testing.T) {
 }
 
 func TestACodeWithNoNewParameterIsAsItWasReleased(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	setLogo(t, h, 8, 8, color.Black)
@@ -128,6 +131,7 @@ func TestACodeWithNoNewParameterIsAsItWasReleased(t *testing.T) {
 }
 
 func TestEveryVariantOfACodeDecodes(t *testing.T) {
+	storetest.SkipIfShort(t)
 	t.Parallel()
 	h := hoptest.New(t)
 	colours := []string{"", "color=1a237e&background=%23fff8e1", "color=f00", "color=949494", "background=aaa"}
@@ -159,6 +163,7 @@ func TestEveryVariantOfACodeDecodes(t *testing.T) {
 }
 
 func TestACodeHasItsColoursAndTheLogo(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	setLogo(t, h, 20, 20, color.RGBA{G: 128, A: 255})
@@ -170,6 +175,7 @@ func TestACodeHasItsColoursAndTheLogo(t *testing.T) {
 }
 
 func TestACodeThatWillNotScanIsRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	for query, want := range map[string]struct{ code, field string }{
@@ -187,6 +193,7 @@ func TestACodeThatWillNotScanIsRefused(t *testing.T) {
 }
 
 func TestOnlyABareMarkerCountsAsAScanAndItIsNeverForwarded(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--fallback-url=https://old.example/{code}")
 	h.Create(`{"url":"a.org","alias":"menu","forwardQuery":true}`)
 	h.Create(`{"url":"a.org","alias":"gated","forwardQuery":true,"maxClicks":9}`)
@@ -200,6 +207,7 @@ func TestOnlyABareMarkerCountsAsAScanAndItIsNeverForwarded(t *testing.T) {
 }
 
 func TestATagsCodesComeAsAZipFile(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /api/import", batchOf(`{"url":"a.org","code":"ab","tags":["t"],"title":"=1+1"}`, `{"url":"a.org","code":"AB","tags":["t"]}`,
 		`{"url":"a.org","code":"x/y","tags":["t"]}`, `{"url":"a.org","code":"untagged"}`)).Want(200)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestSimultaneousEditsSucceedOrConflict(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(aliased("doc"))
 		statuses, _ := atOnce(30, func(i int) hoptest.Response {
@@ -25,6 +26,7 @@ func TestSimultaneousEditsSucceedOrConflict(t *testing.T) {
 }
 
 func TestRequestsForOneLinkAtOnceAllGetItNearTheQuota(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ body, key string }{"a key": {plain, "once"}, "reuse": {`{"url":"a.org","reuse":true}`, ""}} {
 		h := hoptest.New(t)
 		ana := h.NewUser(`{"name":"ana","maxLinks":1}`)
@@ -39,6 +41,7 @@ func TestRequestsForOneLinkAtOnceAllGetItNearTheQuota(t *testing.T) {
 }
 
 func TestARefusedBatchLeavesItsKeyFreeAndARefusedRowMakesNoTeam(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana","linksPerMinute":2}`)
 	ana.Do("POST /api/batch", repeat(3, plain), "Idempotency-Key", "k").Want(429)
@@ -56,6 +59,7 @@ func TestARefusedBatchLeavesItsKeyFreeAndARefusedRowMakesNoTeam(t *testing.T) {
 }
 
 func TestTheQuotaCountsWhatAUserCanDelete(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana","team":"Old","maxLinks":1}`)
 	ana.Create(aliased("first"))
@@ -73,6 +77,7 @@ func TestTheQuotaCountsWhatAUserCanDelete(t *testing.T) {
 }
 
 func TestReuseGivesNoLinkThatWasEditedToExpire(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	shorten := func(status int) string {
 		return hoptest.Read[contract.Shortened](h.Do("POST /api/shorten", `{"long_url":"a.org"}`).Want(status)).ShortCode
@@ -84,6 +89,7 @@ func TestReuseGivesNoLinkThatWasEditedToExpire(t *testing.T) {
 }
 
 func TestABatchIsChargedAndRememberedOnlyForWhatItMakes(t *testing.T) {
+	t.Parallel()
 	ana := hoptest.New(t).NewUser(`{"name":"ana","maxLinks":2}`)
 	ana.Create(aliased("taken"))
 	ana.Do("POST /api/batch", batchOf(aliased("taken")), "Idempotency-Key", "k").Want(200).WantText("alias_taken")
@@ -93,6 +99,7 @@ func TestABatchIsChargedAndRememberedOnlyForWhatItMakes(t *testing.T) {
 }
 
 func TestLinksThatAUserLeftBehindUnderTheFirstReleaseLeaveHerQuota(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana","team":"Old","maxLinks":2}`)
 	bo := h.NewUser(`{"name":"bo","team":"Old","maxLinks":1}`)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestBrowsersKeepOnlyPermanentRedirectsAndNeverPastTheExpiry(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for _, c := range []struct {
 		fields string
@@ -32,6 +33,7 @@ func TestBrowsersKeepOnlyPermanentRedirectsAndNeverPastTheExpiry(t *testing.T) {
 }
 
 func TestTheCacheSavesCallsAndHidesNoNewLink(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Visit("/soon").Want(404)
 	h.Create(aliased("soon"))
@@ -48,6 +50,7 @@ func TestTheCacheSavesCallsAndHidesNoNewLink(t *testing.T) {
 }
 
 func TestWhileTheTableFailsCachedLinksWorkAndOthersGet503(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Create(aliased("cached"))
 	h.Create(aliased("cold"))
@@ -66,6 +69,7 @@ func TestWhileTheTableFailsCachedLinksWorkAndOthersGet503(t *testing.T) {
 }
 
 func TestEveryEditShowsWithinFiveSeconds(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("door"))
 	for _, step := range []struct {
@@ -106,6 +110,7 @@ func (s *flakyStream) Publish(ctx context.Context, key string, data []byte) erro
 }
 
 func TestClicksWaitOutAStreamOutage(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, b storetest.Backend) {
 		flaky := &flakyStream{Publisher: b.Clicks}
 		flaky.failing.Store(true)
@@ -125,6 +130,7 @@ func TestClicksWaitOutAStreamOutage(t *testing.T) {
 }
 
 func TestRulesSendEachVisitorToTheFirstMatch(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/else","alias":"get","rules":[
 		{"device":"ios","country":"de","url":"example.org/ios-de"},
@@ -142,6 +148,7 @@ func TestRulesSendEachVisitorToTheFirstMatch(t *testing.T) {
 }
 
 func TestASplitKeepsEachVisitorOnOneSide(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"test","split":[{"url":"example.org/a","weight":3},{"url":"example.org/b","weight":1}]}`)
 	sides := map[string]int64{}
@@ -164,6 +171,7 @@ func TestASplitKeepsEachVisitorOnOneSide(t *testing.T) {
 }
 
 func TestOnlyRedirectsThatAreTheSameForEveryoneAreLeftToTheEdge(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for fields, want := range map[string]string{
 		`"title":""`:                                     "s-maxage=30, stale-if-error=0",
@@ -185,6 +193,7 @@ func TestOnlyRedirectsThatAreTheSameForEveryoneAreLeftToTheEdge(t *testing.T) {
 }
 
 func TestUnknownCodesGoToTheFallback(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--fallback-url=https://old.example.org/{code}", "--root-url=https://example.org/")
 	h.Visit("/caf%C3%A9?a=1").WantRedirect(302, "https://old.example.org/caf%C3%A9?a=1")
 	h.Visit("/").WantRedirect(302, "https://example.org/")
@@ -216,6 +225,7 @@ func TestLogsHoldNoKeyAddressOrQuery(t *testing.T) {
 }
 
 func TestLanguagesMatchByTheirMeaning(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for rule, visitors := range map[string]map[string]bool{
 		"zh-TW":   {"zh-Hant-TW": true, "zh-tw": true, "zh-Hant": true, "zh-Hans-TW": false, "zh-HK": false, "zh": false},
@@ -234,12 +244,14 @@ func TestLanguagesMatchByTheirMeaning(t *testing.T) {
 }
 
 func TestFacebooksBareAppTakesItsOwnDevicesRule(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/desktop","alias":"get","rules":[{"device":"android","url":"example.org/play"}]}`)
 	h.Visit("/get", "User-Agent", "[FBAN/FB4A;FBAV/442.0.0.33.113;FBPN/com.facebook.katana;]").WantRedirect(302, "https://example.org/play")
 }
 
 func TestAPrefetchIsNoClickAndIsNotLeftToTheEdge(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
 	for _, header := range visitor.PrefetchHeaders {
@@ -250,6 +262,7 @@ func TestAPrefetchIsNoClickAndIsNotLeftToTheEdge(t *testing.T) {
 }
 
 func TestALinkThatIsNotActiveYetLooksLikeNoneAndThePageIsTrueOfBoth(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"soon","activeFrom":"2031-02-01T00:00:00Z"}`)
 	equal(t, "page", h.Visit("/soon").Want(404).WantText("or is not active yet").Body, h.Visit("/never").Want(404).Body)

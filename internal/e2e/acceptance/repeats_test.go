@@ -15,6 +15,7 @@ import (
 )
 
 func TestEveryPostThatCreatesTakesAnIdempotencyKey(t *testing.T) {
+	t.Parallel()
 	backend := storetest.SQLite(t)
 	h := hoptest.On(t, backend)
 	h.Create(aliased("menu"))
@@ -47,6 +48,7 @@ func TestEveryPostThatCreatesTakesAnIdempotencyKey(t *testing.T) {
 }
 
 func TestALimitOfWebhooksHoldsForRequestsAtOnce(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	var requests sync.WaitGroup
 	for range 14 {
@@ -57,6 +59,7 @@ func TestALimitOfWebhooksHoldsForRequestsAtOnce(t *testing.T) {
 }
 
 func TestACursorFromBeforeARestoreIsRefused(t *testing.T) {
+	t.Parallel()
 	backend := storetest.SQLite(t)
 	h := hoptest.On(t, backend)
 	h.Create(aliased("news"))
@@ -72,6 +75,7 @@ func TestACursorFromBeforeARestoreIsRefused(t *testing.T) {
 }
 
 func TestAReceiverIsTakenAsStandardWebhooksAdvises(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks)
 	h.Create(aliased("news"))
 	var sent []string
@@ -113,6 +117,7 @@ func TestAReceiverIsTakenAsStandardWebhooksAdvises(t *testing.T) {
 }
 
 func TestAWebhookSaysWhyNothingArrives(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks, "--click-log-days=0")
 	receiver := h.NewReceiver(contract.LinkCreated)
 	receiver.Misbehave(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })

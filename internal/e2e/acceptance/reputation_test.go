@@ -76,6 +76,7 @@ func withGoogle(t *testing.T, provider string, flags ...string) (*hoptest.Hop, *
 }
 
 func TestHarmfulDestinationsAreRefusedAndVerdictsKeptAsTold(t *testing.T) {
+	t.Parallel()
 	for provider, cleanLookups := range map[string]int{"web-risk": 2, "safe-browsing": 1, "safe-browsing protobuf": 1} {
 		t.Run(provider, func(t *testing.T) {
 			h, g := withGoogle(t, provider, "--trusted-domains=example.com")

@@ -194,6 +194,7 @@ func withEach(t *testing.T, flags []string, try func(c company, caller int) (isA
 }
 
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
+	t.Parallel()
 	document := hoptest.Read[struct {
 		Paths map[string]map[string]struct{}
 	}](hoptest.New(t).Visit("/api/openapi.json").Want(200))
@@ -249,6 +250,7 @@ func (c company) fill(route string) string {
 }
 
 func TestEveryFormAgainstEveryCaller(t *testing.T) {
+	t.Parallel()
 	for _, form := range []struct {
 		path, fields string
 		// least is the first of viewer, editor, owner and admin who may send it.
@@ -316,6 +318,7 @@ func (c company) sendsForm(t *testing.T, caller int, path, fields string, isAllo
 }
 
 func TestYOURLSAgainstEveryCaller(t *testing.T) {
+	t.Parallel()
 	reading := byCaller{403, 200, 403, 404, 200, 200, 200, 200, 200}
 	for action, want := range map[string]byCaller{
 		"shorturl":  {403, 403, 200, 200, 403, 200, 200, 200, 200},

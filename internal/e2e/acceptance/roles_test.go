@@ -23,6 +23,7 @@ func rolesOf(h *hoptest.Hop, name string) string {
 }
 
 func TestAUserWorksInSeveralTeams(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana","team":"news","role":"viewer","maxLinks":2}`)
 		h.Do("POST /api/teams", `{"name":"Sales"}`).Want(201)
@@ -44,6 +45,7 @@ func TestAUserWorksInSeveralTeams(t *testing.T) {
 }
 
 func TestAChangeOfRoleHoldsWithinFiveSecondsOnEveryInstance(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		other := h.Another()
 		ana := other.As(h.NewUser(`{"name":"ana","team":"news"}`).Key)
@@ -69,6 +71,7 @@ func TestAChangeOfRoleHoldsWithinFiveSecondsOnEveryInstance(t *testing.T) {
 }
 
 func TestTheDefaultTeamFollowsTheMemberships(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"ana","team":"a","role":"owner"}`)
 	setRole(h.Client, "admin", "ana", "viewer")
@@ -84,6 +87,7 @@ func TestTheDefaultTeamFollowsTheMemberships(t *testing.T) {
 }
 
 func TestASuspendedTeamStopsOnlyItsOwnPartOfAUser(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("hers"))
@@ -95,6 +99,7 @@ func TestASuspendedTeamStopsOnlyItsOwnPartOfAUser(t *testing.T) {
 }
 
 func TestAnOwnerGainsAndHandsOutNoMoreThanTheirTeam(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--max-links=1")
 	olu := h.NewUser(`{"name":"olu","team":"news","role":"owner"}`)
 	vi := h.NewUser(`{"name":"vi","team":"news","role":"viewer"}`)
@@ -115,6 +120,7 @@ func TestAnOwnerGainsAndHandsOutNoMoreThanTheirTeam(t *testing.T) {
 }
 
 func TestATeamKeyOutlivesItsCreatorAndNotItsTeam(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		olu := h.NewUser(`{"name":"olu","team":"news","role":"owner"}`)
 		key := newTeamKey(olu, "news", `{"name":"ci"}`)
@@ -129,6 +135,7 @@ func TestATeamKeyOutlivesItsCreatorAndNotItsTeam(t *testing.T) {
 }
 
 func TestAnOwnerUndoesNoSuspensionAndStrandsNoAdmin(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	olu := h.NewUser(`{"name":"olu","team":"admin","role":"owner"}`)
 	spammer := h.NewUser(`{"name":"spam"}`)

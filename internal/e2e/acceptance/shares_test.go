@@ -15,9 +15,11 @@ import (
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func TestASharedReportShowsItsFiguresAndNothingElse(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"example.org/open","alias":"open-day","tags":["fair"]}`)
 		h.Create(`{"url":"hush.example/","alias":"tickets","tags":["fair"],"maxClicks":5}`)
@@ -50,6 +52,7 @@ func TestASharedReportShowsItsFiguresAndNothingElse(t *testing.T) {
 }
 
 func TestASharedReportEnds(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*hoptest.Hop, contract.SharedReport){
 		"revoked": func(h *hoptest.Hop, s contract.SharedReport) {
 			h.Do("DELETE /api/shares/"+s.ID+"?team=ana", "").Want(204)
@@ -83,6 +86,7 @@ func TestASharedReportEnds(t *testing.T) {
 }
 
 func TestBadSharesAreRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	h.Do("POST /api/shares", `{}`).WantProblem(422, "invalid_share", "code")
@@ -100,6 +104,8 @@ func TestBadSharesAreRefused(t *testing.T) {
 }
 
 func TestReportsThatHaveEndedMakeRoomForNewOnes(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	for range 500 {
@@ -111,6 +117,8 @@ func TestReportsThatHaveEndedMakeRoomForNewOnes(t *testing.T) {
 }
 
 func TestNoShareIsCreatedThatCouldOnlyBeRefused(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t)
 	first, err := linkstore.New(h.Backend.Links).Get(t.Context(), link.Name{Code: h.Create(`{"url":"example.org","tags":["all"]}`).Code})
 	must(t, err)

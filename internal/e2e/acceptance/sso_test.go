@@ -54,6 +54,7 @@ func wantRefusal(t *testing.T, answer hoptest.Response, status int, words string
 }
 
 func TestASignInReturnsToItsPageAndLastsTwelveHours(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		o := newOffice(t, backend, "--oidc-domains=example.org")
 		var session string
@@ -74,6 +75,7 @@ func TestASignInReturnsToItsPageAndLastsTwelveHours(t *testing.T) {
 }
 
 func TestOneInstanceFollowsAChangeOfTheProvidersKeys(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org")
 	o.signIn(oidctest.Person(anaAtWork))
 	o.provider.ChangeKey()
@@ -81,6 +83,7 @@ func TestOneInstanceFollowsAChangeOfTheProvidersKeys(t *testing.T) {
 }
 
 func TestAWrongOrReusedStateOrCodeGivesNoSession(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		o := newOffice(t, backend, "--oidc-domains=example.org")
 		ana := oidctest.Person(anaAtWork)
@@ -106,6 +109,7 @@ func TestAWrongOrReusedStateOrCodeGivesNoSession(t *testing.T) {
 }
 
 func TestAWrongTokenOrPersonGivesNoSession(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org")
 	o.signIn(oidctest.Person("known@example.org"))
 	o.Do("POST /api/users", `{"name":"away@example.org","suspended":true}`).Want(201)
@@ -181,6 +185,7 @@ func TestAProviderThatFailsGivesAPageAndNoSecret(t *testing.T) {
 }
 
 func TestNobodyIsSentToAProviderThatHasGoneDown(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org")
 	o.signIn(oidctest.Person(anaAtWork))
 	o.provider.Close()
@@ -189,6 +194,7 @@ func TestNobodyIsSentToAProviderThatHasGoneDown(t *testing.T) {
 }
 
 func TestAProviderThatHangsIsGivenUp(t *testing.T) {
+	storetest.SkipIfShort(t)
 	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-domains=example.org")
 	o.provider.Instead["/token"] = func(_ http.ResponseWriter, r *http.Request) {
@@ -199,6 +205,7 @@ func TestAProviderThatHangsIsGivenUp(t *testing.T) {
 }
 
 func TestAPersonIsTheirSubjectAndNotTheirAddress(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t))
 	ana := oidctest.Person(anaAtWork)
 	wantRefusal(t, o.try(ana), 403, "has no access")
@@ -220,6 +227,7 @@ func TestAPersonIsTheirSubjectAndNotTheirAddress(t *testing.T) {
 }
 
 func TestGroupsGiveRolesAndTakeAwayOnlyThose(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		o := newOffice(t, backend, "--oidc-groups=pr=news:editor,leads=News:owner,cn=sales=sales:viewer,it=admin")
 		wantRefusal(t, o.try(oidctest.Person(anaAtWork, "other")), 403, "has no access")
@@ -245,6 +253,7 @@ func TestGroupsGiveRolesAndTakeAwayOnlyThose(t *testing.T) {
 }
 
 func TestALeaversKeysPause(t *testing.T) {
+	t.Parallel()
 	for flag, olderStatus := range map[string]int{"--oidc-groups-claim=groups": 200, "--sso-key-days=30": 401} {
 		o := newOffice(t, storetest.SQLite(t), flag)
 		older := o.NewUser(`{"name":"` + anaAtWork + `"}`)
@@ -265,6 +274,7 @@ func TestALeaversKeysPause(t *testing.T) {
 }
 
 func TestABrokenProviderDoesNotPauseTheLastAdminKey(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-groups=it=admin")
 	o.signIn(oidctest.Person(anaAtWork, "it"))
 	o.Clock.Advance(time.Second)
@@ -276,6 +286,7 @@ func TestABrokenProviderDoesNotPauseTheLastAdminKey(t *testing.T) {
 }
 
 func TestAPrivateLinkOnAFurtherDomainIsOpenedThroughTheProvider(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), twoBrands, "--oidc-domains=example.org")
 	o.Create(onDomain("a.example", "hr", "https://example.org/hr", `,"viewers":["*"],"forwardPath":true`))
 	brand := o.At("a.example")
@@ -295,6 +306,7 @@ func TestAPrivateLinkOnAFurtherDomainIsOpenedThroughTheProvider(t *testing.T) {
 }
 
 func TestWithoutAProviderNoPageOffersOne(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org","alias":"hr","viewers":[]}`)
 	for _, path := range []string{"/app/login", "/open/hr"} {
@@ -305,6 +317,7 @@ func TestWithoutAProviderNoPageOffersOne(t *testing.T) {
 }
 
 func TestNobodyMakesWhatTheirGroupsGiveThemLast(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, storetest.SQLite(t), "--oidc-groups=leads=news:owner,it=admin")
 	o.signIn(oidctest.Person(anaAtWork, "leads", "it"))
 	ana := o.As(newKey(o.Client, anaAtWork, "{}").Key)

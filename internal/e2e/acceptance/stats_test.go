@@ -34,6 +34,7 @@ func shares(breakdown []contract.Share) (text string) {
 }
 
 func TestPeopleAndBotsAreCountedApartAndHeadNotAtAll(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(aliased("news"))
 		for range 4 {
@@ -53,6 +54,7 @@ func TestPeopleAndBotsAreCountedApartAndHeadNotAtAll(t *testing.T) {
 }
 
 func TestDaysFollowTheZone(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-14T20:00:00Z", "2031-01-15T03:00:00Z", "2031-01-15T09:00:00Z",
@@ -80,6 +82,7 @@ func TestDaysFollowTheZone(t *testing.T) {
 }
 
 func TestBadRangesAreRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	for query, want := range map[string]struct{ code, field string }{
@@ -97,6 +100,7 @@ func TestBadRangesAreRefused(t *testing.T) {
 }
 
 func TestBreakdowns(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"` + menu + `","alias":"news","utm":{"campaign":"own"}}`)
 		h.Visit("/news?utm_campaign=Spring+fair",
@@ -128,6 +132,7 @@ func TestBreakdowns(t *testing.T) {
 }
 
 func TestATagComparesItsLinks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(`{"url":"example.org/a","alias":"flyer","tags":["Spring"],"title":"=SUM(A1)"}`)
 	h.Create(`{"url":"example.org/b","alias":"radio","tags":["spring","x"]}`)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheBlocklistCoversEveryDestinationHoweverSpelled(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Do("POST /api/shorten", `{"long_url":"bad.example"}`).Want(201)
 	defer func() {
@@ -35,6 +36,7 @@ func TestTheBlocklistCoversEveryDestinationHoweverSpelled(t *testing.T) {
 }
 
 func TestBansStopOldLinksWithin30SecondsAndCanBeLifted(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.NewUser(`{"name":"ana"}`).Create(aliased("hers"))
 		h.Create(`{"url":"example.com","alias":"ruled","rules":[{"device":"ios","url":"www.bad.example"}]}`)
@@ -58,6 +60,7 @@ func TestBansStopOldLinksWithin30SecondsAndCanBeLifted(t *testing.T) {
 }
 
 func TestATeamCannotUndoABlock(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		ana := h.NewUser(`{"name":"ana"}`)
 		ana.Create(aliased("prize"))

@@ -16,6 +16,7 @@ import (
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func linksIn(stats contract.TagStats) string {
@@ -29,6 +30,7 @@ func sweepInAnHour(h *hoptest.Hop) {
 }
 
 func TestATeamsLinksComeMostClickedFirst(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for code, clicks := range map[string]int{"one": 1, "two": 2, "007": 3, "nil": 0} {
 		h.Create(`{"url":"example.org","alias":"` + code + `","title":"=Title"}`)
@@ -56,6 +58,7 @@ func TestATeamsLinksComeMostClickedFirst(t *testing.T) {
 }
 
 func TestBadFiltersAreRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for field, c := range map[string]struct{ value, code string }{
 		"country": {"Germany", "invalid_filter"},
@@ -71,6 +74,7 @@ func TestBadFiltersAreRefused(t *testing.T) {
 }
 
 func TestClicksStayWithTheTeamThatHadTheLink(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ben := h.NewUser(`{"name":"ben"}`)
@@ -102,6 +106,7 @@ func TestClicksStayWithTheTeamThatHadTheLink(t *testing.T) {
 }
 
 func TestSummariesOutliveTheLog(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--click-log-days=10")
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-14T10:00:00Z", "2031-01-14T20:00:00Z", "2031-01-20T10:00:00Z", "2031-02-10T10:00:00Z")
@@ -122,6 +127,7 @@ func TestSummariesOutliveTheLog(t *testing.T) {
 }
 
 func TestALateClickOpensItsMonthAgain(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-31T22:00:00Z")
@@ -144,6 +150,7 @@ func logItems(t *testing.T, h *hoptest.Hop, ending string) []table.Item {
 }
 
 func TestAQuietTeamsLogIsPackedAndExpires(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	for range 50 {
@@ -165,6 +172,7 @@ func TestAQuietTeamsLogIsPackedAndExpires(t *testing.T) {
 }
 
 func TestTurningTheLogOffRemovesItAndSaysSo(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-01T10:00:00Z")
@@ -188,6 +196,7 @@ func TestTurningTheLogOffRemovesItAndSaysSo(t *testing.T) {
 }
 
 func TestADeletedTeamLeavesNothingAboutItsClicks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks)
 	ana := h.NewUser(`{"name":"ana","role":"owner"}`)
 	ana.Create(aliased("hers"))
@@ -234,6 +243,7 @@ func removeExpired(t *testing.T, h *hoptest.Hop, start string) {
 }
 
 func TestClicksThatOutstayTheirShardsListingAreNotCountedAgain(t *testing.T) {
+	t.Parallel()
 	for _, removed := range []string{"shards#", ""} {
 		h := hoptest.New(t, "--click-log-days=7")
 		h.Create(aliased("news"))
@@ -265,6 +275,7 @@ func forgetTheLog(t *testing.T, h *hoptest.Hop) *hoptest.Hop {
 }
 
 func TestAfterAnUpgradeFiguresSayWhatTheyLackAndNameARangeThatWorks(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-01T10:00:00Z", "2031-04-11T10:00:00Z")
@@ -280,6 +291,8 @@ func TestAfterAnUpgradeFiguresSayWhatTheyLackAndNameARangeThatWorks(t *testing.T
 }
 
 func TestReadingTheLogCountsTowardsLimitsButNeverRefusesAPlainLink(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t, "--calls-per-second=1")
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("news"))

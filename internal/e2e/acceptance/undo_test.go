@@ -15,6 +15,7 @@ func deletedOf(c hoptest.Client) []contract.DeletedLink {
 }
 
 func TestARestoredLinkIsWhole(t *testing.T) {
+	t.Parallel()
 	onEachWithDomains(t, func(t *testing.T, h *hoptest.Hop) {
 		const name = "eng~Fair?domain=a.example"
 		const fields = `,"tags":["t"],"maxClicks":2,"forwardPath":true,"rules":[{"country":"FR","url":"a.org"}]`
@@ -50,6 +51,7 @@ func TestARestoredLinkIsWhole(t *testing.T) {
 }
 
 func TestARestoreSaysWhatIsInItsWay(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		route, body string
 		status      int
@@ -76,6 +78,7 @@ func TestARestoreSaysWhatIsInItsWay(t *testing.T) {
 }
 
 func TestABlockedLinkComesBackOnlyOnceItsBlockIsLifted(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("fair"))
 	h.Do("POST /links/fair/block", "").Want(204)
@@ -89,6 +92,7 @@ func TestABlockedLinkComesBackOnlyOnceItsBlockIsLifted(t *testing.T) {
 }
 
 func TestUndoEndsAfterItsDaysAndKeepsTheQuota(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, "--undo-days=2", "--max-links=1")
 	ana := h.NewUser(`{"name":"ana"}`)
 	for _, alias := range []string{"one", "two"} {
@@ -106,6 +110,7 @@ func TestUndoEndsAfterItsDaysAndKeepsTheQuota(t *testing.T) {
 }
 
 func TestAnIDTellsTheLinksOfOneCodeApart(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(_ *testing.T, h *hoptest.Hop) {
 		for _, page := range []string{"first", "second", "third"} {
 			h.Do("DELETE /links/fair", "")
@@ -123,6 +128,7 @@ func TestAnIDTellsTheLinksOfOneCodeApart(t *testing.T) {
 }
 
 func TestATeamCannotGetAReportedLinkOutOfAnAdminsReach(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	olu := h.NewUser(`{"name":"olu","role":"owner"}`)
 	olu.Create(aliased("pay"))
@@ -136,6 +142,7 @@ func TestATeamCannotGetAReportedLinkOutOfAnAdminsReach(t *testing.T) {
 }
 
 func TestARestoreKeepsToTheDomainsTeams(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(aliased("fair"))

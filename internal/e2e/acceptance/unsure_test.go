@@ -22,6 +22,7 @@ func atEachCall(t *testing.T, test func(h *hoptest.Hop, links *storetest.Watched
 }
 
 func TestARestoreNeverUndoesWhatHappensInTheMiddleOfIt(t *testing.T) {
+	t.Parallel()
 	atEachCall(t, func(h *hoptest.Hop, links *storetest.Watched, isTheCall func() bool) {
 		h.Create(aliased("secret"))
 		h.Do("DELETE /links/secret", "").Want(204)
@@ -42,6 +43,7 @@ func TestARestoreNeverUndoesWhatHappensInTheMiddleOfIt(t *testing.T) {
 }
 
 func TestARestoreThatIsUndoneAtOnceStillSaysThatItHappened(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t)
 	h.Create(aliased("doc"))
 	h.Do("DELETE /links/doc", "").Want(204)
@@ -57,6 +59,7 @@ func TestARestoreThatIsUndoneAtOnceStillSaysThatItHappened(t *testing.T) {
 }
 
 func TestAClientThatLeavesLosesNoPlaceInItsQuota(t *testing.T) {
+	t.Parallel()
 	for path, body := range map[string]string{"/links": aliased("new"), "/links/old/restore": ""} {
 		atEachCall(t, func(h *hoptest.Hop, links *storetest.Watched, isTheCall func() bool) {
 			user := h.NewUser(`{"name":"ana","maxLinks":1}`)
@@ -83,6 +86,7 @@ func TestAClientThatLeavesLosesNoPlaceInItsQuota(t *testing.T) {
 }
 
 func TestALinkThatMayBeStoredStaysInItsQuota(t *testing.T) {
+	t.Parallel()
 	for route, body := range map[string]string{"POST /links": aliased("new"), "POST /links/old/restore": ""} {
 		atEachCall(t, func(h *hoptest.Hop, links *storetest.Watched, isTheCall func() bool) {
 			user := h.NewUser(`{"name":"ana","maxLinks":1}`)

@@ -38,6 +38,7 @@ func hang(receiver *hoptest.Receiver) (drop func()) {
 }
 
 func TestAReceiverThatFailsHangsRedirectsAndComesBackGetsEveryClickInOrder(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
 		h.Create(aliased("news"))
@@ -88,6 +89,7 @@ func TestAReceiverThatFailsHangsRedirectsAndComesBackGetsEveryClickInOrder(t *te
 }
 
 func TestADeliveryThatDiesIsRepeatedOnceItsLeaseIsOver(t *testing.T) {
+	t.Parallel()
 	h, links := watched(t, hoptest.LoopbackWebhooks)
 	h.Create(aliased("news"))
 	receiver := h.NewReceiver()
@@ -142,6 +144,7 @@ func TestAHookCanBePausedTestedAndDeleted(t *testing.T) {
 }
 
 func TestAHookGivesUpOnlyClicksThatHaveLeftTheLog(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks, "--click-log-days=2")
 	h.Create(aliased("news"))
 	receiver := h.NewReceiver()
@@ -161,6 +164,7 @@ func TestAHookGivesUpOnlyClicksThatHaveLeftTheLog(t *testing.T) {
 }
 
 func TestAPauseOrASendThatOutlastsTheLogIsReported(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks, "--click-log-days=2")
 	h.Create(aliased("news"))
 	receiver := h.NewReceiver()
@@ -179,6 +183,7 @@ func TestAPauseOrASendThatOutlastsTheLogIsReported(t *testing.T) {
 }
 
 func TestBadWebhooksAreRefused(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	for address, code := range map[string]string{
 		"":                         "invalid_url",

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func TestYOURLSClientsGetTheAnswersTheyKnow(t *testing.T) {
+	t.Parallel()
 	h := hoptest.New(t)
 	ask := func(query string) hoptest.Response {
 		return h.Visit("/yourls-api.php?signature=" + h.Key + "&" + query)
@@ -79,6 +81,8 @@ func TestYOURLSClientsGetTheAnswersTheyKnow(t *testing.T) {
 }
 
 func TestYOURLSCountsAllOfATeamsLinks(t *testing.T) {
+	t.Parallel()
+	storetest.SkipIfShort(t)
 	h := hoptest.New(t)
 	h.Create(aliased("oldest"))
 	h.Visit("/oldest")

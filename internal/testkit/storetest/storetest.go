@@ -56,6 +56,13 @@ func Require(t testing.TB, variable string) string {
 	return value
 }
 
+// SkipIfShort leaves a test that is slow by its nature to make test.
+func SkipIfShort(t testing.TB) {
+	if testing.Short() {
+		t.Skip("it takes a large input, or a real timeout")
+	}
+}
+
 // Must stops the test at an error.
 func Must(t testing.TB, err error) {
 	t.Helper()

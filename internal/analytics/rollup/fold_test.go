@@ -1,0 +1,101 @@
+package rollup
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/settings"
+	"hoplink/internal/store/stream"
+	"hoplink/internal/testkit/storetest"
+)
+
+var must = storetest.Must
+
+type team struct {
+	*Store
+	t      *testing.T
+	at     time.Time
+	logged int
+}
+
+func newTeam(t *testing.T) *team {
+	tm := &team{t: t, at: time.Date(2031, 1, 30, 12, 0, 0, 0, time.UTC)}
+	now := func() time.Time { return tm.at }
+	statistics := storetest.NewMemory()
+	tm.Store = New(statistics, clicklog.New(statistics, 90, now), now)
+	return tm
+}
+
+func (tm *team) click(linkID string, daysAgo int) {
+	tm.logged++
+	entry := clicklog.Entry{
+		Click:    &tally.Click{LinkID: linkID, At: tm.at.AddDate(0, 0, -daysAgo)},
+		Position: stream.Position{Sequence: stream.Sequence(fmt.Sprint(tm.logged))},
+	}
+	must(tm.t, clicklog.NewWriter(tm.log).Append(tm.t.Context(), "TEAM", "shard", []clicklog.Entry{entry}))
+}
+
+func (tm *team) foldAfter(wait time.Duration) {
+	tm.at = tm.at.Add(wait)
+	must(tm.t, tm.Fold(tm.t.Context()))
+}
+
+// want checks how many clicks of the last 100 days are in the summaries, and how many only in the log.
+func (tm *team) want(inSummaries, inTail int64, erased map[string]bool) {
+	tm.t.Helper()
+	view, err := tm.Open(tm.t.Context(), "TEAM", erased)
+	must(tm.t, err)
+	summed, tail := tally.NewFigures(), tally.NewFigures()
+	today := tally.DateOf(tm.at)
+	must(tm.t, errors.Join(view.AddFigures(tm.t.Context(), today-100, today, summed), view.Tail(tm.t.Context(), tail.Add)))
+	if summed.Clicks != inSummaries || tail.Clicks != inTail {
+		tm.t.Errorf("%d clicks are summed up and %d are not, want %d and %d", summed.Clicks, tail.Clicks, inSummaries, inTail)
+	}
+}
+
+func TestAClickIsInTheTailUntilAFoldAndThenInASummary(t *testing.T) {
+	tm := newTeam(t)
+	tm.click("A", 0)
+	tm.want(0, 1, nil)
+	tm.foldAfter(0)
+	tm.click("A", 0)
+	tm.foldAfter(foldEvery / 2)
+	tm.want(1, 1, nil)
+	tm.foldAfter(foldEvery)
+	tm.want(2, 0, nil)
+}
+
+func TestALateClickReachesAMonthThatWasOver(t *testing.T) {
+	tm := newTeam(t)
+	tm.click("A", 0)
+	tm.foldAfter(10 * settings.Day)
+	tm.click("A", 10)
+	tm.want(1, 1, nil)
+	tm.foldAfter(foldEvery)
+	tm.want(2, 0, nil)
+}
+
+func TestAnErasedLinkIsHiddenAtOnceAndThenGone(t *testing.T) {
+	tm := newTeam(t)
+	tm.click("A", 0)
+	tm.click("B", 0)
+	tm.foldAfter(0)
+	tm.click("A", 0)
+	erased := map[string]bool{"A": true}
+	tm.want(1, 0, erased)
+	must(t, errors.Join(tm.log.Erase(t.Context(), "TEAM", erased, map[string]string{}), tm.Erase(t.Context(), "TEAM", erased)))
+	tm.want(1, 0, nil)
+}
+
+func TestFoldingIsLateAfterHoursWithoutAPass(t *testing.T) {
+	tm := newTeam(t)
+	tm.foldAfter(0)
+	wasLate := tm.IsLate(t.Context())
+	if tm.at = tm.at.Add(lateAfter + time.Second); wasLate || !tm.IsLate(t.Context()) {
+		t.Errorf("late at once: %t; hours later: %t", wasLate, tm.IsLate(t.Context()))
+	}
+}
