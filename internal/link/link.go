@@ -9,41 +9,42 @@ import (
 	"hoplink/internal/base/problem"
 )
 
-// Link is a short link, or the tombstone that one left.
+// Link is a short link, or the tombstone that one left. It is stored as this JSON, and its name is in the key.
 type Link struct {
-	ID string
-	Name
+	ID   string `json:"id"`
+	Name `json:"-"`
 	// IsAlias means that the code was chosen, and is found in any letter case.
-	IsAlias bool
+	IsAlias bool `json:"alias,omitzero"`
 	// Version is that of the stored item.
-	Version string
+	Version string `json:"-"`
 
 	Fields
 
-	ExpiryKind           ExpiryKind
-	CreatedBy            named.Ref
-	CreatedAt, UpdatedAt time.Time
+	ExpiryKind ExpiryKind `json:"expiry,omitzero"`
+	CreatedBy  named.Ref  `json:"by,omitzero"`
+	CreatedAt  time.Time  `json:"created,omitzero"`
+	UpdatedAt  time.Time  `json:"updated,omitzero"`
 	// InQuota means that the link counts towards its creator's total in the team that QuotaTeam names.
-	InQuota        bool
-	QuotaTeam      string
-	ImportedClicks int64
+	InQuota        bool   `json:"quota,omitzero"`
+	QuotaTeam      string `json:"quotaTeam,omitzero"`
+	ImportedClicks int64  `json:"importedClicks,omitzero"`
 	// LimitCut is by how much an editor's import has lowered MaxClicks, for the clicks that the link had had.
-	LimitCut int64
+	LimitCut int64 `json:"limitCut,omitzero"`
 	// Bars are hashes of the addresses that the team may not shorten again while this link is blocked.
 	// A tombstone has them whether or not it is blocked, since it has no destinations to derive them from.
-	Bars []string
+	Bars []string `json:"bars,omitempty"`
 	// GraceFrom is when a link that was imported after its expiry came in. Its grace period starts then.
-	GraceFrom time.Time
+	GraceFrom time.Time `json:"graceFrom,omitzero"`
 	// RetiredAt is set on a tombstone.
-	RetiredAt time.Time
+	RetiredAt time.Time `json:"retired,omitzero"`
 	// Erased marks the tombstone of a link that has been erased.
-	Erased bool
+	Erased bool `json:"erased,omitzero"`
 	// Lost marks the tombstone that holds the name of a link which a restored backup lacks. Nobody has deleted that link.
-	Lost bool
+	Lost bool `json:"lost,omitzero"`
 	// FormerTeams have had the link, so their logs can have its clicks. They outlast the history, for the sake of an erasure.
-	FormerTeams []named.Ref
+	FormerTeams []named.Ref `json:"formerTeams,omitempty"`
 	// Lapsed marks the tombstone of a link that ran out, and that nobody has deleted or stopped.
-	Lapsed bool
+	Lapsed bool `json:"lapsed,omitzero"`
 }
 
 // IsGated reports whether the destination may only be revealed by the gate.

@@ -21,19 +21,29 @@ func startBare(b *testing.B) processtest.Server {
 
 // The clicks of each turn are stored and aggregated before the processor time is read.
 func BenchmarkServeCPUPerRedirect(b *testing.B) {
-	hop := processtest.Serve(b, processtest.Build(b, "cmd/hop"), fill(b, 1000))
+	program := processtest.Build(b, "cmd/hop")
+	b.Run("1000-links", func(b *testing.B) { measureRedirects(b, program, 1000, evenly(1000)) })
+	b.Run("100000-links", func(b *testing.B) { measureRedirects(b, program, 100_000, longTailed(100_000)) })
+}
+
+func measureRedirects(b *testing.B, program string, links int, pick picker) {
+	hop := processtest.Serve(b, program, fill(b, links))
 	bare := startBare(b)
 	var hopVisits, bareVisits int64
 	before := hop.CPU()
-	for range 8 {
-		hopVisits += hammer(b, hop.Base, 10*time.Second, evenly(1000))
-		bareVisits += hammer(b, bare.Base, 10*time.Second, evenly(1000))
+	for range 6 {
+		hopVisits += hammer(b, hop.Base, 10*time.Second, pick)
+		bareVisits += hammer(b, bare.Base, 10*time.Second, pick)
 	}
 	hopEach := float64(hop.CPU()-before) / float64(hopVisits)
 	bareEach := float64(bare.CPU()) / float64(bareVisits)
 	var counted int64
-	for _, l := range hoptest.Read[contract.LinkPage](hop.Do("GET /links?limit=1000&q=article", "")).Links {
-		counted += l.Clicks
+	for cursor, hasMore := "", true; hasMore; hasMore = cursor != "" {
+		page := hoptest.Read[contract.LinkPage](hop.Do("GET /links?limit=1000&cursor="+cursor, ""))
+		for _, l := range page.Links {
+			counted += l.Clicks
+		}
+		cursor = page.Next
 	}
 	if counted != hopVisits {
 		b.Errorf("%d clicks for %d visits", counted, hopVisits)

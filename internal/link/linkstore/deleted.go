@@ -29,7 +29,7 @@ type Deleted struct {
 }
 
 type deletedRecord struct {
-	Link    record    `json:"link"`
+	Link    link.Link `json:"link"`
 	LinkKey string    `json:"code"`
 	By      string    `json:"by"`
 	At      time.Time `json:"at"`
@@ -42,7 +42,7 @@ var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 
 
 // format keeps a release from restoring a link without the fields that it does not know.
 func (r deletedRecord) format() int {
-	if formatOf(link.Link{Fields: r.Link.Fields}) > 2 {
+	if formatOf(r.Link) > 2 {
 		return 2
 	}
 	return table.FirstFormat
@@ -53,7 +53,7 @@ func deletedPartition(name link.Name) string { return deletedPrefix + name.Folde
 func decodeDeleted(item table.Item) (Deleted, error) {
 	stored, err := deletedKind.Decode(item)
 	return Deleted{
-		Link:    stored.Link.link(link.NameOfKey(stored.LinkKey), ""),
+		Link:    completed(stored.Link, link.NameOfKey(stored.LinkKey), ""),
 		By:      stored.By,
 		At:      stored.At,
 		Until:   stored.Until,
@@ -77,7 +77,7 @@ func (s *Store) Delete(ctx context.Context, l link.Link, how Deletion, with ...t
 	until := how.At.Add(how.UndoFor)
 	purge := purgeChore(l, how.At.Add(max(how.UndoFor+restoreMargin, how.PurgeDelay)))
 	if how.UndoFor > 0 {
-		kept := deletedRecord{Link: recordOf(l), LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Chore: purge.Item.Partition}
+		kept := deletedRecord{Link: l, LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Chore: purge.Item.Partition}
 		sort := table.SortTime(how.At) + "#" + l.ID
 		item := deletedKind.Encode(table.Key{Partition: deletedPartition(l.Name), Sort: sort}, kept)
 		item.Listing = table.Key{Partition: deletedPrefix + l.Team.ID, Sort: sort}

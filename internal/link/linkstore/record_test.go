@@ -14,14 +14,14 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// Earlier releases read links with encoding/json, and links are still written with it.
+// Earlier releases read and wrote links with encoding/json.
 func TestALinkReadsAsTheStandardDecoderReadsIt(t *testing.T) {
 	anyText := rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOf(rapid.Byte()), func(raw []byte) string { return string(raw) }))
 	anyTime := rapid.Custom(func(r *rapid.T) time.Time {
 		at := time.Unix(rapid.Int64Range(-6e10, 2.5e11).Draw(r, "seconds"), rapid.Int64Range(0, 999_999_999).Draw(r, "nanoseconds"))
 		return at.In(time.FixedZone("", 60*rapid.IntRange(-1439, 1439).Draw(r, "offset")))
 	})
-	records := rapid.MakeCustom[record](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
+	records := rapid.MakeCustom[link.Link](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
 		reflect.TypeFor[string]():    anyText.AsAny(),
 		reflect.TypeFor[time.Time](): anyTime.AsAny(),
 	}})
@@ -39,10 +39,10 @@ func TestALinkReadsAsTheStandardDecoderReadsIt(t *testing.T) {
 	name := link.Name{Code: "menu"}
 	for _, data := range stored {
 		item := table.NewItem(linkKey(name), data)
-		var want record
+		var want link.Link
 		wantErr := json.Unmarshal(item.Data, &want)
 		got, err := decode(item)
-		if wantErr != nil || err != nil || !reflect.DeepEqual(got, want.link(name, item.Version)) {
+		if wantErr != nil || err != nil || !reflect.DeepEqual(got, completed(want, name, item.Version)) {
 			t.Fatalf("%s\nreads as %+v (%v)\nwant %+v (%v)", item.Data, got, err, want, wantErr)
 		}
 	}

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
 )
@@ -12,7 +10,6 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/me",
 		id:      "getMe",
 		summary: "Say whose key this is.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Me, error) {
 			if c.caller.IsAnonymous() {
 				return contract.Me{}, account.ErrNoKey
@@ -25,7 +22,6 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/users",
 		id:      "listUsers",
 		summary: "List a page of the users. For admins.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.Paged]) (contract.Users, error) {
 			return accounts.Users.List(c.Context(), c.caller, c.query.Cursor)
 		}),
@@ -33,7 +29,7 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "POST /api/users",
 		id:      "createUser",
 		summary: "Create a user. For admins.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *call, request contract.NewUser) (contract.User, error) {
 			return accounts.Users.Create(c.Context(), c.caller, request)
 		}),
@@ -41,7 +37,6 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/users/{name}",
 		id:      "getUser",
 		summary: "Read yourself, or as an admin any user.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.User, error) {
 			return accounts.Users.Get(c.Context(), c.caller, c.PathValue("name"))
 		}),
@@ -49,7 +44,6 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "PATCH /api/users/{name}",
 		id:      "editUser",
 		summary: "Change, suspend or resume a user. For admins.",
-		status:  http.StatusOK,
 		handler: takes(func(c *call, fields contract.UserFields) (contract.User, error) {
 			return accounts.Users.Edit(c.Context(), c.caller, c.PathValue("name"), fields)
 		}),
@@ -57,13 +51,12 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "DELETE /api/users/{name}",
 		id:      "deleteUser",
 		summary: "Delete a user and their keys, and leave the team's links. For admins.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *call) error { return accounts.Users.Delete(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:   "POST /api/users/{name}/invitation",
 		id:      "inviteUser",
 		summary: "Create an address that signs a user in and gives them a key, once and within 7 days. For admins.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: gives(func(c *call) (contract.Invitation, error) {
 			return accounts.Keys.Invite(c.Context(), c.caller, c.PathValue("name"))
 		}),
@@ -71,13 +64,11 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "DELETE /api/users/{name}/invitation",
 		id:      "cancelInvitation",
 		summary: "End a user's open invitation. For admins.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *call) error { return accounts.Keys.CancelInvitation(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:      "GET /api/audit",
 		id:         "listAuditEvents",
 		summary:    "Read who has changed what, newest first, or all of it as CSV. For admins, and for owners their team's.",
-		status:     http.StatusOK,
 		otherTypes: []string{csvType},
 		handler: gives(func(c *callWith[contract.AuditQuery]) (contract.AuditPage, error) {
 

@@ -30,8 +30,8 @@ type operation struct {
 	id, summary string
 	// headers are those that it reads, besides the key.
 	headers []contract.Parameter
-	// status is sent when the operation succeeds, unless the handler sets another.
-	status int
+	// creates means that it answers 201.
+	creates bool
 	// public means that the operation needs no key, and ignores one that is sent.
 	public bool
 	// isRepeatable means that the operation's service makes a repeat do nothing twice. Any other that changes something gets that from once.
@@ -39,6 +39,17 @@ type operation struct {
 	// otherTypes are the media types that the operation can answer with besides JSON.
 	otherTypes []string
 	handler
+}
+
+// status is sent when the operation succeeds, unless the handler sets another.
+func (op operation) status() int {
+	switch {
+	case op.creates:
+		return http.StatusCreated
+	case op.reply == reflect.TypeFor[none]() && op.otherTypes == nil:
+		return http.StatusNoContent
+	}
+	return http.StatusOK
 }
 
 // The headers that operations read.
@@ -145,7 +156,7 @@ func newMux(authenticator *auth.Authenticator, operations []operation, kept repl
 func (op operation) answer(authenticator *auth.Authenticator, kept replies, w http.ResponseWriter, r *http.Request) (err error) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	c := &exchange{Request: r, w: w, auth: authenticator, status: op.status}
+	c := &exchange{Request: r, w: w, auth: authenticator, status: op.status()}
 	if op.public {
 		return op.serve(c)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"reflect"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -23,7 +22,7 @@ func createOperations(links *shortener.Creator) []operation {
 		id:      "createLink",
 		summary: "Create a link. Answers 200 when reuse finds one.",
 		headers: []contract.Parameter{idempotencyKey},
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *callWith[contract.Defaults], request contract.NewLink) (contract.Link, error) {
 			request.UseDomain(c.query.Domain)
 			request.UseTeam(c.query.Team)
@@ -40,21 +39,19 @@ func createOperations(links *shortener.Creator) []operation {
 		id:      "createLinks",
 		summary: "Create up to 100 links, each with its own result.",
 		headers: []contract.Parameter{idempotencyKey},
-		status:  http.StatusOK,
 		handler: takesBatch(links.Batch),
 	}, {
 		route:   "POST /api/import",
 		id:      "importLinks",
 		summary: "Import up to 100 links with their codes, dates and click totals. For admins.",
 		headers: []contract.Parameter{idempotencyKey},
-		status:  http.StatusOK,
 		handler: takesBatch(links.Import),
 	}, {
 		route:   "POST /api/shorten",
 		id:      "shorten",
 		summary: "Create a link that never expires, or find it again with 200.",
 		headers: []contract.Parameter{idempotencyKey},
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *callWith[contract.Defaults], request contract.ShortenRequest) (contract.Shortened, error) {
 			wanted := contract.NewLink{LinkFields: contract.LinkFields{URL: contract.Some(request.LongURL)}}
 			wanted.Domain = cmp.Or(request.Domain, c.query.Domain)

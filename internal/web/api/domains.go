@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
 	"hoplink/internal/service/siteadmin"
@@ -13,7 +11,6 @@ func domainOperations(domains *siteadmin.Service, accounts *account.Directory) [
 		route:   "GET /api/domains",
 		id:      "listDomains",
 		summary: "List the domains, and which of them your team may use. Admins also get their settings.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.Domains, error) {
 			acting, err := accounts.Teams.Within(c.Context(), c.caller, c.query.Team)
 			if err != nil && !c.caller.IsAnonymous() {
@@ -25,13 +22,11 @@ func domainOperations(domains *siteadmin.Service, accounts *account.Directory) [
 		route:   "GET /api/domains/{name}",
 		id:      "getDomain",
 		summary: "Read a domain. Admins also get its settings and its app-link files.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Domain, error) { return domains.Get(c.Context(), c.caller, c.PathValue("name")) }),
 	}, {
 		route:   "PATCH /api/domains/{name}",
 		id:      "editDomain",
 		summary: "Change a domain's settings by a merge patch. For admins.",
-		status:  http.StatusOK,
 		handler: takesUpTo(contract.MaxDomainBytes, func(c *call, patch contract.DomainPatch) (contract.Domain, error) {
 			return domains.Edit(c.Context(), c.caller, c.PathValue("name"), patch)
 		}),

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
 )
@@ -25,37 +23,33 @@ func keyOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/users/{name}/keys",
 		id:      "listKeys",
 		summary: "List your keys, or as an admin anyone's.",
-		status:  http.StatusOK,
 		handler: list(ofUser),
 	}, {
 		route:   "POST /api/users/{name}/keys",
 		id:      "createKey",
 		summary: "Create a key. Its secret is given only this once.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: create(ofUser),
 	}, {
 		route:   "DELETE /api/users/{name}/keys/{id}",
 		id:      "revokeKey",
 		summary: "Revoke a key, and end its sessions.",
-		status:  http.StatusNoContent,
 		handler: revoke(ofUser),
 	}, {
 		route:   "GET /api/teams/{team}/keys",
 		id:      "listTeamKeys",
 		summary: "List the keys that belong to a team. For owners.",
-		status:  http.StatusOK,
 		handler: list(ofTeam),
 	}, {
 		route:   "POST /api/teams/{team}/keys",
 		id:      "createTeamKey",
 		summary: "Create a key that belongs to a team, is an editor at most, and outlives its creator. For owners.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: create(ofTeam),
 	}, {
 		route:   "DELETE /api/teams/{team}/keys/{id}",
 		id:      "revokeTeamKey",
 		summary: "Revoke a team's key. For owners.",
-		status:  http.StatusNoContent,
 		handler: revoke(ofTeam),
 	}}
 }

@@ -14,7 +14,6 @@ func linkOperations(links *shortener.Services) []operation {
 		route:   "GET /links",
 		id:      "listLinks",
 		summary: "List or search a team's links, newest first.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.LinkQuery]) (contract.LinkPage, error) {
 			return links.Reader.List(c.Context(), c.caller, c.query)
 		}),
@@ -22,7 +21,6 @@ func linkOperations(links *shortener.Services) []operation {
 		route:   "GET /api/tags",
 		id:      "listTags",
 		summary: "List a team's tags with their counts, and the campaign parameters that it has used.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.TeamLinks]) (contract.Vocabulary, error) {
 			return links.Reader.Vocabulary(c.Context(), c.caller, c.query.Team, c.query.Domain)
 		}),
@@ -30,7 +28,6 @@ func linkOperations(links *shortener.Services) []operation {
 		route:   "GET /links/{code}",
 		id:      "getLink",
 		summary: "Read a link, with its ETag.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Link, error) {
 			return c.withETag(links.Reader.Get(c.Context(), c.caller, c.linkName()))
 		}),
@@ -39,7 +36,6 @@ func linkOperations(links *shortener.Services) []operation {
 		id:      "editLink",
 		summary: "Change a link by a merge patch.",
 		headers: []contract.Parameter{ifMatch},
-		status:  http.StatusOK,
 		handler: takes(func(c *call, patch contract.LinkPatch) (contract.Link, error) {
 			return c.withETag(links.Editor.Edit(c.Context(), c.caller, c.linkName(), patch, c.Header.Get(ifMatch.Name)))
 		}),
@@ -49,7 +45,6 @@ func linkOperations(links *shortener.Services) []operation {
 		id:      "putLink",
 		summary: "Create a link under this alias with 201, or make the link match with 200. Absent protection is kept.",
 		headers: []contract.Parameter{ifMatch},
-		status:  http.StatusOK,
 		handler: takes(func(c *callWith[contract.InTeam], wanted contract.WantedLink) (contract.Link, error) {
 			wanted.Team = cmp.Or(wanted.Team, c.query.Team)
 			l, outcome, err := links.Editor.Put(c.Context(), c.caller, c.linkName(), wanted, c.Header.Get(ifMatch.Name))
@@ -67,14 +62,12 @@ func linkOperations(links *shortener.Services) []operation {
 		id:           "updateLinks",
 		isRepeatable: true,
 		summary:      "Change up to 100 links by merge patches, each with its own result.",
-		status:       http.StatusOK,
 		handler:      takesBatch(links.Editor.Update),
 	}, {
 		route:        "POST /api/bulk",
 		id:           "editMatchingLinks",
 		isRepeatable: true,
 		summary:      "Take one step of replacing destinations in, tagging, disabling or deleting all links that match.",
-		status:       http.StatusOK,
 		handler: takes(func(c *callWith[contract.TeamLinks], request contract.BulkEdit) (contract.BulkStep, error) {
 			// To pass over a filter would be to change links that were not meant.
 			for name := range c.URL.Query() {
@@ -91,7 +84,6 @@ func linkOperations(links *shortener.Services) []operation {
 		route:   "GET /links/{code}/history",
 		id:      "getHistory",
 		summary: "Read who changed what, and when.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.Paged]) (contract.History, error) {
 			return links.Reader.History(c.Context(), c.caller, c.linkName(), c.query.Cursor)
 		}),

@@ -26,14 +26,12 @@ func serviceOperations(s *service.Set) []operation {
 		route:   "GET /healthz",
 		id:      "getHealth",
 		summary: "Check that Hop can read and write its links.",
-		status:  http.StatusOK,
 		public:  true,
 		handler: gives(health.check),
 	}, {
 		route:      "GET /api/openapi.json",
 		id:         "getOpenAPI",
 		summary:    "Read this document.",
-		status:     http.StatusOK,
 		public:     true,
 		otherTypes: []string{"application/json"},
 		handler: does(func(c *call) error {
@@ -85,7 +83,7 @@ func (op operation) describe(schemas huma.Registry) *huma.Operation {
 		}
 		return map[string]*huma.MediaType{mediaType: {Schema: schemas.Schema(t, true, "")}}
 	}
-	success := &huma.Response{Description: http.StatusText(op.status), Content: content("application/json", op.reply)}
+	success := &huma.Response{Description: http.StatusText(op.status()), Content: content("application/json", op.reply)}
 	for _, mediaType := range op.otherTypes {
 		schema := &huma.Schema{Type: huma.TypeString}
 		if mediaType == "application/json" {
@@ -100,7 +98,7 @@ func (op operation) describe(schemas huma.Registry) *huma.Operation {
 		Path:        path,
 		OperationID: op.id,
 		Summary:     op.summary,
-		Responses:   map[string]*huma.Response{strconv.Itoa(op.status): success, "default": refusal},
+		Responses:   map[string]*huma.Response{strconv.Itoa(op.status()): success, "default": refusal},
 	}
 	if !op.public {
 		described.Security = []map[string][]string{{"key": {}}}

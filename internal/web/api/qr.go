@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/contract"
 	"hoplink/internal/web/qr"
 )
@@ -12,7 +10,6 @@ func qrOperations(renderer qr.Renderer) []operation {
 		route:      "GET /links/{code}/qr",
 		id:         "getQRCode",
 		summary:    "Draw the short link as a QR code.",
-		status:     http.StatusOK,
 		otherTypes: []string{"image/png", "image/svg+xml"},
 		handler: does(func(c *callWith[contract.QRStyle]) error {
 			found, err := renderer.Links.Get(c.Context(), c.caller, c.linkName())
@@ -33,7 +30,6 @@ func qrOperations(renderer qr.Renderer) []operation {
 		route:      "GET /api/qr",
 		id:         "getQRCodes",
 		summary:    "Draw the codes of a tag's links, or of any that match, into a ZIP file.",
-		status:     http.StatusOK,
 		otherTypes: []string{"application/zip"},
 		handler: does(func(c *callWith[contract.QRArchiveQuery]) error {
 			style, err := qr.ParseStyle(c.query.QRStyle)

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 
 	"hoplink/internal/analytics/report"
@@ -17,21 +16,18 @@ func reportOperations(reports *report.Service) []operation {
 		route:      "GET /links/{code}/stats",
 		id:         "getStats",
 		summary:    "Read a link's statistics, or its series as CSV.",
-		status:     http.StatusOK,
 		otherTypes: []string{csvType},
 		handler:    gives(func(c *callWith[contract.LinkStatsQuery]) (contract.Stats, error) { return linkStats(c, reports) }),
 	}, {
 		route:      "GET /api/stats",
 		id:         "compareLinks",
 		summary:    "Read a team's statistics, or those of its links that have a tag.",
-		status:     http.StatusOK,
 		otherTypes: []string{csvType},
 		handler:    gives(func(c *callWith[contract.TeamStatsQuery]) (contract.TagStats, error) { return teamStats(c, reports) }),
 	}, {
 		route:   "GET /api/clicks",
 		id:      "listClicks",
 		summary: "Read a team's clicks one by one. Following next gives each once.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.ClickQuery]) (contract.ClickPage, error) {
 			return reports.Clicks(c.Context(), c.caller, c.query)
 		}),
@@ -39,7 +35,7 @@ func reportOperations(reports *report.Service) []operation {
 		route:   "POST /api/shares",
 		id:      "createShare",
 		summary: "Share one link's or one tag's statistics at a secret address, which is given only this once.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *callWith[contract.Defaults], request contract.NewShare) (contract.SharedReport, error) {
 			request.Team = cmp.Or(request.Team, c.query.Team)
 			request.Domain = cmp.Or(request.Domain, c.query.Domain)
@@ -49,7 +45,6 @@ func reportOperations(reports *report.Service) []operation {
 		route:   "GET /api/shares",
 		id:      "listShares",
 		summary: "List a team's shared reports.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.SharedReports, error) {
 			return reports.Shares(c.Context(), c.caller, c.query.Team)
 		}),
@@ -57,7 +52,6 @@ func reportOperations(reports *report.Service) []operation {
 		route:   "DELETE /api/shares/{id}",
 		id:      "revokeShare",
 		summary: "Revoke a shared report.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *callWith[contract.InTeam]) error {
 			return reports.Revoke(c.Context(), c.caller, c.query.Team, c.PathValue("id"))
 		}),

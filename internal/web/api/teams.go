@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
 )
@@ -12,7 +10,7 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "POST /api/teams",
 		id:      "createTeam",
 		summary: "Create a team. For admins.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *call, request contract.NewTeam) (contract.Team, error) {
 			return accounts.Teams.Create(c.Context(), c.caller, request)
 		}),
@@ -20,7 +18,6 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/teams/{team}/members",
 		id:      "listMembers",
 		summary: "List a team's members. For owners.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Members, error) {
 			return accounts.Users.Members(c.Context(), c.caller, c.PathValue("team"))
 		}),
@@ -28,7 +25,6 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "PUT /api/teams/{team}/members/{user}",
 		id:      "setMember",
 		summary: "Add a user to a team, or change their role. For owners.",
-		status:  http.StatusOK,
 		handler: takes(func(c *call, request contract.NewRole) (contract.Membership, error) {
 			return accounts.Users.SetMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"), request.Role)
 		}),
@@ -36,7 +32,6 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "DELETE /api/teams/{team}/members/{user}",
 		id:      "removeMember",
 		summary: "Take a user out of a team. Their links stay. For owners.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *call) error {
 			return accounts.Users.RemoveMember(c.Context(), c.caller, c.PathValue("team"), c.PathValue("user"))
 		}),
@@ -44,13 +39,11 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/teams",
 		id:      "listTeams",
 		summary: "List the teams. For admins.",
-		status:  http.StatusOK,
 		handler: gives(func(c *call) (contract.Teams, error) { return accounts.Teams.List(c.Context(), c.caller) }),
 	}, {
 		route:   "PATCH /api/teams/{name}",
 		id:      "editTeam",
 		summary: "Set a team's default domain, suspend it, which stops its links and keys, or resume it. For admins.",
-		status:  http.StatusOK,
 		handler: takes(func(c *call, patch contract.TeamPatch) (contract.Team, error) {
 			return accounts.Teams.Edit(c.Context(), c.caller, c.PathValue("name"), patch)
 		}),
@@ -58,7 +51,6 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "DELETE /api/teams/{name}",
 		id:      "deleteTeam",
 		summary: "Delete a team that has no users, and end all its links. For admins.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *callWith[contract.Confirmation]) error {
 			return accounts.Teams.Delete(c.Context(), c.caller, c.PathValue("name"), c.query.Confirm)
 		}),

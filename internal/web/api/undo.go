@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/service/shortener"
@@ -14,7 +12,6 @@ func undoOperations(links *shortener.Remover) []operation {
 		id:      "deleteLink",
 		summary: "Delete a link, or as an owner erase it. Its address answers 410 from then on.",
 		headers: []contract.Parameter{ifMatch},
-		status:  http.StatusNoContent,
 		handler: does(func(c *callWith[contract.DeleteQuery]) error {
 			switch erase := c.query.Erase; {
 			case erase.Value == "true":
@@ -28,7 +25,6 @@ func undoOperations(links *shortener.Remover) []operation {
 		route:   "POST /links/{code}/restore",
 		id:      "restoreLink",
 		summary: "Bring a deleted link back, with its settings, history and statistics.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.WhichLink]) (contract.Link, error) {
 			return c.withETag(links.Restore(c.Context(), c.caller, c.linkName(), c.query.ID))
 		}),
@@ -36,7 +32,6 @@ func undoOperations(links *shortener.Remover) []operation {
 		route:   "GET /api/deleted",
 		id:      "listDeletedLinks",
 		summary: "List a team's deleted links that can be restored.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.DeletedQuery]) (contract.DeletedLinks, error) {
 			query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: c.query.Team, Domain: c.query.Domain}, Cursor: c.query.Cursor}
 			return links.ListDeleted(c.Context(), c.caller, query)

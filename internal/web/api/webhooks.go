@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"net/http"
 
 	"hoplink/internal/analytics/webhook"
 	"hoplink/internal/contract"
@@ -13,7 +12,7 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "POST /api/webhooks",
 		id:      "createWebhook",
 		summary: "Have a team's clicks sent to an address from now on. Its secret is given only this once.",
-		status:  http.StatusCreated,
+		creates: true,
 		handler: takes(func(c *callWith[contract.InTeam], request contract.NewWebhook) (contract.Webhook, error) {
 			request.Team = cmp.Or(request.Team, c.query.Team)
 			return webhooks.Create(c.Context(), c.caller, request)
@@ -22,7 +21,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "GET /api/webhooks",
 		id:      "listWebhooks",
 		summary: "List a team's webhooks.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.Webhooks, error) {
 			return webhooks.List(c.Context(), c.caller, c.query.Team)
 		}),
@@ -30,7 +28,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "GET /api/webhooks/{id}",
 		id:      "getWebhook",
 		summary: "Read a webhook, with its lag.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.Webhook, error) {
 			return webhooks.Get(c.Context(), c.caller, webhookName(c))
 		}),
@@ -38,7 +35,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "PATCH /api/webhooks/{id}",
 		id:      "editWebhook",
 		summary: "Pause a webhook, or resume it where it stopped.",
-		status:  http.StatusOK,
 		handler: takes(func(c *callWith[contract.InTeam], patch contract.WebhookPatch) (contract.Webhook, error) {
 			return webhooks.Edit(c.Context(), c.caller, webhookName(c), patch)
 		}),
@@ -46,7 +42,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "DELETE /api/webhooks/{id}",
 		id:      "deleteWebhook",
 		summary: "Delete a webhook.",
-		status:  http.StatusNoContent,
 		handler: does(func(c *callWith[contract.InTeam]) error {
 			return webhooks.Delete(c.Context(), c.caller, webhookName(c))
 		}),
@@ -54,7 +49,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "POST /api/webhooks/{id}/test",
 		id:      "testWebhook",
 		summary: "Send a signed message with no clicks, and say how that went.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.Delivery, error) {
 			return webhooks.Test(c.Context(), c.caller, webhookName(c))
 		}),
@@ -62,7 +56,6 @@ func webhookOperations(webhooks *webhook.Service) []operation {
 		route:   "GET /api/webhooks/{id}/deliveries",
 		id:      "listDeliveries",
 		summary: "List a webhook's last 10 successes and its last 10 failures.",
-		status:  http.StatusOK,
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.Deliveries, error) {
 			return webhooks.Deliveries(c.Context(), c.caller, webhookName(c))
 		}),
