@@ -119,7 +119,8 @@ func TestAConnectionThatDiedInTheFreezeCostsNoWait(t *testing.T) {
 
 func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	equipment := []string{"kumo", "awscdk", "hoplink/infra", "hoplink/internal/testkit/emulator"}
-	const core = "hoplink/internal/service/shortener hoplink/internal/analytics/aggregate hoplink/internal/upkeep/sweep hoplink/internal/web/gate"
+	const core = "hoplink/internal/service/shortener hoplink/internal/analytics/aggregate " +
+		"hoplink/internal/upkeep/sweep hoplink/internal/web/gate"
 	for packages, unwanted := range map[string][]string{
 		"hoplink/functions/redirect": {
 			"useragent", "huma", "html/template", "text/template", "whatwg", "hyperloglog", "aws-sdk-go-v2/config",

@@ -77,7 +77,8 @@ func (s site) newFunction(row functions.Function, clicks awskinesis.Stream) *fun
 
 func (f *function) setVariable(name, value string) { f.AddEnvironment(&name, &value, nil) }
 
-// feed hands a function the stream's records. It retries without end and sets nothing aside: a batch replayed out of order could not be counted exactly.
+// feed hands a function the stream's records. It retries without end and sets nothing aside:
+// a batch replayed out of order could not be counted exactly.
 func (s site) feed(f *function, clicks awskinesis.Stream) {
 	f.AddEventSource(awslambdaeventsources.NewKinesisEventSource(clicks, &awslambdaeventsources.KinesisEventSourceProps{
 		StartingPosition:      awslambda.StartingPosition_TRIM_HORIZON,

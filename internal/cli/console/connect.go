@@ -43,6 +43,7 @@ func BaseURL(text string) string {
 	return "https://" + text
 }
 
+// NewClient returns a client whose warnings go to the terminal.
 func (c *Console) NewClient(address, key string) *client.Client {
 	return &client.Client{
 		BaseURL: address,

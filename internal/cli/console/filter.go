@@ -27,7 +27,7 @@ func FilterFlags(flags *pflag.FlagSet, filter *contract.LinkFilter, domainUsage 
 	flags.StringVar(&filter.Domain, "domain", "", "only links on this `domain`; by default "+domainUsage)
 }
 
-// FilterAllDomains is filterFlags for a command that covers every domain unless it is told one, and that acts on what it finds.
+// FilterAllDomains is FilterFlags for a command that covers every domain unless it is told one, and that acts on what it finds.
 // It refuses an empty value, which probably comes from a shell variable that is not set, and would select every link.
 func FilterAllDomains(command *cobra.Command, filter *contract.LinkFilter) {
 	FilterFlags(command.Flags(), filter, "those of all domains")

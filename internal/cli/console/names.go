@@ -101,6 +101,7 @@ func LinkListing[Document, Item any](
 	return Listing(c, document, items, hint, heading, func(item Item) []string { return row(spell, item) })
 }
 
+// SpellerOf leaves the main domain out of links' names.
 func SpellerOf(domains link.Domains) Speller {
 	return func(domain, code string) string {
 		return domains.Resolve(link.Name{Domain: domain, Code: code}).String()

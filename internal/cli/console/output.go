@@ -50,17 +50,20 @@ func (c *Console) PrintFile(contents []byte) error {
 	return err
 }
 
-// print, warn, table and printFile are the only ways in which users' text reaches the terminal.
+// Print writes a line. It, Warn, the tables and PrintFile are the only ways in which users' text reaches the terminal.
 func (c *Console) Print(format string, args ...any) {
 	fmt.Fprintln(c.Out, harmless(fmt.Sprintf(format, args...)))
 }
 
+// Warn writes a line to standard error.
 func (c *Console) Warn(format string, args ...any) {
 	fmt.Fprintln(c.Err, harmless(fmt.Sprintf(format, args...)))
 }
 
+// Table writes rows in aligned columns.
 func (c *Console) Table(rows ...[]string) { writeTable(c.Out, rows) }
 
+// TableAside writes them to standard error.
 func (c *Console) TableAside(rows ...[]string) { writeTable(c.Err, rows) }
 
 func writeTable(to io.Writer, rows [][]string) {
@@ -98,6 +101,7 @@ func Listing[Document, Item any](c *Console, document Document, items []Item, hi
 	})
 }
 
+// Day returns the local date, or nothing for the zero time.
 func Day(t time.Time) string { return When(!t.IsZero(), t.Local().Format(time.DateOnly)) }
 
 // When returns the text if the condition holds, and otherwise an empty string.
@@ -129,8 +133,10 @@ func WriteWhole(path string, write func(io.Writer) error) error {
 	return os.Rename(partial.Name(), path)
 }
 
+// KeptByBrowsers follows the news that a permanent redirect has stopped.
 const KeptByBrowsers = " A browser that has opened a 301 or 308 link can go on to its destination for up to a day."
 
+// SpellChange shows a field with its old and its new value.
 func SpellChange(change contract.Change) string {
 	return fmt.Sprintf("%s: %q → %q", change.Field, change.From, change.To)
 }

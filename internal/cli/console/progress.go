@@ -6,9 +6,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
-// progress shows how far long work is: as a bar on a terminal, and elsewhere as a line now and then.
+// Progress shows how far long work is: as a bar on a terminal, and elsewhere as a line now and then.
 // A failure to draw it must not fail the work, so its errors are dropped.
-type progress struct {
+type Progress struct {
 	c   *Console
 	bar *progressbar.ProgressBar
 	// every is how many things there are between two lines.
@@ -16,8 +16,9 @@ type progress struct {
 	things             string
 }
 
-func (c *Console) NewProgress(total, every int, things string) *progress {
-	p := &progress{c: c, total: total, every: every, things: things}
+// NewProgress starts to show the progress of work on a total of things, such as "links".
+func (c *Console) NewProgress(total, every int, things string) *Progress {
+	p := &Progress{c: c, total: total, every: every, things: things}
 	if _, isTerminal := Terminal(c.Err); isTerminal {
 		p.bar = progressbar.NewOptions(max(total, 1),
 			progressbar.OptionSetWriter(c.Err),
@@ -28,7 +29,7 @@ func (c *Console) NewProgress(total, every int, things string) *progress {
 	return p
 }
 
-func (p *progress) Advance() {
+func (p *Progress) Advance() {
 	p.done++
 	if p.bar != nil {
 		_ = p.bar.Add(1)
@@ -38,13 +39,13 @@ func (p *progress) Advance() {
 }
 
 // Clear makes room for a line of text.
-func (p *progress) Clear() {
+func (p *Progress) Clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
 }
 
-func (p *progress) Finish() {
+func (p *Progress) Finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}

@@ -32,7 +32,8 @@ type clicksOptions struct {
 
 func (c *commands) clicks() *cobra.Command {
 	var options clicksOptions
-	clicks := c.OnLinks("clicks [CODE]", "Print or save your team's clicks one by one", func(ctx context.Context, given console.LinkArguments) error {
+	const clicksHelp = "Print or save your team's clicks one by one"
+	clicks := c.OnLinks("clicks [CODE]", clicksHelp, func(ctx context.Context, given console.LinkArguments) error {
 		options.Code = given.First().Code
 		options.Domain = given.First().Domain
 		return c.runClicks(ctx, options)

@@ -71,7 +71,9 @@ func (c *commands) listShares(ctx context.Context, team contract.InTeam) error {
 		return err
 	}
 	const hint = "No shared reports. Create one with: hop shares create CODE"
-	return console.LinkListing(ctx, c.Console, found, found.Shares, hint, "ID LINK TAG EXPIRES BY", func(spell console.Speller, share contract.SharedReport) []string {
+	const heading = "ID LINK TAG EXPIRES BY"
+	row := func(spell console.Speller, share contract.SharedReport) []string {
 		return []string{share.ID, spell(share.Domain, share.Code), share.Tag, console.Day(share.ExpiresAt), share.CreatedBy}
-	})
+	}
+	return console.LinkListing(ctx, c.Console, found, found.Shares, hint, heading, row)
 }

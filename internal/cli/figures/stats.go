@@ -27,7 +27,8 @@ func (c *commands) stats() *cobra.Command {
 	var query contract.TeamStatsQuery
 	query.Filters = contract.ClickFilters{}
 	var asCSV bool
-	stats := c.OnLinks("stats [CODE]", "Chart the clicks of your team, a tag or a link", func(ctx context.Context, given console.LinkArguments) error {
+	const statsHelp = "Chart the clicks of your team, a tag or a link"
+	stats := c.OnLinks("stats [CODE]", statsHelp, func(ctx context.Context, given console.LinkArguments) error {
 		return c.runStats(ctx, given.First(), query, asCSV)
 	})
 	stats.Example = "  hop stats --from 2031-11-01 --to 2031-11-30 --device mobile\n" +

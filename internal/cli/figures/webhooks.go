@@ -72,7 +72,8 @@ func (w *webhookCommands) listAll(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return console.Listing(w.Console, found, found.Webhooks, "No webhooks. Create one with: hop webhooks create URL", webhookHeading, webhookRow)
+	const hint = "No webhooks. Create one with: hop webhooks create URL"
+	return console.Listing(w.Console, found, found.Webhooks, hint, webhookHeading, webhookRow)
 }
 
 func (w *webhookCommands) createOne(ctx context.Context, args []string) error {

@@ -68,7 +68,8 @@ func (c *commands) list() *cobra.Command {
 	var query contract.LinkQuery
 	var limit int
 	var all, allDomains bool
-	list := console.Command("list [WORDS]...", "List or search your team's links, newest first", func(ctx context.Context, args []string) error {
+	const listHelp = "List or search your team's links, newest first"
+	list := console.Command("list [WORDS]...", listHelp, func(ctx context.Context, args []string) error {
 		hop := c.Hop()
 		if limit < 1 {
 			return errors.New("--limit is 1 or more; --all lists every link")
@@ -122,7 +123,8 @@ func (c *commands) printLinks(ctx context.Context, found contract.LinkPage, filt
 	return console.Listing(c.Console, found, found.Links, hint, "CODE CLICKS STATE CREATED URL TITLE", func(l contract.Link) []string {
 		name := console.SpellerOf(domains)(l.Domain, l.Code)
 		state := cmp.Or(console.When(l.DomainRemoved, "domain-removed"), l.State)
-		return []string{name, strconv.FormatInt(l.Clicks, 10), state, console.Day(l.CreatedAt), text.Shorten(l.LeadsTo(), 56), text.Shorten(l.Title, 32)}
+		clicks := strconv.FormatInt(l.Clicks, 10)
+		return []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(l.LeadsTo(), 56), text.Shorten(l.Title, 32)}
 	})
 }
 

@@ -107,7 +107,9 @@ func (c *commands) listDeleted(ctx context.Context, team, domain string) error {
 		return err
 	}
 	const heading = "CODE DELETED BY KEPT-UNTIL ID URL"
-	return console.LinkListing(ctx, c.Console, whole, whole.Links, "No deleted links.", heading, func(spell console.Speller, l contract.DeletedLink) []string {
-		return []string{spell(l.Domain, l.Code), console.Day(l.DeletedAt), l.DeletedBy, console.Day(l.RestorableUntil), l.ID, text.Shorten(l.URL, 56)}
-	})
+	row := func(spell console.Speller, l contract.DeletedLink) []string {
+		name := spell(l.Domain, l.Code)
+		return []string{name, console.Day(l.DeletedAt), l.DeletedBy, console.Day(l.RestorableUntil), l.ID, text.Shorten(l.URL, 56)}
+	}
+	return console.LinkListing(ctx, c.Console, whole, whole.Links, "No deleted links.", heading, row)
 }

@@ -35,7 +35,8 @@ type appliedLink struct {
 
 func (c *commands) apply() *cobra.Command {
 	var team string
-	apply := console.Command("apply FILE...", "Create the links in JSON files, or make them match", func(ctx context.Context, args []string) error {
+	const applyHelp = "Create the links in JSON files, or make them match"
+	apply := console.Command("apply FILE...", applyHelp, func(ctx context.Context, args []string) error {
 		hop := c.Hop()
 		var wanted []contract.WantedLink
 		for _, path := range args {

@@ -163,11 +163,13 @@ func (r *bulkRun) report(totals bulkTotals, verb string) error {
 	}
 	err := console.Output(r.Console, totals, func() {
 		if len(totals.Links) == 0 {
-			r.Print("Found no link to %s.%s", r.verb(), console.When(r.edit.Replace != nil, " A host matches only itself, so www. makes it another."))
+			hint := console.When(r.edit.Replace != nil, " A host matches only itself, so www. makes it another.")
+			r.Print("Found no link to %s.%s", r.verb(), hint)
 			return
 		}
 		verb = cmp.Or(verb, text.Capitalize(r.verb())+"d")
-		r.Print("%s %s%s.", verb, text.Counted(totals.Changed, "link"), console.When(totals.Failed > 0, fmt.Sprintf("; %d refused", totals.Failed)))
+		refused := console.When(totals.Failed > 0, fmt.Sprintf("; %d refused", totals.Failed))
+		r.Print("%s %s%s.", verb, text.Counted(totals.Changed, "link"), refused)
 	})
 	if err == nil && totals.Failed > 0 {
 		return fmt.Errorf("%s cannot be %sd, for the reasons above", text.Counted(totals.Failed, "link"), r.verb())

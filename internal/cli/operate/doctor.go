@@ -21,7 +21,8 @@ import (
 func (c *commands) adminDoctor(on *target) *cobra.Command {
 	var stack string
 	var overrides []string
-	examine := console.Command("doctor", "Say what would fail in a deploy to AWS, and how to cure it", func(ctx context.Context, _ []string) error {
+	const examineHelp = "Say what would fail in a deploy to AWS, and how to cure it"
+	examine := console.Command("doctor", examineHelp, func(ctx context.Context, _ []string) error {
 		if on.dataDir != "" || on.linksTable != "" {
 			return errors.New("the doctor checks an AWS account, and takes neither --data nor --links-table")
 		}

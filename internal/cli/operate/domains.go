@@ -97,7 +97,8 @@ func settingRows(domain contract.Domain) [][]string {
 
 func (c *commands) editDomain() *cobra.Command {
 	var patch contract.DomainPatch
-	edit := console.Command("edit DOMAIN", `Change a domain's settings; "" clears one (admins)`, func(ctx context.Context, args []string) error {
+	const editHelp = `Change a domain's settings; "" clears one (admins)`
+	edit := console.Command("edit DOMAIN", editHelp, func(ctx context.Context, args []string) error {
 		patch.Brand.Value.Texts.Present = patch.Brand.Value.Texts.Value != contract.BrandTextFields{}
 		patch.Brand.Present = patch.Brand.Value != contract.BrandFields{}
 		if plainjson.String(patch) == "{}" {

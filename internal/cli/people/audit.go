@@ -18,7 +18,8 @@ func (c *commands) audit() *cobra.Command {
 	var query contract.AuditQuery
 	var limit int
 	var all, asCSV bool
-	show := console.Command("audit", "Show who has changed what, newest first (admins and owners)", func(ctx context.Context, _ []string) error {
+	const showHelp = "Show who has changed what, newest first (admins and owners)"
+	show := console.Command("audit", showHelp, func(ctx context.Context, _ []string) error {
 		if limit < 1 {
 			return errors.New("--limit is 1 or more; --all lists every event")
 		}
@@ -71,7 +72,8 @@ func (c *commands) readAudit(ctx context.Context, query contract.AuditQuery, lim
 }
 
 func (c *commands) printAudit(found contract.AuditPage, zone *time.Location) error {
-	return console.Listing(c.Console, found, found.Events, "No events found.", "WHEN BY ACTION SUBJECT TEAM DETAIL", func(event contract.AuditEvent) []string {
+	const heading = "WHEN BY ACTION SUBJECT TEAM DETAIL"
+	return console.Listing(c.Console, found, found.Events, "No events found.", heading, func(event contract.AuditEvent) []string {
 		return []string{event.At.In(zone).Format("2006-01-02 15:04:05 MST"), event.By, event.Action, event.Subject, event.Team, event.Detail}
 	})
 }

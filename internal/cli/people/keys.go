@@ -33,7 +33,8 @@ func (c *commands) keys() *cobra.Command {
 	create.Flags().StringVar(&wanted.Scope, "scope", "full", "full, read or create")
 	fieldtext.TimeFlag(create.Flags(), &expires, fieldtext.EndOfDay, "expires", "`when` it stops working, such as 90d or 2031-05-10")
 
-	keys := console.WithList("keys", "List, create and revoke keys", k.listAll, create, console.Command("revoke ID", "Revoke a key", k.revokeOne))
+	revoke := console.Command("revoke ID", "Revoke a key", k.revokeOne)
+	keys := console.WithList("keys", "List, create and revoke keys", k.listAll, create, revoke)
 	keys.PersistentFlags().StringVar(&k.user, "user", "", "another `user`'s keys, for admins")
 	keys.PersistentFlags().StringVar(&k.team, "team", "", "the keys that belong to this `team`, for its owners")
 	keys.MarkFlagsMutuallyExclusive("user", "team")

@@ -89,9 +89,10 @@ func (c *commands) listBlockedLinks(ctx context.Context, _ []string) error {
 		return err
 	}
 	const hint = "No link is blocked."
-	return console.LinkListing(ctx, c.Console, all, all.Links, hint, "CODE TEAM REASON", func(spell console.Speller, l contract.BlockedLink) []string {
+	row := func(spell console.Speller, l contract.BlockedLink) []string {
 		return []string{spell(l.Domain, l.Code) + console.When(l.Deleted, " (deleted)"), l.Team, l.Reason}
-	})
+	}
+	return console.LinkListing(ctx, c.Console, all, all.Links, hint, "CODE TEAM REASON", row)
 }
 
 func (c *commands) reports() *cobra.Command {

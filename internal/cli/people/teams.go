@@ -20,7 +20,8 @@ func (c *commands) teams() *cobra.Command {
 		return c.setTeamSuspended(ctx, args[0], false)
 	})
 	var confirmation contract.Confirmation
-	remove := console.Command("delete NAME", "Delete a team that has no users, and end all its links", func(ctx context.Context, args []string) error {
+	const removeHelp = "Delete a team that has no users, and end all its links"
+	remove := console.Command("delete NAME", removeHelp, func(ctx context.Context, args []string) error {
 		return c.SayDone(c.Hop().DeleteTeam(ctx, args[0], confirmation), "Deleted "+args[0]+".")
 	})
 	remove.Flags().StringVar(&confirmation.Confirm, "confirm", "", "the team's `name` again")
@@ -64,7 +65,8 @@ func (c *commands) listTeams(ctx context.Context, _ []string) error {
 
 func printTeams[Document any](c *commands, document Document, teams []contract.Team) error {
 	hasDefaults := slices.ContainsFunc(teams, func(team contract.Team) bool { return team.DefaultDomain != "" })
-	return console.Listing(c.Console, document, teams, "No teams.", "NAME STATE"+console.When(hasDefaults, " DEFAULT-DOMAIN"), func(team contract.Team) []string {
+	heading := "NAME STATE" + console.When(hasDefaults, " DEFAULT-DOMAIN")
+	return console.Listing(c.Console, document, teams, "No teams.", heading, func(team contract.Team) []string {
 		if team.Suspended {
 			return []string{team.Name, "suspended", team.DefaultDomain}
 		}

@@ -49,7 +49,8 @@ func (c *commands) users() *cobra.Command {
 		}
 		return console.Listing(c.Console, user, []contract.User{user}, "", userHeading, userRow)
 	}
-	create := console.Command("create NAME", "Create a user; let them in with hop users invite NAME", func(ctx context.Context, args []string) error {
+	const createHelp = "Create a user; let them in with hop users invite NAME"
+	create := console.Command("create NAME", createHelp, func(ctx context.Context, args []string) error {
 		return show(c.Hop().CreateUser(ctx, contract.NewUser{Name: args[0], UserFields: fields}))
 	})
 	edit := console.Command("edit NAME", "Change or suspend a user", func(ctx context.Context, args []string) error {
@@ -69,11 +70,13 @@ func (c *commands) users() *cobra.Command {
 		fieldtext.NumberFlag(flags, &fields.LinksPerMinute, "links-per-minute", "their own `rate`; 0 for the default")
 		fieldtext.NumberFlag(flags, &fields.MaxLinks, "max-links", "their own `quota`; 0 for the default")
 	}
-	unlink := console.Command("unlink NAME", "Let another account at the provider sign in as a user", func(ctx context.Context, args []string) error {
+	const unlinkHelp = "Let another account at the provider sign in as a user"
+	unlink := console.Command("unlink NAME", unlinkHelp, func(ctx context.Context, args []string) error {
 		_, err := c.Hop().EditUser(ctx, args[0], contract.UserFields{Linked: contract.Some(false)})
 		return c.SayDone(err, "The user is linked to no account. The next one with this verified address becomes the user.")
 	})
-	remove := console.Command("delete NAME", "Delete a user and their keys; the team's links stay", func(ctx context.Context, args []string) error {
+	const removeHelp = "Delete a user and their keys; the team's links stay"
+	remove := console.Command("delete NAME", removeHelp, func(ctx context.Context, args []string) error {
 		if err := c.warnOfKeys(ctx, args[0], "Delete", isSure); err != nil {
 			return err
 		}

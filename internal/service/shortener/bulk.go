@@ -43,7 +43,8 @@ func (e *Editor) Bulk(ctx context.Context, caller account.Caller, request contra
 	}
 	defer end()
 	checkedAt := e.reader.checkedAt(request.DryRun)
-	page, err := e.reader.pageOf(ctx, caller, filter, contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep})
+	step := contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep}
+	page, err := e.reader.pageOf(ctx, caller, filter, step)
 	if err != nil {
 		return contract.BulkStep{}, err
 	}

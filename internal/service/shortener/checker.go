@@ -60,7 +60,8 @@ type destinationChecks struct {
 	reopens bool
 }
 
-// checkDestinations refuses a link with a banned or harmful destination. The link needs a recheck if the reputation service has failed to answer.
+// checkDestinations refuses a link with a banned or harmful destination.
+// The link needs a recheck if the reputation service has failed to answer.
 func (c *checker) checkDestinations(ctx context.Context, l *link.Link, checks destinationChecks) (needsRecheck bool, err error) {
 	bans, err := c.bans.Get(ctx, bansFreshFor)
 	if err != nil {

@@ -50,7 +50,9 @@ func perMinute(name string, most int, what string) ratelimit.Limit {
 
 // awaitIdenticalRequests puts requests that would all give one link behind one another, where a quota applies.
 // Sent together, the first would take the last of the quota, and the others be refused for a link that they will not create.
-func (l *limits) awaitIdenticalRequests(ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation) (leave func()) {
+func (l *limits) awaitIdenticalRequests(
+	ctx context.Context, caller account.Caller, idempotencyKey string, creations ...*creation,
+) (leave func()) {
 	queueName := idempotencyKey
 	if i := slices.IndexFunc(creations, func(c *creation) bool { return c.request.Reuse }); i >= 0 {
 		queueName, _ = destination.Normalize("url", creations[i].request.URL.Value) // An address that is refused creates no link.
@@ -150,7 +152,8 @@ func (l *limits) takeRates(ctx context.Context, caller account.Caller, links, re
 		return err
 	}
 	most := receiptsPerLink * l.linksPerMinute(caller)
-	return l.accounts.Limits.Take(ctx, caller, receipts, perMinute("receipts#"+caller.User.ID, most, "reused links a minute with an Idempotency-Key"))
+	limit := perMinute("receipts#"+caller.User.ID, most, "reused links a minute with an Idempotency-Key")
+	return l.accounts.Limits.Take(ctx, caller, receipts, limit)
 }
 
 // takeLookup counts an edit that has destinations looked up, which is billed. A user gets as many of those as new links.

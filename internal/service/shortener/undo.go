@@ -225,7 +225,8 @@ func (s *Remover) refuseRestore(ctx context.Context, caller account.Caller, l *l
 	if err := s.sites.Admit(ctx, "domain", s.sites.Of(l.Domain), l.Team); err != nil {
 		return err
 	}
-	_, err = s.checker.checkDestinations(ctx, l, destinationChecks{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true})
+	checks := destinationChecks{skipBars: caller.May(account.OverrideBlocks, account.Own), skipReputation: true}
+	_, err = s.checker.checkDestinations(ctx, l, checks)
 	return err
 }
 

@@ -19,7 +19,9 @@ import (
 
 // New returns the handler of every page under /app.
 func New(s *service.Set) http.Handler {
-	site := ui.NewSite(ui.Core{Auth: auth.New(s), Provider: s.Provider, Accounts: s.Accounts, Table: s.Table, Settings: s.Settings, Now: s.Now})
+	site := ui.NewSite(ui.Core{
+		Auth: auth.New(s), Provider: s.Provider, Accounts: s.Accounts, Table: s.Table, Settings: s.Settings, Now: s.Now,
+	})
 	links.Add(site, s.Links, s.Reports, s.Moderation, s.Domains)
 	matching.Add(site, s.Links)
 	figures.Add(site, s.Links, s.Reports)

@@ -50,7 +50,8 @@ func ParseStyle(asked contract.QRStyle) (s Style, err error) {
 		return s, problem.Invalid("size", "invalid_size",
 			`"size" is a whole number from %d to %d, not %s.`, minSize, maxSize, problem.Quote(asked.Size))
 	}
-	if err := cmp.Or(readSwitch("logo", asked.Logo, &s.hasLogo), readSwitch("track", asked.Track, &s.tracks), s.readColors(asked)); err != nil {
+	err = cmp.Or(readSwitch("logo", asked.Logo, &s.hasLogo), readSwitch("track", asked.Track, &s.tracks), s.readColors(asked))
+	if err != nil {
 		return s, err
 	}
 	err = s.readLevel(asked.Level)
@@ -77,7 +78,8 @@ func (s *Style) readColors(asked contract.QRStyle) error {
 		*target = color
 		return nil
 	}
-	if err := cmp.Or(read("color", asked.Color, &s.color, rgb.Black), read("background", asked.Background, &s.background, rgb.White)); err != nil {
+	err := cmp.Or(read("color", asked.Color, &s.color, rgb.Black), read("background", asked.Background, &s.background, rgb.White))
+	if err != nil {
 		return err
 	}
 	step := s.background.Luminance() - s.color.Luminance()

@@ -33,7 +33,9 @@ type domainsView struct {
 func (v domainsView) TeamOptions() []ui.Option { return lists.Convert(v.Teams, ui.TeamOption) }
 
 func (v domainsView) DomainOptions() []ui.Option {
-	return lists.Convert(v.Domains.Domains, func(domain contract.Domain) ui.Option { return ui.Option{Value: domain.Name, Label: domain.Name} })
+	return lists.Convert(v.Domains.Domains, func(domain contract.Domain) ui.Option {
+		return ui.Option{Value: domain.Name, Label: domain.Name}
+	})
 }
 
 // TeamsThatPrefer returns the teams that have been given a domain as their default.

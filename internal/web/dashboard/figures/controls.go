@@ -35,7 +35,8 @@ func (a Analytics) Kept(except ...string) []ui.HiddenField {
 // Presets returns the menu of ranges.
 func (a Analytics) Presets() []ui.Choice {
 	return lists.Convert(presets, func(p preset) ui.Choice {
-		return ui.Choice{Label: p.label, Address: a.with("range", p.name, "from", "", "to", "", "interval", ""), IsChosen: p.name == a.Range.preset}
+		address := a.with("range", p.name, "from", "", "to", "", "interval", "")
+		return ui.Choice{Label: p.label, Address: address, IsChosen: p.name == a.Range.preset}
 	})
 }
 
@@ -63,22 +64,22 @@ func (a Analytics) FilterKinds() []ui.Option {
 	return lists.Convert(a.filterKinds(), func(kind string) ui.Option { return ui.Option{Value: kind, Label: nameOfKind(kind)} })
 }
 
-// suggestion is the values that the form offers for a kind of filter.
-type suggestion struct {
+// Suggestion is the values that the form offers for a kind of filter.
+type Suggestion struct {
 	Kind   string
 	Values []string
 }
 
 // Suggestions returns the lines of the page, by the kind of filter that they are for.
-func (a Analytics) Suggestions() []suggestion {
-	all := []suggestion{{Kind: "code"}, {Kind: "domain", Values: a.domains}}
+func (a Analytics) Suggestions() []Suggestion {
+	all := []Suggestion{{Kind: "code"}, {Kind: "domain", Values: a.domains}}
 	for _, l := range a.Links {
 		if !l.Gone {
 			all[0].Values = append(all[0].Values, l.Name().String())
 		}
 	}
 	for _, breakdown := range a.Breakdowns() {
-		offered := suggestion{Kind: breakdown.Filter}
+		offered := Suggestion{Kind: breakdown.Filter}
 		for _, share := range breakdown.Shares {
 			if canFilterBy(breakdown.Filter, share.Name) {
 				offered.Values = append(offered.Values, nameOfLine(breakdown.Filter, share.Name))
@@ -133,8 +134,8 @@ func (a Analytics) Downloads() []ui.Choice {
 	return downloads
 }
 
-// change compares a range with the one before it.
-type change struct {
+// Change compares a range with the one before it.
+type Change struct {
 	// Direction is up, down or level.
 	Direction, Text string
 	Previous        int64
@@ -142,11 +143,11 @@ type change struct {
 }
 
 // Change returns nil where the range before is not known, and where neither has clicks.
-func (a Analytics) Change() *change {
+func (a Analytics) Change() *Change {
 	if a.Previous == nil || *a.Previous == 0 && a.Clicks == 0 {
 		return nil
 	}
-	c := &change{Direction: "level", Previous: *a.Previous, Period: fmt.Sprintf("in the %d days before", a.Range.days)}
+	c := &Change{Direction: "level", Previous: *a.Previous, Period: fmt.Sprintf("in the %d days before", a.Range.days)}
 	if a.Range.days == 1 {
 		c.Period = "the day before"
 	}

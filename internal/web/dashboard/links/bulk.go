@@ -81,7 +81,7 @@ type bulkResult struct {
 	// hindered counts the changed links that something else keeps from working.
 	hindered     int
 	hadPermanent bool
-	// chosen names the changed links as chosenLink does.
+	// chosen names the changed links as ui.ChosenLink does.
 	chosen   []string
 	failures []string
 	firstErr error

@@ -129,7 +129,8 @@ func (r *request) saveSweptLink(l contract.Link) (ui.Outcome, error) {
 		return ui.Outcome{}, problem.Invalid("expiredUrl", "invalid_url", "Give an address. To have the link lead nowhere, delete it.")
 	}
 	_, err := r.patch(l, contract.LinkFields{ExpiredURL: contract.Some(address)})
-	return ui.Outcome{Location: ui.LinkPath(l.Name()) + "/settings", Notice: "Saved. Visitors see it within " + r.Delay(ui.EditDelay) + "."}, err
+	notice := "Saved. Visitors see it within " + r.Delay(ui.EditDelay) + "."
+	return ui.Outcome{Location: ui.LinkPath(l.Name()) + "/settings", Notice: notice}, err
 }
 
 // discardLink deletes a damaged link, and leaves alone one that has taken its code since.
@@ -138,5 +139,6 @@ func (r *request) discardLink() (ui.Outcome, error) {
 	if table.DamageIn(err) == nil {
 		return ui.Outcome{Location: "/app", Warning: "That link is no longer damaged, so nothing was deleted."}, nil
 	}
-	return ui.Outcome{Location: "/app", Notice: "The damaged link is deleted."}, r.Links.Remover.Delete(r.Context(), r.Caller, r.LinkName(), "")
+	done := ui.Outcome{Location: "/app", Notice: "The damaged link is deleted."}
+	return done, r.Links.Remover.Delete(r.Context(), r.Caller, r.LinkName(), "")
 }

@@ -79,7 +79,9 @@ func (r *request) printPage() error {
 	if err != nil {
 		return err
 	}
-	form, file, refusal := r.drawForm(view.Link, func(style qr.Style) ([]byte, error) { return r.renderer().Draw(r.Context(), view.Link, style) })
+	form, file, refusal := r.drawForm(view.Link, func(style qr.Style) ([]byte, error) {
+		return r.renderer().Draw(r.Context(), view.Link, style)
+	})
 	if file != nil {
 		return r.SendFile("attachment", view.Link.Name().String()+"."+cmp.Or(r.Form.Get("download"), "png"), file)
 	}

@@ -20,7 +20,7 @@ type auditView struct {
 
 // ActionOptions offers each kind of subject, and then each action.
 func (auditView) ActionOptions() []ui.Option {
-	options := []ui.Option{{"", "Any"}}
+	options := []ui.Option{{Value: "", Label: "Any"}}
 	for i, action := range audit.Actions {
 		if i == 0 || audit.Actions[i-1].Kind() != action.Kind() {
 			options = append(options, ui.Option{Value: action.Kind(), Label: action.Kind() + " (all)"})
@@ -64,7 +64,7 @@ func (r *request) auditPage() error {
 		return err
 	}
 	if len(teams) > 1 {
-		view.Teams = append([]ui.Option{{"", "All"}}, teams...)
+		view.Teams = append([]ui.Option{{Value: "", Label: "All"}}, teams...)
 	}
 	view.Frame = r.Frame("Audit log", "audit", refusal)
 	return ui.Render(r.Page, "audit", view)

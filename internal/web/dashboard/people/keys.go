@@ -40,7 +40,10 @@ func (v keysView) ExpiryOptions() []ui.Option {
 	if !v.Caller.KeyExpires.IsZero() {
 		never.Label = "On " + v.Day(v.Caller.KeyExpires) + ", with yours"
 	}
-	lifetimes := []ui.Option{{"7", "In 7 days"}, {"30", "In 30 days"}, {"90", "In 90 days"}, {"365", "In a year"}}
+	lifetimes := []ui.Option{
+		{Value: "7", Label: "In 7 days"}, {Value: "30", Label: "In 30 days"},
+		{Value: "90", Label: "In 90 days"}, {Value: "365", Label: "In a year"},
+	}
 	return append([]ui.Option{never}, slices.DeleteFunc(lifetimes, func(lifetime ui.Option) bool {
 		days, _ := strconv.Atoi(lifetime.Value) // They are all numbers.
 		return !v.Caller.KeyExpires.IsZero() && v.now.AddDate(0, 0, days).After(v.Caller.KeyExpires)

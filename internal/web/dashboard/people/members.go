@@ -13,7 +13,7 @@ import (
 	"hoplink/internal/web/dashboard/ui"
 )
 
-var roleOptions = []ui.Option{{"viewer", "Viewer"}, {"editor", "Editor"}, {"owner", "Owner"}}
+var roleOptions = []ui.Option{{Value: "viewer", Label: "Viewer"}, {Value: "editor", Label: "Editor"}, {Value: "owner", Label: "Owner"}}
 
 type membersView struct {
 	ui.Frame

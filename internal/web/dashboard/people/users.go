@@ -42,7 +42,7 @@ type usersView struct {
 // RoleOptions returns the roles that the form's user can have in their default team.
 func (v usersView) RoleOptions() []ui.Option {
 	if v.Form.Get("role") == "" {
-		return []ui.Option{{"", "Editor"}, {"viewer", "Viewer"}, {"owner", "Owner"}}
+		return []ui.Option{{Value: "", Label: "Editor"}, {Value: "viewer", Label: "Viewer"}, {Value: "owner", Label: "Owner"}}
 	}
 	return roleOptions
 }
@@ -50,9 +50,9 @@ func (v usersView) RoleOptions() []ui.Option {
 // TeamOptions returns the teams that the form's user can be put into.
 func (v usersView) TeamOptions() (options []ui.Option) {
 	if v.Editing == "" {
-		options = []ui.Option{{"", "A new team of their own"}}
+		options = []ui.Option{{Value: "", Label: "A new team of their own"}}
 	} else if v.Form.Get("team") == "" {
-		options = []ui.Option{{"", "None"}}
+		options = []ui.Option{{Value: "", Label: "None"}}
 	}
 	return append(options, lists.Convert(v.Teams.Teams, ui.TeamOption)...)
 }

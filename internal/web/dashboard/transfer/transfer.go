@@ -71,7 +71,7 @@ func (r *request) transferPage() error {
 	}
 	view := transferView{Frame: r.Frame("Import and export", "transfer", nil), Teams: teams}
 	if r.Hosts.HasSeveral() {
-		view.Domains = append([]ui.Option{{"", "Each link's own, or else the main one"}}, ui.PlainOptions(r.SeveralDomains())...)
+		view.Domains = append([]ui.Option{{Value: "", Label: "Each link's own, or else the main one"}}, ui.PlainOptions(r.SeveralDomains())...)
 	}
 	return ui.Render(r.Page, "transfer", view)
 }

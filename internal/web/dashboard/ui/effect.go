@@ -17,6 +17,7 @@ const (
 	BanDelay  = 30
 )
 
+// KeptByBrowsers follows the news that a permanent redirect has changed.
 const KeptByBrowsers = " A browser that has opened a 301 or 308 link can go on to its earlier destination for up to a day."
 
 // Delay says how long a change takes to reach visitors. It adds the time for which CloudFront keeps a redirect,
@@ -29,6 +30,7 @@ func (r *Page) Delay(seconds int) string {
 // WhyStopped says why visitors do not get to a link's destination now, or nothing if they do.
 func (f Frame) WhyStopped(l contract.Link) string { return WhyStopped(l, f.Zone) }
 
+// WhyStopped does the same outside a template, with times in a zone.
 func WhyStopped(l contract.Link, zone *time.Location) string {
 	if reason := cmp.Or(l.Blocked, l.Stopped); reason != "" {
 		return "This link is blocked: " + reason

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// LinksPerPage is the length of a page of the list.
 	LinksPerPage = 25
 	// One search reads at most searchPages pages, which is 50,000 links, and stops after searchTime.
 	// The page then offers to continue.
@@ -49,7 +50,8 @@ func (f ListFilter) Chips() (chips []Choice) {
 		for i, value := range contract.Spell(f.LinkFilter)[part.name] {
 			without := contract.Spell(f.LinkFilter)
 			without[part.name] = slices.Delete(without[part.name], i, i+1)
-			chips = append(chips, Choice{Kind: part.kind, Label: value, Address: ListFilter{contract.QueryIn[contract.LinkFilter](without)}.At("/app")})
+			rest := ListFilter{contract.QueryIn[contract.LinkFilter](without)}
+			chips = append(chips, Choice{Kind: part.kind, Label: value, Address: rest.At("/app")})
 		}
 	}
 	return chips
@@ -72,6 +74,7 @@ func (r *Page) FilterIn(query url.Values) ListFilter {
 	return filter
 }
 
+// Search fills one page of the list, as far as the bounds of a search allow.
 func (r *Page) Search(links *shortener.Reader, query contract.LinkQuery) (found contract.LinkPage, err error) {
 	began := r.Now()
 	query.Domain = cmp.Or(query.Domain, link.AllDomains)

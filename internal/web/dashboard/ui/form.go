@@ -169,4 +169,5 @@ func (f Frame) Carried(except ...string) (fields []HiddenField) {
 	return fields
 }
 
+// ErrUnknownAction refuses a form that names none of its buttons.
 var ErrUnknownAction = problem.Invalid("action", "unknown_action", "The form did not say what to do.")

@@ -41,6 +41,7 @@ type Frame struct {
 
 func (f Frame) base() Frame { return f }
 
+// Frame returns what surrounds every page, with the outcome of the last form or the refusal of this one.
 func (r *Page) Frame(title, section string, refusal error) Frame {
 	done := r.LastOutcome()
 	f := Frame{
@@ -130,6 +131,7 @@ type Field struct {
 	Options                               []Option
 }
 
+// Option is one entry of a select element.
 type Option struct{ Value, Label string }
 
 // PlainOptions returns options that are labelled with their values.

@@ -74,17 +74,20 @@ func Conflict(thing string, settings []string) error {
 // Changes compares a posted form with the form of what is stored now.
 type Changes struct{ Posted, Current url.Values }
 
+// Get returns a field's posted value, trimmed.
 func (c Changes) Get(name string) string { return strings.TrimSpace(c.Posted.Get(name)) }
 
+// HasChanged reports whether any of the fields differs from what is stored.
 func (c Changes) HasChanged(fields ...string) bool {
 	return fingerprint(c.Posted, fields) != fingerprint(c.Current, fields)
 }
 
-// Text returns a field's value, which is present only if it has changed. So do tick and wholeNumber.
+// Text returns a field's value, which is present only if it has changed. So do Tick and WholeNumber.
 func (c Changes) Text(name string) contract.Optional[string] {
 	return contract.Optional[string]{Value: c.Get(name), Present: c.HasChanged(name)}
 }
 
+// Tick returns the state of a checkbox.
 func (c Changes) Tick(name string) contract.Optional[bool] {
 	isTicked := c.Get(name) != ""
 	return contract.Optional[bool]{Value: isTicked, Present: isTicked != (c.Current.Get(name) != "")}

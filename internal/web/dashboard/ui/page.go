@@ -70,7 +70,7 @@ func (s Core) handler(read, serve func(*Page) error) http.HandlerFunc {
 	}
 }
 
-// LinkName returns the name of the link that the page is about. It is the way back from linkPath.
+// LinkName returns the name of the link that the page is about. It is the way back from LinkPath.
 func (r *Page) LinkName() link.Name {
 	name := link.NameOfKey(r.PathValue("code"))
 	return link.NameInRoute(name.Domain, name.Code)
@@ -114,6 +114,7 @@ type errorView struct {
 	DamagedLink string
 }
 
+// ShowError answers with the page of an error.
 func (r *Page) ShowError(err error) error {
 	refusal := problem.From(err)
 	view := errorView{Frame: r.Frame(refusal.Title, "", refusal), Back: r.PageIn("back")}

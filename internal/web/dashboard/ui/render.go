@@ -78,6 +78,7 @@ func initialOf(address string) string {
 	return strings.ToUpper(string(letters[0]))
 }
 
+// LinkPath returns the address of a link's page.
 func LinkPath(name link.Name) string { return link.Name{Code: name.Key()}.Under("/app/links") }
 
 // Bare returns a web address as people would write it: with no scheme, no final slash, and no escapes in a short link's code.

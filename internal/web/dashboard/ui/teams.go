@@ -82,6 +82,7 @@ func inTeam(path string, caller account.Caller, home string) string {
 	return WithParameter(path, "team", caller.Team.Name)
 }
 
+// InTeam returns the address of a page about the team of this request.
 func (r *Page) InTeam(path string) string { return inTeam(path, r.Caller, r.home) }
 
 // InTeam returns the address of a page about the same team as this one.
@@ -100,6 +101,7 @@ func (r *Page) TeamOptions() ([]Option, error) {
 	return options, err
 }
 
+// TeamOption returns a team as a choice, which says if it is suspended.
 func TeamOption(team contract.Team) Option {
 	if team.Suspended {
 		return Option{team.Name, team.Name + " (suspended)"}

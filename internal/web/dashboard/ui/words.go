@@ -132,6 +132,7 @@ func LastUse(key contract.Key) string {
 // ChosenLink is how a form names a link that may have lost its code to another.
 func ChosenLink(id string, name link.Name) string { return id + " " + name.Key() }
 
+// Devices are the choices for a rule's device.
 var Devices = []Option{
 	{"", "Any device"}, {"ios", "iPhone, iPad"}, {"android", "Android"}, {"mobile", "Any mobile"}, {"desktop", "Desktop"},
 }
