@@ -115,7 +115,7 @@ func (t *Teams) Create(ctx context.Context, caller Caller, request contract.NewT
 	return team.document(), problem.Wrap(err, "create team %s", name)
 }
 
-// Find returns the named team and whether it exists. One that does not has the id that EnsureTeam will give it.
+// Find returns the named team and whether it exists. One that does not has the id that Ensure will give it.
 func (t *Teams) Find(ctx context.Context, name string) (ref named.Ref, exists bool, err error) {
 	if name == Anonymous.Name {
 		return Anonymous, true, nil
@@ -124,7 +124,7 @@ func (t *Teams) Find(ctx context.Context, name string) (ref named.Ref, exists bo
 	return team.ref(), join.Expect != table.Absent, err
 }
 
-// Ensure creates a team that FindTeam did not find. If another has been created under the name meanwhile, it returns that one.
+// Ensure creates a team that Find did not find. If another has been created under the name meanwhile, it returns that one.
 func (t *Teams) Ensure(ctx context.Context, by Caller, wanted named.Ref) (named.Ref, error) {
 	founded := teamRecord{ID: wanted.ID, Name: wanted.Name}
 	err := t.table.Write(ctx, t.withTeamCreated(by, founded, founded.put(table.Absent))...)

@@ -45,7 +45,7 @@ func (t *Teams) For(ctx context.Context, caller Caller, action Action, name stri
 	return acting.Team, acting.Authorize(action, Own)
 }
 
-// teamFor is TeamFor for a change that goes with the team's record.
+// teamFor is For for a change that goes with the team's record.
 func (t *Teams) teamFor(ctx context.Context, caller Caller, action Action, name string) (team teamRecord, version string, err error) {
 	ref, err := t.For(ctx, caller, action, name)
 	if err != nil {

@@ -126,8 +126,6 @@ func (r *request) domainPage() error {
 	return r.showDomain(nil)
 }
 
-// submitDomain saves the form, or shows the pages as it would make them.
-
 // showDomain draws the form with the pages that it would give, or with the saved pages if it is refused.
 func (r *request) showDomain(refusal error) error {
 	domain, err := r.readDomain()

@@ -30,7 +30,7 @@ func fingerprint(form url.Values, fields []string) string {
 	return table.Hash(parts...)[:length]
 }
 
-// Stamp writes the fingerprints of the current settings into a form's shownField.
+// Stamp writes the fingerprints of the current settings into a form's ShownField.
 func (e Editable) Stamp(form, current url.Values) {
 	shown := url.Values{}
 	for setting, fields := range e {
