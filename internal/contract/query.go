@@ -18,13 +18,15 @@ import (
 //
 // A field is a string, an Optional[string] where an empty value counts, a []string for a parameter that can repeat, ClickFilters,
 // or an int, with the tags range:"LEAST-MOST" and default. The tag type names the kind of a text that a service parses itself.
+// The tag unless names another parameter, beside which this one is ignored.
 
 // Parameter describes one parameter of a query.
 type Parameter struct {
 	Name, Type, Description string
 
-	read  func(given []string) error
-	spell func() []string
+	unless string
+	read   func(given []string) error
+	spell  func() []string
 }
 
 // ParametersOf lists the parameters of a type of query.
@@ -33,7 +35,9 @@ func ParametersOf[Query any]() []Parameter { return parametersIn(reflect.ValueOf
 // ParseQuery reads a query. If a number is wrong, it returns the rest with the problem.
 func ParseQuery[Query any](values url.Values) (query Query, err error) {
 	for _, p := range parametersIn(reflect.ValueOf(&query).Elem()) {
-		err = cmp.Or(err, p.read(values[p.Name]))
+		if p.unless == "" || values.Get(p.unless) == "" {
+			err = cmp.Or(err, p.read(values[p.Name]))
+		}
 	}
 	return query, err
 }
@@ -72,7 +76,7 @@ func parametersIn(query reflect.Value) (all []Parameter) {
 func firstOf(given []string) string { return cmp.Or(given[:min(len(given), 1)]...) }
 
 func parameterOf(name string, tag reflect.StructTag, value reflect.Value) Parameter {
-	p := Parameter{Name: name, Type: cmp.Or(tag.Get("type"), "string"), Description: tag.Get("doc")}
+	p := Parameter{Name: name, Type: cmp.Or(tag.Get("type"), "string"), Description: tag.Get("doc"), unless: tag.Get("unless")}
 	if choices := tag.Get("enum"); choices != "" {
 		p.Description = "One of " + strings.ReplaceAll(choices, ",", ", ") + "."
 	}

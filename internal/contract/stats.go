@@ -28,7 +28,7 @@ type Selection struct {
 	Tags []string `query:"tag" doc:"Only links that have all these tags, in any letter case."`
 	Code string   `query:"code" doc:"Only this link."`
 	// Limit is how many of them to list. To a service, zero means all.
-	Limit int `query:"limit" range:"1-1000" doc:"1 to 1,000 links; by default 100, or 1,000 with a tag."`
+	Limit int `query:"limit" range:"1-1000" unless:"table" doc:"1 to 1,000 links; by default 100, or 1,000 with a tag. A table has all."`
 }
 
 // LinkStatsQuery asks for a link's statistics.

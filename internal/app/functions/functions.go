@@ -29,7 +29,7 @@ type Function struct {
 	Name     string
 	MemoryMB int
 	Timeout  time.Duration
-	// Wave is its place in a deploy. Old and new functions run side by side, so whatever reads a format goes before whatever writes it.
+	// Wave is its place in a deploy. Old and new functions run side by side, so the readers of clicks and links go before their writers.
 	Wave int
 	// Every and EveryInServe are the periods of a function that runs on a schedule.
 	Every, EveryInServe time.Duration

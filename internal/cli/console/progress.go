@@ -29,6 +29,7 @@ func (c *Console) NewProgress(total, every int, things string) *Progress {
 	return p
 }
 
+// Advance counts one more thing as done.
 func (p *Progress) Advance() {
 	p.done++
 	if p.bar != nil {
@@ -45,6 +46,7 @@ func (p *Progress) Clear() {
 	}
 }
 
+// Finish ends the bar, if there is one.
 func (p *Progress) Finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()

@@ -42,6 +42,8 @@ func TestATeamsLinksComeMostClickedFirst(t *testing.T) {
 	top := h.TeamStats("limit=2")
 	equal(t, "the top", fmt.Sprint(linksIn(top), " of ", top.LinkCount, " in ", top.Team), "007=3 two=2 of 3 in admin")
 	h.Do("GET /api/stats?limit=1", "", "Accept", "text/csv").WantText("total,admin,6,0", "links,one,1,0", "triggers,link,6")
+	h.Do("GET /api/stats?table=links&limit=5000", "").Want(200).WantText("007", "two")
+	h.Do("GET /api/stats?limit=5000", "").Want(422)
 	equal(t, "the last click", h.Link("one").LastClickedAt, new(h.Clock.Now()))
 	h.Do("GET /links/nil", "").WantNo("lastClickedAt")
 
