@@ -65,6 +65,7 @@ func TestRightsAreCheckedOnceTheBodyHasBeenRead(t *testing.T) {
 }
 
 // allocated returns the megabytes that work allocates, whether or not it keeps them.
+// It counts the whole process, so a test that uses it must not run in parallel.
 func allocated(work func()) float64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -74,7 +75,6 @@ func allocated(work func()) float64 {
 }
 
 func TestLongListsAreRefusedBeforeTheyTakeMemory(t *testing.T) {
-	t.Parallel()
 	h := hoptest.New(t)
 	zeros := repeat(500_000, "0")
 	rules := batchOf(`{"url":"a.org","rules":[` + strings.Repeat("{},", 300_000) + `{}]}`)
