@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -45,7 +46,9 @@ func (k *Keys) Invite(ctx context.Context, caller Caller, name string) (contract
 	if !issued.KeyExpires.IsZero() && issued.KeyExpires.Before(issued.Expires) {
 		issued.Expires = issued.KeyExpires
 	}
-	err := table.Retry(func() error {
+	address := k.settings.BaseURL + InvitationPath + secret
+	answer := contract.Invitation{URL: address, ExpiresAt: issued.Expires, KeyExpiresAt: issued.KeyExpires}
+	return once.Make(ctx, "invitation of "+name, func(storing once.Storing[contract.Invitation]) error {
 		user, version, err := k.user(ctx, name)
 		if err != nil {
 			return err
@@ -62,10 +65,8 @@ func (k *Keys) Invite(ctx context.Context, caller Caller, name string) (contract
 		item := invitationKind.Encode(invitationKey(user.Invitation), issued)
 		item.Expires = issued.Expires
 		invited := k.Record(caller, audit.Event{Action: audit.UserInvited, Subject: user.Name})
-		return problem.Wrap(k.write(ctx, table.Put(item, table.Absent), user.put(version), invited), "invite user %s", user.Name)
+		return problem.Wrap(k.write(storing(answer), table.Put(item, table.Absent), user.put(version), invited), "invite user %s", user.Name)
 	})
-	address := k.settings.BaseURL + InvitationPath + secret
-	return contract.Invitation{URL: address, ExpiresAt: issued.Expires, KeyExpiresAt: issued.KeyExpires}, err
 }
 
 // CancelInvitation ends a user's open invitation.
@@ -129,8 +130,8 @@ func (k *Keys) openInvitation(ctx context.Context, secret string) (issued invita
 }
 
 // AcceptInvitation uses an invitation up, and returns the user's new key. It leaves the invitation alone if that key would not work.
-func (k *Keys) AcceptInvitation(ctx context.Context, secret string) (key contract.Key, err error) {
-	err = table.Retry(func() error {
+func (k *Keys) AcceptInvitation(ctx context.Context, secret string) (contract.Key, error) {
+	return once.Make(ctx, "invited key", func(storing once.Storing[contract.Key]) error {
 		issued, user, version, err := k.openInvitation(ctx, secret)
 		if err != nil {
 			return err
@@ -146,14 +147,12 @@ func (k *Keys) AcceptInvitation(ctx context.Context, secret string) (key contrac
 		if err := ring.refuseMore(); err != nil {
 			return err
 		}
-		var writes []table.Write
-		key, writes = k.issue(caller, ring, wantedKey{name: "invitation", scope: fullScope, expires: issued.KeyExpires})
+		key, writes := k.issue(caller, ring, wantedKey{name: "invitation", scope: fullScope, expires: issued.KeyExpires})
 		if key.State == contract.KeyPaused {
 			return k.errPaused(user)
 		}
 		writes = append(writes, table.Delete(invitationKey(user.Invitation), table.AnyVersion))
 		user.Invitation = ""
-		return problem.Wrap(k.write(ctx, append(writes, user.put(version))...), "accept the invitation of %s", user.Name)
+		return problem.Wrap(k.write(storing(key), append(writes, user.put(version))...), "accept the invitation of %s", user.Name)
 	})
-	return key, err
 }

@@ -177,7 +177,7 @@ func (r *records) deleteWithKeys(ctx context.Context, holderID string, writes []
 	for _, key := range keys {
 		writes = append(writes, key.deletion()...)
 	}
-	for part := range slices.Chunk(writes, table.MaxWrites) {
+	for part := range slices.Chunk(writes, table.MaxWrites-1) { // That leaves room for a receipt.
 		if err := r.write(ctx, part...); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -26,8 +27,7 @@ type wantedKey struct {
 
 // Create creates a key, and returns its secret for the only time.
 func (k *Keys) Create(ctx context.Context, caller Caller, holder Holder, request contract.NewKey) (contract.Key, error) {
-	var created contract.Key
-	err := table.Retry(func() error {
+	return once.Make(ctx, "key of "+holder.Name, func(storing once.Storing[contract.Key]) error {
 		ring, err := k.heldKeysFor(ctx, caller, holder, ChangeKeys, ManageTeam)
 		if err != nil {
 			return err
@@ -39,11 +39,9 @@ func (k *Keys) Create(ctx context.Context, caller Caller, holder Holder, request
 		if err := ring.refuseMore(); err != nil {
 			return err
 		}
-		var writes []table.Write
-		created, writes = k.issue(caller, ring, wanted)
-		return problem.Wrap(k.write(ctx, append(writes, ring.touch)...), "issue a key to %s", holder.Name)
+		created, writes := k.issue(caller, ring, wanted)
+		return problem.Wrap(k.write(storing(created), append(writes, ring.touch)...), "issue a key to %s", holder.Name)
 	})
-	return created, err
 }
 
 func (r heldKeys) refuseMore() error {

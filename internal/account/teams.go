@@ -14,6 +14,7 @@ import (
 	"hoplink/internal/link/ban"
 	"hoplink/internal/link/site"
 	"hoplink/internal/store/due"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -108,11 +109,13 @@ func (t *Teams) Create(ctx context.Context, caller Caller, request contract.NewT
 		return contract.Team{}, err
 	}
 	team := teamRecord{ID: table.NewID(), Name: name}
-	err = t.write(ctx, t.withTeamCreated(caller, team, team.put(table.Absent))...)
-	if errors.Is(err, table.ErrConflict) {
-		err = problem.New(http.StatusConflict, "name_taken", "There is already a team %s.", problem.Quote(name)).At("name")
-	}
-	return team.document(), problem.Wrap(err, "create team %s", name)
+	return once.Make(ctx, "team "+name, func(storing once.Storing[contract.Team]) error {
+		err := t.write(storing(team.document()), t.withTeamCreated(caller, team, team.put(table.Absent))...)
+		if errors.Is(err, table.ErrConflict) {
+			return problem.New(http.StatusConflict, "name_taken", "There is already a team %s.", problem.Quote(name)).At("name")
+		}
+		return problem.Wrap(err, "create team %s", name)
+	})
 }
 
 // Find returns the named team and whether it exists. One that does not has the id that Ensure will give it.

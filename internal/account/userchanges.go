@@ -9,6 +9,7 @@ import (
 	"hoplink/internal/account/audit"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -59,8 +60,7 @@ func (u *Users) Create(ctx context.Context, caller Caller, request contract.NewU
 	if err != nil {
 		return contract.User{}, err
 	}
-	var change userChange
-	err = table.Retry(func() error {
+	return once.Make(ctx, "user "+name, func(storing once.Storing[contract.User]) error {
 		taken, version, err := userKind.Load(ctx, u.table, userKey(name))
 		if err != nil {
 			return err
@@ -68,10 +68,13 @@ func (u *Users) Create(ctx context.Context, caller Caller, request contract.NewU
 		if version != table.Absent {
 			return problem.New(http.StatusConflict, "name_taken", "There is already a user %s.", problem.Quote(taken.Name)).At("name")
 		}
-		change = userChange{after: u.newUser(name)}
-		return u.saveUser(ctx, caller, &change, request.UserFields)
+		change := userChange{after: u.newUser(name)}
+		writes, err := u.prepareChange(ctx, caller, &change, request.UserFields)
+		if err != nil {
+			return err
+		}
+		return u.replaceUser(storing(change.after.document()), caller, change, writes...)
 	})
-	return change.after.document(), err
 }
 
 // Edit changes a user.
@@ -85,7 +88,11 @@ func (u *Users) Edit(ctx context.Context, caller Caller, name string, fields con
 			return err
 		}
 		change.after = change.before
-		return u.saveUser(ctx, caller, &change, fields)
+		writes, err := u.prepareChange(ctx, caller, &change, fields)
+		if err != nil {
+			return err
+		}
+		return u.replaceUser(ctx, caller, change, writes...)
 	})
 	return change.after.document(), err
 }
@@ -97,35 +104,33 @@ func checkLimit(field string, limit contract.Optional[int]) error {
 	return nil
 }
 
-func (u *Users) saveUser(ctx context.Context, caller Caller, change *userChange, fields contract.UserFields) error {
+// prepareChange applies the fields to change.after, and returns the writes that go with the user's.
+func (u *Users) prepareChange(ctx context.Context, caller Caller, change *userChange, fields contract.UserFields) ([]table.Write, error) {
 	user := &change.after
 	if err := user.apply(fields); err != nil {
-		return err
+		return nil, err
 	}
 	writes, err := u.placeInTeam(ctx, caller, change, fields.Team)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if fields.Role != "" {
 		granted, err := parseRole(fields.Role)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if user.TeamID == "" {
-			return problem.Invalid("role", "no_team", "%s is in no team. Name one for the role.", problem.Quote(user.Name))
+			return nil, problem.Invalid("role", "no_team", "%s is in no team. Name one for the role.", problem.Quote(user.Name))
 		}
 		if err := user.grant(caller, user.defaultTeam(), granted); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if change.before.Admin && (!user.Admin || user.Suspended) {
 		guard, err := u.keepAnAdmin(ctx, user.ID, "")
-		if err != nil {
-			return err
-		}
-		writes = append(writes, guard)
+		return append(writes, guard), err
 	}
-	return u.replaceUser(ctx, caller, *change, writes...)
+	return writes, nil
 }
 
 // apply sets the fields that concern no team.

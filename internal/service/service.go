@@ -19,6 +19,7 @@ import (
 	"hoplink/internal/service/moderation"
 	"hoplink/internal/service/shortener"
 	"hoplink/internal/service/siteadmin"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -56,6 +57,7 @@ type Set struct {
 
 // New returns the services. It reads nothing.
 func New(p Parts) *Set {
+	p.Table = once.WithReceipts(p.Table)
 	s := &Set{Parts: p, Bans: ban.NewCache(p.Table, p.Now), Limiter: ratelimit.New(p.Table, p.Now)}
 	s.Sites = site.NewStore(p.Table, link.DomainsOf(p.Settings), p.Now)
 	s.Reputation = reputation.New(p.Settings, p.ReputationKey, p.Now)

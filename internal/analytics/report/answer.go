@@ -173,20 +173,23 @@ func (s *Service) answerForLinks(ctx context.Context, asked statsRequest, questi
 		countsByID[counts.ID] = counts.Counts
 	}
 	result := contract.TagStats{Stats: answer.Stats, LinkCount: len(members), Links: make([]contract.LinkTotal, len(members))}
-	hasProtectedClicks := false
+	var clicked []member
 	for i, m := range members {
 		m.total.Clicks = countsByID[m.id].Clicks
 		m.total.Bots = countsByID[m.id].Bots
 		if asked.isShared && m.isProtected {
 			m.total.URL, m.total.Title = "", ""
-			// A note can mean clicks from outside the range.
-			hasProtectedClicks = hasProtectedClicks || m.total.Clicks > 0 || answer.Note != ""
+		}
+		if m.total.Clicks > 0 || answer.Note != "" { // A note can mean clicks from outside the range.
+			clicked = append(clicked, m)
 		}
 		result.Links[i] = m.total
 		result.ImportedClicks += m.importedClicks
 	}
 	if asked.isShared {
-		keepPublic(&result.Stats, members, hasProtectedClicks)
+		if err := s.keepPublic(ctx, &result.Stats, members, clicked); err != nil {
+			return contract.TagStats{}, err
+		}
 	}
 	slices.SortStableFunc(result.Links, func(a, b contract.LinkTotal) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	result.Links = firstOf(result.Links, asked.limit)

@@ -25,6 +25,7 @@ type member struct {
 	total contract.LinkTotal
 	// isProtected means that a visitor is not simply told where it leads.
 	isProtected    bool
+	isEdited       bool
 	importedClicks int64
 	// facts name what the link's clicks say about where it leads now. They are set only for a shared report.
 	facts []click.LinkFacts
@@ -73,6 +74,7 @@ func (s *Service) memberOf(l *link.Link, isShared bool) member {
 	state := l.OwnState(s.Now())
 	isWithheld := state != link.Active && state != link.Expired
 	m := member{id: l.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
+	m.isEdited = !l.UpdatedAt.IsZero()
 	if isShared && !m.isProtected {
 		m.facts = lists.Convert(l.Targets(), func(address string) click.LinkFacts { return click.FactsOf(l, address) })
 		if len(l.Split) > 0 { // No visitor gets the link's own address.

@@ -19,6 +19,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -102,19 +103,16 @@ func (s *Service) Share(ctx context.Context, caller account.Caller, request cont
 	record.ID = shareID(secret)
 	item := shareKind.Encode(shareKey(record.Team.ID, record.ID), record)
 	item.Expires = record.ExpiresAt
-	err = table.Retry(func() error {
+	document := s.shareDocument(record)
+	document.URL = s.Settings.BaseURL + SharedPath + record.Team.ID + "-" + secret
+	document, err = once.Make(ctx, "shared report", func(storing once.Storing[contract.SharedReport]) error {
 		guard, err := table.Guard(ctx, s.Links, sharesPartition(record.Team.ID))
 		if err := cmp.Or(err, s.makeRoomForShare(ctx, record.Team.ID)); err != nil {
 			return err
 		}
-		return s.Links.Write(ctx, guard, table.Put(item, table.Absent), s.Accounts.Record(caller, record.event(audit.ShareCreated)))
+		return s.Links.Write(storing(document), guard, table.Put(item, table.Absent), s.Accounts.Record(caller, record.event(audit.ShareCreated)))
 	})
-	if err != nil {
-		return contract.SharedReport{}, problem.Wrap(err, "store a shared report")
-	}
-	document := s.shareDocument(record)
-	document.URL = s.Settings.BaseURL + SharedPath + record.Team.ID + "-" + secret
-	return document, nil
+	return document, problem.Wrap(err, "store a shared report")
 }
 
 func (s *Service) draftShare(ctx context.Context, caller account.Caller, request contract.NewShare) (share, error) {

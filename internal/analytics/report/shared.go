@@ -103,8 +103,9 @@ func (s *Service) sharedLink(ctx context.Context, record share) (*link.Link, err
 }
 
 // keepPublic takes out of a shared report each destination that no public link of it has now. The breakdowns do not say which link
-// a row is from, so if a protected link has clicks, all destinations go, and the campaign values that no public link has.
-func keepPublic(figures *contract.Stats, members []member, hasProtectedClicks bool) {
+// a row is from. So if a protected link is among the clicked ones, all destinations go.
+// If one of those is protected or once was, the campaign values that no public link has go too.
+func (s *Service) keepPublic(ctx context.Context, figures *contract.Stats, members, clicked []member) (err error) {
 	keep := func(rows *[]contract.Share, nameOf func(click.LinkFacts) string) {
 		isPublic := map[string]bool{}
 		for _, m := range members {
@@ -115,10 +116,31 @@ func keepPublic(figures *contract.Stats, members []member, hasProtectedClicks bo
 		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool { return !isPublic[row.Name] })
 	}
 	keep(&figures.Destinations, func(facts click.LinkFacts) string { return facts.Destination })
-	if hasProtectedClicks {
+	mayHoldSecrets := slices.ContainsFunc(clicked, func(m member) bool { return m.isProtected })
+	if mayHoldSecrets {
 		figures.Destinations = []contract.Share{}
+	} else {
+		mayHoldSecrets, err = s.wasAnyGated(ctx, clicked)
+	}
+	if mayHoldSecrets {
 		keep(&figures.Campaigns, func(facts click.LinkFacts) string { return facts.Campaign })
 		keep(&figures.Sources, func(facts click.LinkFacts) string { return facts.Source })
 		keep(&figures.Mediums, func(facts click.LinkFacts) string { return facts.Medium })
 	}
+	return err
+}
+
+// wasAnyGated reads the histories of the links that have been edited. Where those are too many to read, it says yes.
+func (s *Service) wasAnyGated(ctx context.Context, members []member) (bool, error) {
+	const mostRead = 100
+	edited := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !m.isEdited })
+	if len(edited) > mostRead {
+		return true, nil
+	}
+	for _, m := range edited {
+		if wasGated, err := s.links.WasGated(ctx, m.id); wasGated || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
 }

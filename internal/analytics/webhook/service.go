@@ -24,6 +24,7 @@ import (
 	"hoplink/internal/journal"
 	"hoplink/internal/link"
 	"hoplink/internal/store/due"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -115,22 +116,19 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 		CreatedBy: caller.User.Name,
 		CreatedAt: s.now().UTC().Truncate(time.Millisecond),
 	}
-	err = table.Retry(func() error {
+	document := created.document()
+	document.Secret = created.Secret
+	document, err = once.Make(ctx, "webhook", func(storing once.Storing[contract.Webhook]) error {
 		guard, err := s.makeRoom(ctx, team)
 		if err != nil {
 			return err
 		}
-		return s.write(ctx, created, created.listener(), guard,
+		return s.write(storing(document), created, created.listener(), guard,
 			s.accounts.Record(caller, created.event(audit.WebhookCreated, strings.Join(created.Events, ", "))),
 			table.Put(hookKind.Encode(hookKey(team.ID, created.ID), created), table.Absent),
 			table.Put(progressKind.Encode(progressKey(created.ID), progress{Cursor: cursor.Spell(team.ID)}), table.Absent))
 	})
-	if err != nil {
-		return contract.Webhook{}, problem.Wrap(err, "store a webhook of team %s", team.ID)
-	}
-	document := created.document()
-	document.Secret = created.Secret
-	return document, nil
+	return document, problem.Wrap(err, "store a webhook of team %s", team.ID)
 }
 
 func (s *Service) check(team named.Ref, request contract.NewWebhook) error {

@@ -23,8 +23,8 @@ import (
 	"hoplink/internal/link/site"
 	"hoplink/internal/service/moderation"
 	"hoplink/internal/store/due"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
-	"hoplink/internal/web/once"
 )
 
 // asideDays is how long the copy of a damaged item stays.

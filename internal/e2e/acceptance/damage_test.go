@@ -182,7 +182,13 @@ func TestDamageIsNamedAndGrantsNothing(t *testing.T) {
 	f.Visit("/app", "Cookie", session).Want(200).WantText("This leaves out 1 damaged item")
 	hoptest.Text(t, log.String()).WantText(`"DamagedItems":1`)
 	f.bo.Do("POST /links", `{"url":"https://www.bad.example/"}`).Want(422)
-	f.bo.Do("DELETE /links/hurt", "").Want(404)
+	for _, route := range []string{
+		"GET /links/hurt", "GET /links/hurt/stats", "GET /links/hurt/history", "GET /links/hurt/qr", "PATCH /links/hurt",
+		"POST /links/hurt/restore", "DELETE /links/hurt",
+	} {
+		f.bo.Do(route, "").WantProblem(404, "not_found", "")
+	}
+	f.bo.Do("GET /links?q=https://hop.example/hurt", "").Want(200).WantNo("damaged")
 	f.Send(f.Visit("/app/links/hurt", "Cookie", session).Want(500).Form("/app/links/hurt/discard"), "Cookie", session).Want(303)
 	f.ana.Do("GET /links", "").Want(200).WantNo("damaged")
 

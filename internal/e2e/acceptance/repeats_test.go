@@ -1,10 +1,14 @@
 package acceptance
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -127,4 +131,123 @@ func TestAWebhookSaysWhyNothingArrives(t *testing.T) {
 	h = hoptest.New(t, hoptest.LoopbackWebhooks)
 	receiver = h.NewReceiver()
 	h.Restarted("--click-log-days=0").Do("GET /api/webhooks/"+receiver.ID, "").WantText(`"problem":`, "click log")
+}
+
+// dieAfter lets so many writes through, reports the last of them as failed, and then fails every call.
+func dieAfter(writes int) func(bool, func() error) error {
+	var left atomic.Int64
+	left.Store(int64(writes))
+	return func(isWrite bool, call func() error) error {
+		if left.Load() <= 0 {
+			return errOutage
+		}
+		if err := call(); !isWrite || left.Add(-1) > 0 {
+			return err
+		}
+		return errOutage
+	}
+}
+
+func TestAChangeThatWasStoredAndReportedAsFailedIsNotMadeTwice(t *testing.T) {
+	t.Parallel()
+	// A step's path may end in ID, which is the id in the last answer that had one.
+	steps := []struct {
+		route, path, body string
+		status            int
+	}{
+		{"POST /api/users", "", `{"name":"ana"}`, 201},
+		{"POST /api/teams", "", `{"name":"sales"}`, 201},
+		{"POST /api/users/{name}/keys", "/api/users/ana/keys", `{}`, 201},
+		{"DELETE /api/users/{name}/keys/{id}", "/api/users/ana/keys/ID", ``, 204},
+		{"POST /api/teams/{team}/keys", "/api/teams/sales/keys", `{}`, 201},
+		{"DELETE /api/teams/{team}/keys/{id}", "/api/teams/sales/keys/ID", ``, 204},
+		{"POST /api/users/{name}/invitation", "/api/users/ana/invitation", ``, 201},
+		{"DELETE /api/users/{name}/invitation", "/api/users/ana/invitation", ``, 204},
+		{"POST /api/webhooks", "", `{"url":"https://hooks.example/a"}`, 201},
+		{"DELETE /api/webhooks/{id}", "/api/webhooks/ID", ``, 204},
+		{"POST /api/shares", "", `{"code":"menu"}`, 201},
+		{"DELETE /api/shares/{id}", "/api/shares/ID", ``, 204},
+		{"POST /api/blocklist", "", `{"domain":"bad.example","reason":"Fraud"}`, 201},
+		{"DELETE /api/blocklist/{id}", "/api/blocklist/ID", ``, 204},
+		{"DELETE /api/reports/{id}", "/api/reports/REPORT", ``, 204},
+		{"POST /links/{code}/block", "/links/menu/block", `{}`, 204},
+		{"DELETE /links/{code}/block", "/links/menu/block", ``, 204},
+		{"DELETE /links/{code}", "/links/menu", ``, 204},
+		{"POST /links/{code}/restore", "/links/menu/restore", ``, 200},
+		{"DELETE /api/teams/{team}/members/{user}", "/api/teams/ana/members/ana", ``, 204},
+		{"DELETE /api/users/{name}", "/api/users/ana", ``, 204},
+		{"DELETE /api/teams/{name}", "/api/teams/sales?confirm=sales", ``, 204},
+	}
+	play := func(t *testing.T, writesBeforeDeath int) (actions []string) {
+		h, links := watched(t)
+		h.Create(aliased("menu"))
+		h.Submit("/open/menu/report", url.Values{"reason": {"Odd"}}).Want(200)
+		report, id := hoptest.Read[contract.Reports](h.Do("GET /api/reports", "")).Reports[0].ID, ""
+		for _, step := range steps {
+			method, path, _ := strings.Cut(step.route, " ")
+			route := method + " " + strings.NewReplacer("ID", id, "REPORT", report).Replace(cmp.Or(step.path, path))
+			if writesBeforeDeath > 0 {
+				h.Do("GET /api/me", "") // The caller is then known, and the day of their key's use is stored.
+				links.Intercept(dieAfter(writesBeforeDeath))
+				h.Do(route, step.body, "Idempotency-Key", step.route)
+				links.Intercept(nil)
+			}
+			h.Clock.Advance(2 * time.Minute)
+			answer := h.Do(route, step.body, "Idempotency-Key", step.route).Want(step.status)
+			if step.status == 201 {
+				made := hoptest.Read[struct{ ID, Key string }](answer)
+				if id = made.ID; made.Key != "" {
+					h.As(made.Key).Do("GET /links", "").Want(200)
+				}
+			}
+		}
+		for _, event := range hoptest.Read[contract.AuditPage](h.Do("GET /api/audit", "")).Events {
+			actions = append(actions, event.Action)
+		}
+		return actions
+	}
+	want := play(t, 0)
+	if len(want) < len(steps) {
+		t.Fatalf("the audit log has only %q", want)
+	}
+	for writes := 1; writes <= 4; writes++ {
+		equal(t, fmt.Sprint("events, dying after write ", writes), play(t, writes), want)
+	}
+
+	isCovered := map[string]bool{
+		// These have receipts of their own, are safe to repeat as they are, or store nothing.
+		"POST /links": true, "POST /api/batch": true, "POST /api/import": true, "POST /api/shorten": true,
+		"POST /api/update": true, "POST /api/bulk": true, "POST /api/webhooks/{id}/test": true,
+	}
+	for _, step := range steps {
+		isCovered[step.route] = true
+	}
+	document := hoptest.Read[struct {
+		Paths map[string]map[string]struct{}
+	}](hoptest.New(t).Do("GET /api/openapi.json", ""))
+	for path, methods := range document.Paths {
+		for method := range methods {
+			if route := strings.ToUpper(method) + " " + path; (method == "post" || method == "delete") && !isCovered[route] {
+				t.Errorf("%s has no step", route)
+			}
+		}
+	}
+}
+
+func TestAFormThatWasStoredAndReportedAsFailedCanBeSentAgain(t *testing.T) {
+	t.Parallel()
+	h, links := watched(t)
+	session := signIn(h, hoptest.AdminKey)
+	form := h.Visit("/app/webhooks", "Cookie", session).Want(200).Form("/app/webhooks").With("url", "https://hooks.example/a")
+	var writes atomic.Int64
+	links.Intercept(func(isWrite bool, call func() error) error {
+		if err := call(); !isWrite || writes.Add(1) != 2 { // The first is the form's claim.
+			return err
+		}
+		return errOutage
+	})
+	again := h.Send(form, "Cookie", session).Want(503).Form("/app/webhooks")
+	equal(t, "webhooks after the failure", len(hoptest.Read[contract.Webhooks](h.Do("GET /api/webhooks", "")).Webhooks), 1)
+	h.Send(again, "Cookie", session).Want(200).WantText("whsec_")
+	equal(t, "webhooks", len(hoptest.Read[contract.Webhooks](h.Do("GET /api/webhooks", "")).Webhooks), 1)
 }

@@ -136,3 +136,18 @@ func TestNoShareIsCreatedThatCouldOnlyBeRefused(t *testing.T) {
 	must(t, copies.Wait())
 	h.Do("POST /api/shares", `{"tag":"all"}`).WantProblem(422, "too_many_links", "tag")
 }
+
+func TestASharedReportHidesWhatALinkHadWhileItWasProtected(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	h.Create(`{"url":"example.org/","alias":"deal","maxClicks":5,"utm":{"campaign":"hush"}}`)
+	h.Create(`{"url":"example.org/","alias":"plain","utm":{"campaign":"winter"}}`)
+	h.Press("/open/deal")
+	h.Visit("/plain")
+	h.Edit("deal", `{"maxClicks":null,"utm":{"campaign":"spring"}}`)
+	h.Edit("plain", `{"utm":{"campaign":"spring"}}`)
+	h.Visit("/deal")
+	h.Count()
+	h.Visit(h.Share(`{"code":"deal"}`).URL).Want(200).WantText(`id="clicks">2<`, "spring").WantNo("hush")
+	h.Visit(h.Share(`{"code":"plain"}`).URL).Want(200).WantText("winter")
+}

@@ -114,6 +114,19 @@ func (s *Store) HasLeftSince(ctx context.Context, linkID string, since time.Time
 	return false, nil
 }
 
+// WasGated reports whether a link has ever had a password, viewers or a click limit added or taken away.
+func (s *Store) WasGated(ctx context.Context, linkID string) (bool, error) {
+	isOfGate := func(change Change) bool {
+		return slices.Contains([]string{"password", "viewers", "maxClicks"}, change.Field)
+	}
+	for event, err := range s.eventsFrom(ctx, linkID, "") {
+		if err != nil || slices.ContainsFunc(event.Changes, isOfGate) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // FormerTeams returns the names of the teams that a link has been moved out of, by its history, which has the first release's moves too.
 func (s *Store) FormerTeams(ctx context.Context, linkID string) (names []string, err error) {
 	for event, err := range s.eventsFrom(ctx, linkID, "") {

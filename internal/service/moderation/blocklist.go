@@ -19,6 +19,7 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/ban"
 	"hoplink/internal/link/destination"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -73,34 +74,30 @@ func (s *Service) Ban(ctx context.Context, caller account.Caller, request contra
 	if err != nil {
 		return contract.Ban{}, err
 	}
-	var stored contract.Ban
-	err = table.Retry(func() (err error) {
-		stored, err = s.ban(ctx, caller, entry)
-		return err
-	})
-	return stored, err
+	return once.Make(ctx, "ban "+entry.ID(), func(storing once.Storing[contract.Ban]) error { return s.ban(ctx, caller, entry, storing) })
 }
 
-func (s *Service) ban(ctx context.Context, caller account.Caller, entry ban.Entry) (contract.Ban, error) {
+func (s *Service) ban(ctx context.Context, caller account.Caller, entry ban.Entry, storing once.Storing[contract.Ban]) error {
 	guard, err := table.Guard(ctx, s.table, "bans")
 	if err != nil {
-		return contract.Ban{}, err
+		return err
 	}
 	earlier, exists, err := ban.Find(ctx, s.table, entry.ID())
 	switch {
 	case err != nil:
-		return contract.Ban{}, err
+		return err
 	case exists && entry.Reason == "":
-		return banDocument(earlier), nil
+		storing(banDocument(earlier)) // There is nothing to write.
+		return nil
 	case !exists:
 		if err := s.refuseMoreBans(ctx); err != nil {
-			return contract.Ban{}, err
+			return err
 		}
 	}
 	entry.By = caller.User.Name
 	entry.At = s.now().UTC().Truncate(time.Second)
 	added := banDocument(entry)
-	return added, s.bans.Change(ctx, append(ban.Add(entry), guard, s.recordBan(caller, audit.BlocklistAdded, added))...)
+	return s.bans.Change(storing(added), append(ban.Add(entry), guard, s.recordBan(caller, audit.BlocklistAdded, added))...)
 }
 
 // recordBan names only the host of a prefix, which could otherwise be a link's whole destination.

@@ -73,7 +73,7 @@ func (s *Remover) Erase(ctx context.Context, caller account.Caller, name link.Na
 
 func (s *Remover) findErasable(ctx context.Context, caller account.Caller, name link.Name, id string) (erasable, error) {
 	// The holder is read first, so that a restore after either read makes the erasure conflict.
-	holder, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
+	holder, err := s.reader.findHolder(ctx, caller, s.sites.Resolve(name))
 	if errors.Is(err, table.ErrNotFound) {
 		return erasable{}, s.sites.NotFound(name)
 	}

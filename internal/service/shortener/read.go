@@ -34,7 +34,7 @@ func (r *Reader) Find(ctx context.Context, caller account.Caller, action account
 	if err := caller.Authorize(action, account.AnyTeam); err != nil {
 		return link.Link{}, err
 	}
-	found, err := r.links.FindTyped(ctx, r.sites.Resolve(name))
+	found, err := r.findHolder(ctx, caller, r.sites.Resolve(name))
 	if err != nil && !errors.Is(err, table.ErrNotFound) {
 		return link.Link{}, err
 	}
@@ -48,6 +48,18 @@ func (r *Reader) Find(ctx context.Context, caller account.Caller, action account
 		return link.Link{}, err
 	}
 	return found, nil
+}
+
+// findHolder returns the link or tombstone under a typed name. A damaged one is table.ErrNotFound for a caller who could not see it whole.
+func (r *Reader) findHolder(ctx context.Context, caller account.Caller, name link.Name) (link.Link, error) {
+	found, err := r.links.FindTyped(ctx, name)
+	if damage := table.DamageIn(err); damage != nil && linkstore.IsLink(damage.Item.Key) {
+		remains, readErr := r.links.Remains(ctx, damage.Item)
+		if readErr != nil || !caller.May(account.ReadLinks, account.OnLink(&remains)) {
+			return link.Link{}, cmp.Or(readErr, table.ErrNotFound)
+		}
+	}
+	return found, err
 }
 
 // Get describes a link.

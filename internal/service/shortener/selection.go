@@ -93,7 +93,7 @@ func (r *Reader) pageOf(
 	ctx context.Context, caller account.Caller, filter linkstore.Filter, query contract.LinkQuery,
 ) (linkstore.Page, error) {
 	if name, isPasted := r.pastedName(query.Text); isPasted && query.Cursor == "" {
-		if page, isSettled, err := r.pageOfOne(ctx, filter, name); isSettled || err != nil {
+		if page, isSettled, err := r.pageOfOne(ctx, caller, filter, name); isSettled || err != nil {
 			return page, err
 		}
 	}
@@ -105,11 +105,13 @@ func (r *Reader) pageOf(
 }
 
 // pageOfOne settles a search for a short link, unless the team has no such link.
-func (r *Reader) pageOfOne(ctx context.Context, filter linkstore.Filter, name link.Name) (page linkstore.Page, isSettled bool, err error) {
+func (r *Reader) pageOfOne(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, name link.Name,
+) (page linkstore.Page, isSettled bool, err error) {
 	if !filter.Domains.Has(name) { // The same code on this domain is another link.
 		return page, true, nil
 	}
-	found, err := r.links.FindTyped(ctx, name)
+	found, err := r.findHolder(ctx, caller, name)
 	if errors.Is(err, table.ErrNotFound) || err == nil && (!found.IsListed() || found.Team.ID != filter.Team.ID) {
 		return page, false, nil
 	}

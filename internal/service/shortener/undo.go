@@ -19,6 +19,7 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/link/site"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -64,9 +65,7 @@ func (s *Remover) deleteDamaged(ctx context.Context, caller account.Caller, dama
 	if err != nil {
 		return err
 	}
-	if !caller.May(account.ReadLinks, account.OnLink(&remains)) {
-		return s.sites.NotFound(remains.Name)
-	}
+
 	if err := caller.Authorize(account.ChangeLinks, account.OnLink(&remains)); err != nil {
 		return err
 	}
@@ -128,7 +127,7 @@ func (s *Remover) Restore(ctx context.Context, caller account.Caller, name link.
 		return contract.Link{}, err
 	}
 	var restored link.Link
-	err := table.Retry(func() error {
+	key, err := once.Make(ctx, "restore "+name.Key()+" "+id, func(storing once.Storing[string]) error {
 		candidates, err := s.deletedFor(ctx, caller, name, id)
 		if err != nil {
 			return err
@@ -136,11 +135,14 @@ func (s *Remover) Restore(ctx context.Context, caller account.Caller, name link.
 		if len(candidates) == 0 || !s.now().Before(candidates[0].Until) {
 			return s.explainNoRestore(ctx, caller, name, id)
 		}
-		restored, err = s.restore(ctx, caller, candidates[0])
+		restored, err = s.restore(storing(candidates[0].Key()), caller, candidates[0])
 		return err
 	})
 	if err != nil {
 		return contract.Link{}, err
+	}
+	if restored.ID == "" { // An earlier sending of the request has restored it.
+		return s.reader.Get(ctx, caller, link.NameOfKey(key))
 	}
 	return s.reader.describe(ctx, restored)
 }
@@ -162,7 +164,7 @@ func (r *Reader) explainAbsence(name link.Name, tombstone *link.Link) error {
 }
 
 func (s *Remover) explainNoRestore(ctx context.Context, caller account.Caller, name link.Name, id string) error {
-	found, err := s.links.FindTyped(ctx, s.sites.Resolve(name))
+	found, err := s.reader.findHolder(ctx, caller, s.sites.Resolve(name))
 	switch {
 	case err != nil && !errors.Is(err, table.ErrNotFound):
 		return err

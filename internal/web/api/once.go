@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"hoplink/internal/base/busy"
+	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
-	"hoplink/internal/web/once"
 )
 
 // replyLife is as long as the receipt of a link lasts.
@@ -54,13 +55,22 @@ func (op operation) serveOnce(c *exchange, kept replies) error {
 		return err
 	}
 	asked := table.Hash(c.Method, c.URL.RequestURI(), string(body))
-	sent := once.Form{ID: table.Hash(c.caller.KeyID, key), Secret: c.Header.Get("Authorization")}
+	sent := once.Form{ID: table.Hash(c.caller.KeyID, key), Secret: c.Header.Get("Authorization"), Content: asked}
 	reply, err := kept.Do(c.Context(), sent, func(ctx context.Context) (keptReply, error) {
 		reply := keptReply{Request: asked, Status: http.StatusOK, Headers: http.Header{}}
+		var hasDeleted bool
+		if c.Method == http.MethodDelete {
+			if ctx, hasDeleted, err = once.Track(ctx); err != nil {
+				return reply, err
+			}
+		}
 		first := *c
 		first.Request, first.w = c.WithContext(ctx), &reply
 		first.Body = io.NopCloser(bytes.NewReader(body))
 		err := op.serve(&first)
+		if hasDeleted && problem.Status(err) == http.StatusNotFound {
+			reply.Status, err = http.StatusNoContent, nil
+		}
 		return reply, err
 	})
 	switch {

@@ -21,10 +21,10 @@ import (
 	"hoplink/internal/link/site"
 	"hoplink/internal/service"
 	"hoplink/internal/service/moderation"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/auth"
-	"hoplink/internal/web/once"
 	"hoplink/internal/web/page"
 	"hoplink/internal/web/visitor"
 )

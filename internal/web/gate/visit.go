@@ -17,8 +17,8 @@ import (
 	"hoplink/internal/link"
 	"hoplink/internal/link/ban"
 	"hoplink/internal/link/password"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
-	"hoplink/internal/web/once"
 	"hoplink/internal/web/page"
 	"hoplink/internal/web/visitor"
 )

@@ -12,7 +12,7 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
-	"hoplink/internal/web/once"
+	"hoplink/internal/store/once"
 )
 
 // HTML is markup that is safe to send.

@@ -7,8 +7,8 @@ import (
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/once"
 	"hoplink/internal/web/dashboard/ui"
-	"hoplink/internal/web/once"
 )
 
 // acceptanceLife is how long a second click on an invitation's button gets the key of the first.

@@ -13,7 +13,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
-	"hoplink/internal/web/once"
+	"hoplink/internal/store/once"
 )
 
 // outcomeLife is how long the outcome of a form is kept. Until then its notice can be read, and sending it again changes nothing.

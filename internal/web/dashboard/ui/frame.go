@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
 
@@ -77,6 +78,15 @@ func (r *Page) readZone() *time.Location {
 		return time.UTC
 	}
 	return zone
+}
+
+// Token tells one showing of a form from another. A form that Hop has failed on keeps its own,
+// since it may have taken effect all the same, and sending it again must then count as a repeat.
+func (f Frame) Token() string {
+	if sent := f.Posted.Get(once.Field); sent != "" && f.Problem != nil && f.Problem.Status >= http.StatusInternalServerError {
+		return sent
+	}
+	return once.NewToken()
 }
 
 // May lets a page offer only what its viewer may do. The action is the value of one of account's constants.

@@ -19,7 +19,6 @@ import (
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
-	"hoplink/internal/web/once"
 )
 
 //go:embed static templates
@@ -48,7 +47,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"number": func(n int64) string { return message.NewPrinter(language.English).Sprint(n) },
 		"bare":   Bare,
 		"list":   fieldtext.FormatTyped,
-		"token":  once.NewToken,
+
 		// A line may break before each part of a short link, and then need not break inside one.
 		"parts":   func(address string) []string { return strings.SplitAfter(Bare(address), "/") },
 		"options": optionsOf,

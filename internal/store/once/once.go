@@ -11,7 +11,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
@@ -54,6 +53,8 @@ type Form struct {
 	ID string
 	// Secret is something that only the sender has, and that is stored nowhere. It seals the outcome.
 	Secret string
+	// Content is a hash of what is asked, where ID does not already depend on that.
+	Content string
 }
 
 // FormOf identifies a request whose form has been read. A form with no token has no repeats.
@@ -76,13 +77,11 @@ func Inspector() table.Inspector { return entryKind.Under(Partition) }
 
 func (f Form) key() table.Key { return table.Alone(Partition + table.Hash(f.ID)) }
 
-func (f Form) sealer() (cipher.AEAD, error) {
+func (f Form) sealer() cipher.AEAD {
 	key := sha256.Sum256([]byte(f.ID + "\x00" + f.Secret))
-	block, err := aes.NewCipher(key[:])
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
+	block, _ := aes.NewCipher(key[:])                // The key has a valid length.
+	sealer, _ := cipher.NewGCMWithRandomNonce(block) // The block is AES.
+	return sealer
 }
 
 // Do runs the work, unless this form has been sent before: then it returns the outcome of that time, waiting for it if need be.
@@ -103,11 +102,11 @@ func (l Outcomes[Outcome]) Do(ctx context.Context, form Form, work func(context.
 	}
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()
-	outcome, err := work(ctx)
+	outcome, err := work(context.WithValue(ctx, sendingKey{}, sending{form: form, table: l.Table, now: l.Now(), life: l.Life}))
 	result := entry{Until: l.Now()}
 	if err == nil {
 		result.Until = l.Now().Add(l.Life)
-		result.Sealed, err = seal(form, outcome)
+		result.Sealed = seal(form, outcome)
 	}
 	if _, saveErr := l.save(ctx, form, result, table.AnyVersion); saveErr != nil {
 		slog.Warn("keep the outcome of a form", "err", saveErr)
@@ -174,21 +173,13 @@ func (l Outcomes[Outcome]) Recall(ctx context.Context, form Form) (Outcome, erro
 	return open[Outcome](form, found.Sealed)
 }
 
-func seal[Outcome any](form Form, outcome Outcome) ([]byte, error) {
-	sealer, err := form.sealer()
-	if err != nil {
-		return nil, fmt.Errorf("seal the outcome of a form: %w", err)
-	}
-	return sealer.Seal(nil, nil, plainjson.Bytes(outcome), nil), nil
+func seal[Outcome any](form Form, outcome Outcome) []byte {
+	return form.sealer().Seal(nil, nil, plainjson.Bytes(outcome), nil)
 }
 
 // open takes an outcome that was sealed for someone else for one that does not exist.
 func open[Outcome any](form Form, sealed []byte) (outcome Outcome, err error) {
-	sealer, err := form.sealer()
-	if err != nil {
-		return outcome, err
-	}
-	plain, err := sealer.Open(nil, nil, sealed, nil)
+	plain, err := form.sealer().Open(nil, nil, sealed, nil)
 	if err != nil {
 		return outcome, table.ErrNotFound
 	}
