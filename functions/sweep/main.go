@@ -21,7 +21,9 @@ import (
 // event is a schedule's, or with a RequestType that of the stack's custom resource.
 type event struct {
 	cfn.Event
-	Domains struct {
+	// IsDeployed is in the input of the schedule, which a deploy updates after every function.
+	IsDeployed bool `json:"isDeployed"`
+	Domains    struct {
 		Main    string
 		Further []string
 	} `json:"ResourceProperties"`
@@ -38,6 +40,10 @@ func main() {
 		}
 		return env.Start(func(ctx context.Context, in event) error {
 			if in.RequestType == "" {
+				sweeper.OldWriters = sweep.OldWritersRunning
+				if in.IsDeployed {
+					sweeper.OldWriters = sweep.OldWritersReplaced
+				}
 				return sweeper.Run(ctx)
 			}
 			return answerDeploy(ctx, links, in)

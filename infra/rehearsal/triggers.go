@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +57,7 @@ func (r *Rehearsal) startMappings() {
 
 type rule struct {
 	ScheduleExpression string
-	Targets            []struct{ Arn string }
+	Targets            []struct{ Arn, Input string }
 }
 
 func (r *Rehearsal) startSchedules() error {
@@ -85,7 +86,7 @@ func (r *Rehearsal) fire(resource *assembly.Resource) error {
 		if !r.permits(target.Arn, "events.amazonaws.com", resource.ARN()) {
 			return fmt.Errorf("%s may not invoke its target", resource.ID)
 		}
-		if _, err := r.target(target.Arn).invoke([]byte(event)); err != nil {
+		if _, err := r.target(target.Arn).invoke([]byte(cmp.Or(target.Input, event))); err != nil {
 			return err
 		}
 	}

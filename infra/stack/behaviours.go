@@ -15,8 +15,6 @@ import (
 // redirectBehaviour is how the edge treats a visit. It forwards no cookies, which would switch request collapsing off.
 func redirectBehaviour(s site, clicks awskinesis.Stream) *cf.BehaviorOptions {
 	headers := &cf.ResponseHeadersPolicyProps{ResponseHeadersPolicyName: s.globalName("redirects"), SecurityHeadersBehavior: securityHeaders()}
-	forwarded := []string{"User-Agent", "Referer", "Accept-Language", "CloudFront-Viewer-Address", "CloudFront-Viewer-Country"}
-	forwarded = append(forwarded, visitor.PrefetchHeaders...)
 	behaviour := &cf.BehaviorOptions{
 		AllowedMethods:       cf.AllowedMethods_ALLOW_GET_HEAD(),
 		ViewerProtocolPolicy: cf.ViewerProtocolPolicy_REDIRECT_TO_HTTPS,
@@ -24,7 +22,7 @@ func redirectBehaviour(s site, clicks awskinesis.Stream) *cf.BehaviorOptions {
 		OriginRequestPolicy: cf.NewOriginRequestPolicy(s.stack, new("VisitRequests"), &cf.OriginRequestPolicyProps{
 			OriginRequestPolicyName: s.globalName("visits"),
 			QueryStringBehavior:     cf.OriginRequestQueryStringBehavior_All(),
-			HeaderBehavior:          cf.OriginRequestHeaderBehavior_AllowList(*jsii.Strings(forwarded...)...),
+			HeaderBehavior:          cf.OriginRequestHeaderBehavior_AllowList(*jsii.Strings(visitor.ForwardedHeaders...)...),
 		}),
 	}
 

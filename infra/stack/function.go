@@ -23,6 +23,8 @@ type function struct {
 	row functions.Function
 	// entry is what callers invoke: the function, or its alias when it has provisioned concurrency.
 	entry awslambda.IFunction
+	// schedule is nil for a function that has none.
+	schedule awsevents.Rule
 }
 
 // siteFunctions are a site's functions by name.
@@ -91,9 +93,13 @@ func (s site) feed(f *function, clicks awskinesis.Stream) {
 // schedule has a function run regularly. A run that fails is not retried, because the next one carries on.
 func (s site) schedule(f *function) {
 	name, minutes := f.row.Name, int(f.row.Every.Minutes())
-	awsevents.NewRule(s.stack, new(name+"Schedule"), &awsevents.RuleProps{
+	target := &awseventstargets.LambdaFunctionProps{}
+	if f.row.Has(functions.WaitsForDeploy) {
+		target.Event = awsevents.RuleTargetInput_FromObject(map[string]bool{"isDeployed": true})
+	}
+	f.schedule = awsevents.NewRule(s.stack, new(name+"Schedule"), &awsevents.RuleProps{
 		Schedule: awsevents.Schedule_Rate(cdk.Duration_Minutes(number(minutes))),
-		Targets:  &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(f.Function, nil)},
+		Targets:  &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(f.Function, target)},
 	})
 	f.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{RetryAttempts: number(0), MaxEventAge: seconds(60 * minutes)})
 }

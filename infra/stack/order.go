@@ -9,12 +9,15 @@ import (
 	"hoplink/internal/base/lists"
 )
 
-// orderWaves has each function updated after those of the earlier waves.
+// orderWaves has each function updated after those of the earlier waves, and a schedule that tells of the deploy's end after all.
 func orderWaves(all siteFunctions) {
 	for _, later := range all {
 		for _, earlier := range all {
 			if earlier.row.Wave < later.row.Wave {
 				updateAfter(later, earlier)
+			}
+			if later.row.Has(functions.WaitsForDeploy) {
+				updateAfter(later.schedule, earlier)
 			}
 		}
 	}

@@ -77,9 +77,11 @@ func parseName(field, typed string) (string, error) {
 	return name, nil
 }
 
+const namePrefix = "name#"
+
 // nameKey makes names unique regardless of case. Text that is no name gets a key that nothing has.
 func nameKey(partition, name string) table.Key {
-	return table.Key{Partition: partition, Sort: "name#" + text.Cut(named.Fold(name), 900)}
+	return table.Key{Partition: partition, Sort: namePrefix + text.Cut(named.Fold(name), 900)}
 }
 
 // write changes accounts, in a way that this instance sees at once.

@@ -103,9 +103,25 @@ func (l *Limits) TakeReads(ctx context.Context, caller Caller, reads int) error 
 		Name:   "reads#" + caller.User.ID,
 		Most:   readsPerCall * l.settings.CallsPerSecond,
 		Window: time.Minute,
-		What:   "reads a minute for each user's long lists and statistics",
+		What:   "reads a minute for each user's statistics and feeds",
 	}
 	return l.takeIfStorable(ctx, caller, min(reads, limit.Most/4), limit)
+}
+
+// TakeTime counts how long a list of links has taken. The limit is more than a minute in each minute,
+// so nobody meets it by asking for one page after another, and it still bounds those who ask for many at once.
+func (l *Limits) TakeTime(ctx context.Context, caller Caller, spent time.Duration) error {
+	const unit, secondsPerMinute = 100 * time.Millisecond, 240
+	if l.settings.CallsPerSecond == 0 {
+		return nil
+	}
+	limit := ratelimit.Limit{
+		Name:   "listing#" + caller.User.ID,
+		Most:   int(secondsPerMinute * time.Second / unit),
+		Window: time.Minute,
+		What:   "tenths of a second a minute for the searches that one user runs side by side",
+	}
+	return l.takeIfStorable(ctx, caller, min(int(max(spent, 0)/unit), limit.Most/4), limit)
 }
 
 // takeIfStorable lets a request go on when its count cannot be written, so that links can still be read from a full disk.

@@ -138,13 +138,18 @@ func (t *Teams) Ensure(ctx context.Context, by Caller, wanted named.Ref) (named.
 	return team.ref(), err
 }
 
-// List lists every team.
-func (t *Teams) List(ctx context.Context, caller Caller) (contract.Teams, error) {
+// List returns a page of the teams, in the order of their names.
+func (t *Teams) List(ctx context.Context, caller Caller, query contract.AccountQuery) (page contract.Teams, err error) {
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
-		return contract.Teams{}, err
+		return page, err
 	}
-	teams, err := teamKind.LoadAll(ctx, t.table, TeamsPartition)
-	return contract.Teams{Teams: lists.Convert(teams, teamRecord.document)}, err
+	size := func(team teamRecord) int { return 50 + len(team.Name) + len(team.DefaultDomain) }
+	teams, hasMore, err := pageOfNames(ctx, t.table, teamKind, TeamsPartition, query, size)
+	if hasMore {
+		page.Next = teams[len(teams)-1].Name
+	}
+	page.Teams = append([]contract.Team{}, lists.Convert(teams, teamRecord.document)...)
+	return page, err
 }
 
 // loadTeams returns those of some teams that have not been deleted, by their ids.

@@ -3,7 +3,6 @@ package account
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"hoplink/internal/base/lists"
@@ -119,34 +118,18 @@ func (r *records) user(ctx context.Context, name string) (user userRecord, versi
 	return user, version, err
 }
 
-// List returns a page of the users, in the order of their names. The cursor is the name of the last one seen.
-func (u *Users) List(ctx context.Context, caller Caller, cursor string) (page contract.Users, err error) {
-	const maxPageBytes = 2 << 20
+// List returns a page of the users, in the order of their names.
+func (u *Users) List(ctx context.Context, caller Caller, query contract.AccountQuery) (page contract.Users, err error) {
 	if err := caller.Authorize(ListAccounts, Own); err != nil {
 		return page, err
 	}
-	query := table.Query{Partition: UsersPartition}
-	if cursor != "" {
-		query.After = userKey(cursor).Sort
+	size := func(user userRecord) int { return len(plainjson.Bytes(user.document())) }
+	users, hasMore, err := pageOfNames(ctx, u.table, userKind, UsersPartition, query, size)
+	if err != nil {
+		return page, err
 	}
-	var users []userRecord
-	bytes := 0
-	for item, err := range table.All(ctx, u.table, query) {
-		if err != nil {
-			return page, fmt.Errorf("list the users: %w", err)
-		}
-		if bytes > maxPageBytes {
-			page.Next = users[len(users)-1].Name
-			break
-		}
-		user, err := userKind.Decode(item)
-		if table.Skip(ctx, err) {
-			continue
-		} else if err != nil {
-			return page, err
-		}
-		users = append(users, user)
-		bytes += len(plainjson.Bytes(user.document()))
+	if hasMore {
+		page.Next = users[len(users)-1].Name
 	}
 	page.Users, err = u.withInvitations(ctx, users...)
 	page.Note = table.DamageNote(ctx)

@@ -1,10 +1,14 @@
 package account
 
 import (
+	"cmp"
 	"context"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/contract"
+	"hoplink/internal/store/table"
 )
 
 // Within returns the caller as they act in the named team: one of their own, or for an admin any. With no name, they stay where they are.
@@ -43,6 +47,29 @@ func (t *Teams) For(ctx context.Context, caller Caller, action Action, name stri
 		return named.Ref{}, err
 	}
 	return acting.Team, acting.Authorize(action, Own)
+}
+
+// MaxTeamsAtOnce is how many teams one request can be about.
+const MaxTeamsAtOnce = 1000
+
+// AllFor is For for a request that may be about all teams, which only an admin's can be.
+func (t *Teams) AllFor(ctx context.Context, caller Caller, action Action, name string) ([]named.Ref, error) {
+	if name != contract.AllTeams {
+		team, err := t.For(ctx, caller, action, name)
+		return []named.Ref{team}, err
+	}
+	if err := cmp.Or(caller.Authorize(action, AnyTeam), caller.Authorize(SeeOtherTeams, Own)); err != nil {
+		return nil, err
+	}
+	items, err := t.table.Query(ctx, table.Query{Partition: TeamsPartition, Limit: MaxTeamsAtOnce + 1})
+	if err != nil {
+		return nil, problem.Wrap(err, "list the teams")
+	}
+	if len(items) > MaxTeamsAtOnce {
+		return nil, problem.Invalid("team", "too_many_teams", "One request can cover %d teams, and there are more. Name one.", MaxTeamsAtOnce)
+	}
+	teams, err := teamKind.DecodeAll(ctx, table.Each(items))
+	return append(lists.Convert(teams, teamRecord.ref), Anonymous), err
 }
 
 // teamFor is For for a change that goes with the team's record.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
@@ -277,7 +278,7 @@ func TestAnExportGivesAnEmptyHopTheSameLinks(t *testing.T) {
 		from.ok("import " + file).WantText("Imported 0 links; 11 already there.")
 		_, stderr := to.hop(0, "import "+file)
 		stderr.WantText("its password does not come along", "its viewers are not all users here")
-		diff := cmp.Diff(want, all(to))
+		diff := cmp.Diff(want, all(to), cmpopts.IgnoreFields(contract.Link{}, "ID")) // No other link ever has an id.
 		if diff != "" || len(want) != 11 {
 			t.Errorf("%s, of %d links: %s", name, len(want), diff)
 		}

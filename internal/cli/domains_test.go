@@ -119,8 +119,8 @@ func TestAnImportCanPutItsRowsOnOneDomain(t *testing.T) {
 func TestAnExportOfAllDomainsComesBackWhole(t *testing.T) {
 	s := newShellWithTwoSales(t)
 	s.ok("create example.org/{path}/x --alias v1.2/notes --domain go --forward-path --viewer * --expired-url example.org --card-title Hi")
-	withoutDates := func(export string) []string {
-		return slices.Sorted(strings.Lines(regexp.MustCompile(`20\d\d-[^,]+Z`).ReplaceAllString(export, "")))
+	withoutDatesOrIDs := func(export string) []string {
+		return slices.Sorted(strings.Lines(regexp.MustCompile(`20\d\d-[^,]+Z|[A-Z2-7]{20}`).ReplaceAllString(export, "")))
 	}
 	for _, format := range []string{"csv", "jsonl"} {
 		other := newShell(t, "--domains=a.example,go")
@@ -128,7 +128,7 @@ func TestAnExportOfAllDomainsComesBackWhole(t *testing.T) {
 		imported, notes := other.hop(0, "import -")
 		imported.WantText("Imported 3 links")
 		notes.WantNo("warning")
-		if got, want := withoutDates(other.ok("export").Body), withoutDates(s.ok("export").Body); !slices.Equal(got, want) {
+		if got, want := withoutDatesOrIDs(other.ok("export").Body), withoutDatesOrIDs(s.ok("export").Body); !slices.Equal(got, want) {
 			t.Errorf("%s gives\n%s\nwant\n%s", format, got, want)
 		}
 	}

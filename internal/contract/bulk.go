@@ -7,13 +7,15 @@ import (
 	"hoplink/internal/base/problem"
 )
 
-// BulkEdit changes or deletes all links of a selection, a step at a time.
+// BulkEdit changes, deletes, restores or erases all links of a selection, a step at a time.
 type BulkEdit struct {
 	Select  LinkFilter   `json:"select,omitzero"`
 	Replace *Replacement `json:"replace,omitempty"`
 	TagEdits
 	Disabled *bool  `json:"disabled,omitempty"`
 	Delete   bool   `json:"delete,omitempty" doc:"It cannot go with a change."`
+	Restore  bool   `json:"restore,omitempty" doc:"Bring back the deleted links that match. It goes with nothing else."`
+	Erase    bool   `json:"erase,omitempty" doc:"Erase the links that match for good, deleted ones too. It goes with nothing else."`
 	DryRun   bool   `json:"dryRun,omitempty" doc:"Store nothing, and say what would happen."`
 	Cursor   string `json:"cursor,omitempty" doc:"The value of next in the step before."`
 	Previewed

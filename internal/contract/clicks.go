@@ -11,6 +11,8 @@ type Click struct {
 	ShortURL string    `json:"shortUrl"`
 	Bot      bool      `json:"bot"`
 	ClickNames
+	LinkID     string `json:"linkId" doc:"The link's id, which tells it from others that have had its code."`
+	ExternalID string `json:"externalId,omitempty" doc:"The link's external id at the time of the click."`
 }
 
 // MaxPageClicks is the most clicks on a page of the feed.

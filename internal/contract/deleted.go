@@ -14,6 +14,7 @@ type DeletedLink struct {
 	ShortURL        string    `json:"shortUrl"`
 	URL             string    `json:"url"`
 	Title           string    `json:"title,omitempty"`
+	ExternalID      string    `json:"externalId,omitempty"`
 	Team            string    `json:"team"`
 	DeletedBy       string    `json:"deletedBy"`
 	DeletedAt       time.Time `json:"deletedAt"`

@@ -1,18 +1,30 @@
 package contract
 
-// LinkFilter picks links of one team. All that it names must hold.
+// AllTeams stands for every team, in an admin's request.
+const AllTeams = "*"
+
+// The orders of a list of links.
+const (
+	NewestFirst = "newest"
+	OldestFirst = "oldest"
+	ByClicks    = "clicks"
+)
+
+// LinkFilter picks links. All that it names must hold.
 type LinkFilter struct {
-	Text      string   `json:"q,omitempty" query:"q" doc:"Words that must all be in the code, URL, title or tags."`
-	Tags      []string `json:"tags,omitempty" query:"tag" doc:"Only links that have all these tags, in any letter case."`
-	CreatedBy string   `json:"createdBy,omitempty" query:"createdBy" doc:"Only links that this user has created."`
-	State     string   `json:"state,omitempty" query:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
-	Domain    string   `json:"domain,omitempty" query:"domain" doc:"A domain, or * for all. By default the main one."`
-	Team      string   `json:"team,omitempty" query:"team" doc:"One of your teams, or for an admin any. By default your default one."`
+	Text       string           `json:"q,omitempty" query:"q" doc:"Words that must all be in the code, URL, title or tags; or a code, or a short link."`
+	ExternalID Optional[string] `json:"externalId,omitzero" query:"externalId" doc:"Only links with exactly this external id."`
+	Tags       []string         `json:"tags,omitempty" query:"tag" doc:"Only links that have all these tags, in any letter case."`
+	CreatedBy  string           `json:"createdBy,omitempty" query:"createdBy" doc:"Only links that this user has created."`
+	State      string           `json:"state,omitempty" query:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
+	Domain     string           `json:"domain,omitempty" query:"domain" doc:"A domain, or * for all. By default the main one."`
+	Team       string           `json:"team,omitempty" query:"team" doc:"One of your teams, or for an admin any, or * for all. By default your default one."`
 }
 
 // LinkQuery selects a page of links.
 type LinkQuery struct {
 	LinkFilter
+	Sort   string `query:"sort" doc:"newest (the default), oldest, or clicks: the most clicked of the last 30 days, and then the rest."`
 	Cursor string `query:"cursor" doc:"The value of next on the page before."`
 	Limit  int    `query:"limit" range:"1-1000" default:"50" doc:"1 to 1,000; by default 50."`
 }
@@ -27,8 +39,9 @@ type Vocabulary struct {
 
 // TagCount is a tag, and how many links have it.
 type TagCount struct {
-	Name  string `json:"name"`
-	Links int    `json:"links"`
+	Name    string `json:"name"`
+	Links   int    `json:"links"`
+	HasMore bool   `json:"hasMore,omitempty" doc:"Not all were counted. The count is whole once the tag has been left alone for some minutes."`
 }
 
 // UTMValues are campaign parameters that are in use, for suggestions.

@@ -21,6 +21,7 @@ const (
 	MaxTitle      = 512
 	MaxTags       = 10
 	MaxTag        = 32
+	MaxExternalID = 255
 
 	MaxCardTitle       = 200
 	MaxCardDescription = 500
@@ -28,6 +29,7 @@ const (
 
 // Link is a short link as its team sees it.
 type Link struct {
+	ID   string `json:"id" doc:"It never changes, and no other link ever has it."`
 	Code string `json:"code"`
 	LinkDomain
 	ShortURL       string     `json:"shortUrl"`
@@ -35,6 +37,7 @@ type Link struct {
 	Alias          string     `json:"alias,omitempty" doc:"The code again, if it was chosen and so is found in any letter case."`
 	Title          string     `json:"title,omitempty"`
 	Tags           []string   `json:"tags,omitempty"`
+	ExternalID     string     `json:"externalId,omitempty"`
 	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
 	Clicks         int64      `json:"clicks" doc:"All clicks by people, imported ones included."`
 	Bots           int64      `json:"bots" doc:"All visits by bots, previews and tools such as curl."`
@@ -67,9 +70,7 @@ type Link struct {
 
 	// ETag is sent in the header of that name, and not in the document.
 	ETag string `json:"-"`
-	// ID tells the link from a later one with its code, and PasswordStamp changes with its password.
-	// They are for the dashboard's forms.
-	ID            string `json:"-"`
+	// PasswordStamp changes with the link's password. It is for the dashboard's forms.
 	PasswordStamp string `json:"-"`
 }
 
@@ -135,6 +136,7 @@ type LinkFields struct {
 	URL            Optional[string]     `json:"url,omitzero" doc:"The destination. Required on create."`
 	Title          Optional[string]     `json:"title,omitzero"`
 	Tags           Optional[[]string]   `json:"tags,omitzero"`
+	ExternalID     Optional[string]     `json:"externalId,omitzero" doc:"Your own name for the link or its recipient. Clicks carry it."`
 	ExpiresAt      Optional[string]     `json:"expiresAt,omitzero" doc:"RFC 3339, with a zone. Null is never."`
 	ActiveFrom     Optional[string]     `json:"activeFrom,omitzero" doc:"RFC 3339, with a zone."`
 	RedirectStatus Optional[int]        `json:"redirectStatus,omitzero" doc:"301, 302, 307 or 308."`
@@ -292,11 +294,13 @@ type Shortened struct {
 	Domain    string `json:"domain"`
 }
 
-// LinkPage is a page of links, newest first.
+// LinkPage is a page of links.
 type LinkPage struct {
-	Links []Link `json:"links"`
-	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be short."`
-	Note  string `json:"note,omitempty" doc:"Present when a damaged item is left out."`
+	Links    []Link `json:"links"`
+	Next     string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last; a page before it may be short."`
+	Note     string `json:"note,omitempty" doc:"Present when a damaged item is left out."`
+	Searched int    `json:"searched,omitempty" doc:"How many links were looked through for this page."`
+	Exact    bool   `json:"exact,omitempty" doc:"The first link has the very code that was searched for."`
 }
 
 // History is what has happened to a link, newest first.

@@ -95,6 +95,14 @@ type TeamPatch struct {
 // Teams lists teams by name.
 type Teams struct {
 	Teams []Team `json:"teams"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
+}
+
+// AccountQuery asks for a page of the users or of the teams.
+type AccountQuery struct {
+	Text string `query:"q" doc:"Only those with this in their name, in any letter case."`
+	Paged
+	Limit int `query:"limit" range:"1-1000" doc:"1 to 1,000. By default as many as fit into 2 MB."`
 }
 
 // NewKey asks for a key.

@@ -23,6 +23,7 @@ type WantedLink struct {
 
 // reportedFields are those of a Link that no request can set. A PUT passes over them.
 type reportedFields struct {
+	ID            string   `json:"id,omitempty" doc:"Ignored."`
 	ShortURL      string   `json:"shortUrl,omitempty" doc:"Ignored."`
 	State         string   `json:"state,omitempty" doc:"Ignored."`
 	Clicks        int64    `json:"clicks,omitempty" doc:"Ignored."`

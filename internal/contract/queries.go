@@ -42,7 +42,7 @@ type DomainPage struct {
 
 // DeletedQuery names a page of a team's deleted links.
 type DeletedQuery struct {
-	TeamLinks
+	LinkFilter
 	Paged
 }
 

@@ -24,7 +24,7 @@ type StatsQuery struct {
 
 // Selection is the links that statistics are of: those of a team that have all the tags, and the code.
 type Selection struct {
-	Team string   `query:"team" doc:"One of your teams, or for an admin any. By default your default one."`
+	Team string   `query:"team" doc:"One of your teams, or for an admin any, or * for all. By default your default one."`
 	Tags []string `query:"tag" doc:"Only links that have all these tags, in any letter case."`
 	Code string   `query:"code" doc:"Only this link."`
 	// Limit is how many of them to list. To a service, zero means all.

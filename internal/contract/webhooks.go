@@ -91,14 +91,16 @@ type LinkChange struct {
 	ID       string    `json:"id"`
 	At       time.Time `json:"at"`
 	By       string    `json:"by"`
+	LinkID   string    `json:"linkId"`
 	Code     string    `json:"code"`
 	Domain   string    `json:"domain"`
 	ShortURL string    `json:"shortUrl"`
 	Team     string    `json:"team"`
-	// URL, Title and Tags are left out once the link has been erased.
-	URL   string   `json:"url,omitempty"`
-	Title string   `json:"title,omitempty"`
-	Tags  []string `json:"tags,omitempty"`
+	// ExternalID, URL, Title and Tags are left out once the link has been erased.
+	ExternalID string   `json:"externalId,omitempty"`
+	URL        string   `json:"url,omitempty"`
+	Title      string   `json:"title,omitempty"`
+	Tags       []string `json:"tags,omitempty"`
 	// Changed names the fields that an edit has changed.
 	Changed  []string `json:"changed,omitempty"`
 	Restored bool     `json:"restored,omitempty"`

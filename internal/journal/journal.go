@@ -14,12 +14,14 @@ import (
 	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
 
 // Journal is for the links in one table.
 type Journal struct {
 	table     table.Table
+	links     *linkstore.Store
 	log       *audit.Log
 	listeners *account.Listeners
 	now       func() time.Time
@@ -29,7 +31,7 @@ type Journal struct {
 
 // New returns a journal.
 func New(t table.Table, log *audit.Log, now func() time.Time) *Journal {
-	return &Journal{table: t, log: log, listeners: account.NewListeners(t, now), now: now}
+	return &Journal{table: t, links: linkstore.New(t), log: log, listeners: account.NewListeners(t, now), now: now}
 }
 
 // Created has no event, since a link records its own creation. A plain create thus stays one write.

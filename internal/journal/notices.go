@@ -24,19 +24,20 @@ const (
 
 // Notice is a change to a link that a webhook has not sent yet.
 type Notice struct {
-	ID       string    `json:"id"`
-	Type     string    `json:"type"`
-	At       time.Time `json:"at"`
-	By       string    `json:"by"`
-	LinkID   string    `json:"link"`
-	LinkKey  string    `json:"code"`
-	Team     string    `json:"team"`
-	URL      string    `json:"url,omitzero"`
-	Title    string    `json:"title,omitzero"`
-	Tags     []string  `json:"tags,omitempty"`
-	Changed  []string  `json:"changed,omitempty"`
-	Restored bool      `json:"restored,omitzero"`
-	Erased   bool      `json:"erased,omitzero"`
+	ID         string    `json:"id"`
+	Type       string    `json:"type"`
+	At         time.Time `json:"at"`
+	By         string    `json:"by"`
+	LinkID     string    `json:"link"`
+	LinkKey    string    `json:"code"`
+	Team       string    `json:"team"`
+	URL        string    `json:"url,omitzero"`
+	Title      string    `json:"title,omitzero"`
+	Tags       []string  `json:"tags,omitempty"`
+	ExternalID string    `json:"externalId,omitzero"`
+	Changed    []string  `json:"changed,omitempty"`
+	Restored   bool      `json:"restored,omitzero"`
+	Erased     bool      `json:"erased,omitzero"`
 }
 
 // NoticeKind is how notices are stored.
@@ -47,13 +48,14 @@ func NoticesOf(hookID string) string { return NoticesPartition + hookID }
 
 func noticeOf(eventType string, l link.Link) Notice {
 	return Notice{
-		Type:    eventType,
-		LinkID:  l.ID,
-		LinkKey: l.Key(),
-		Team:    l.Team.Name,
-		URL:     cmp.Or(l.URL, l.ExpiredURL),
-		Title:   l.Title,
-		Tags:    l.Tags,
+		Type:       eventType,
+		LinkID:     l.ID,
+		LinkKey:    l.Key(),
+		Team:       l.Team.Name,
+		URL:        cmp.Or(l.URL, l.ExpiredURL),
+		Title:      l.Title,
+		Tags:       l.Tags,
+		ExternalID: l.ExternalID,
 	}
 }
 
@@ -61,6 +63,7 @@ func (n Notice) erased() Notice {
 	n.URL = ""
 	n.Title = ""
 	n.Tags = nil
+	n.ExternalID = ""
 	n.Erased = true
 	return n
 }
@@ -69,19 +72,21 @@ func (n Notice) erased() Notice {
 func (n Notice) Document(domains link.Domains) contract.LinkChange {
 	name := link.NameOfKey(n.LinkKey)
 	return contract.LinkChange{
-		ID:       n.ID,
-		At:       n.At,
-		By:       n.By,
-		Code:     name.Code,
-		Domain:   domains.Of(name.Domain).Name,
-		ShortURL: domains.ShortURL(name),
-		Team:     n.Team,
-		URL:      n.URL,
-		Title:    n.Title,
-		Tags:     n.Tags,
-		Changed:  n.Changed,
-		Restored: n.Restored,
-		Erased:   n.Erased,
+		ID:         n.ID,
+		At:         n.At,
+		By:         n.By,
+		LinkID:     n.LinkID,
+		ExternalID: n.ExternalID,
+		Code:       name.Code,
+		Domain:     domains.Of(name.Domain).Name,
+		ShortURL:   domains.ShortURL(name),
+		Team:       n.Team,
+		URL:        n.URL,
+		Title:      n.Title,
+		Tags:       n.Tags,
+		Changed:    n.Changed,
+		Restored:   n.Restored,
+		Erased:     n.Erased,
 	}
 }
 
@@ -109,14 +114,14 @@ func (j *Journal) notify(ctx context.Context, by account.Caller, team named.Ref,
 	return writes, nil
 }
 
-// Forget takes an erased link's destination and title out of the notices that wait for a team's webhooks.
-func (j *Journal) Forget(ctx context.Context, by account.Caller, team named.Ref, linkID string) error {
+// Forget takes some erased links' destinations, titles and external ids out of the notices that wait for a team's webhooks.
+func (j *Journal) Forget(ctx context.Context, by account.Caller, team named.Ref, linkIDs map[string]bool) error {
 	listeners, err := j.listeners.Of(ctx, by, team)
 	if err != nil {
 		return err
 	}
 	forget := func(notice *Notice) (isChanged bool) {
-		isChanged = notice.LinkID == linkID && !notice.Erased
+		isChanged = linkIDs[notice.LinkID] && !notice.Erased
 		*notice = notice.erased()
 		return isChanged
 	}

@@ -5,7 +5,6 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/link"
-	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
 
@@ -15,5 +14,5 @@ func (j *Journal) Update(ctx context.Context, by account.Caller, before, after l
 	if err != nil {
 		return before, err
 	}
-	return linkstore.New(j.table).Update(ctx, before, after, by.User.Name, j.now().UTC(), append(with, records...)...)
+	return j.links.Update(ctx, before, after, by.User.Name, j.now().UTC(), append(with, records...)...)
 }

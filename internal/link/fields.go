@@ -49,6 +49,8 @@ type Fields struct {
 	// ExpiredURL is where the link leads once it has expired or is used up.
 	ExpiredURL string `json:"expiredUrl,omitzero" api:"expiredUrl"`
 	Card       Card   `json:"card,omitzero" api:"card"`
+	// ExternalID is the caller's own name for the link or its recipient.
+	ExternalID string `json:"externalId,omitzero" api:"externalId" reuse:"custom"`
 }
 
 // The values of Fields.Needs.

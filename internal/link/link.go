@@ -2,6 +2,7 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -43,6 +44,8 @@ type Link struct {
 	Lost bool `json:"lost,omitzero"`
 	// FormerTeams have had the link, so their logs can have its clicks. They outlast the history, for the sake of an erasure.
 	FormerTeams []named.Ref `json:"formerTeams,omitempty"`
+	// FormerPointers are the keys of the pointers of the external ids that the link has had. They too are kept for an erasure.
+	FormerPointers []string `json:"formerPointers,omitempty"`
 	// Lapsed marks the tombstone of a link that ran out, and that nobody has deleted or stopped.
 	Lapsed bool `json:"lapsed,omitzero"`
 }
@@ -56,6 +59,9 @@ func (l *Link) HasRulesOrSplit() bool { return len(l.Rules) > 0 || len(l.Split) 
 // TakesPaths reports whether the link also answers for paths that go on after its code.
 func (l *Link) TakesPaths() bool { return l.ForwardPath || l.PathURL != "" }
 
+// ChangedAt returns when the link was last written for someone.
+func (l *Link) ChangedAt() time.Time { return cmp.Or(l.RetiredAt, l.UpdatedAt, l.CreatedAt) }
+
 // IsTombstone reports whether the link has been deleted or swept.
 func (l *Link) IsTombstone() bool { return !l.RetiredAt.IsZero() }
 
@@ -68,14 +74,15 @@ func (l *Link) IsListed() bool { return !l.IsTombstone() || l.IsSweptWithFallbac
 // Tombstone returns what stays of the link once it is deleted.
 func (l *Link) Tombstone(now time.Time) Link {
 	return Link{
-		ID:          l.ID,
-		Name:        l.Name,
-		IsAlias:     l.IsAlias,
-		Version:     l.Version,
-		Fields:      Fields{Team: l.Team, Blocked: l.Blocked, ForwardPath: l.TakesPaths()},
-		Bars:        l.Bars,
-		RetiredAt:   now,
-		FormerTeams: l.FormerTeams,
+		ID:             l.ID,
+		Name:           l.Name,
+		IsAlias:        l.IsAlias,
+		Version:        l.Version,
+		Fields:         Fields{Team: l.Team, Blocked: l.Blocked, ForwardPath: l.TakesPaths()},
+		Bars:           l.Bars,
+		RetiredAt:      now,
+		FormerTeams:    l.FormerTeams,
+		FormerPointers: l.FormerPointers,
 	}
 }
 

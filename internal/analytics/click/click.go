@@ -21,6 +21,7 @@ const (
 	maxName        = 100
 	maxDestination = 256
 	maxLinkKey     = 768
+	maxExternalID  = 1020
 )
 
 // The triggers, which say how a visitor came by a short link.
@@ -95,6 +96,8 @@ type LinkFacts struct {
 	// TeamID is the link's at the time of the click, and LinkKey is the Key of its name. Format 1 of records and marks has neither.
 	TeamID, LinkKey string
 	Destination     string
+	// ExternalID is in no mark, since visitors can see that.
+	ExternalID string
 	UTM
 }
 
@@ -117,6 +120,7 @@ func FactsOf(l *link.Link, address string) LinkFacts {
 		TeamID:      l.Team.ID,
 		LinkKey:     l.Key(),
 		Destination: text.Cut(name, maxDestination),
+		ExternalID:  l.ExternalID,
 		UTM: UTM{
 			Campaign: text.Cut(cmp.Or(l.UTM.Campaign, inAddress.Campaign, l.UTM.Source), maxName),
 			Source:   text.Cut(cmp.Or(l.UTM.Source, inAddress.Source), maxName),
@@ -152,12 +156,12 @@ func utmIn(query string) UTM {
 	}
 }
 
-const textsPerClick = 11
+const textsPerClick = 12
 
 // texts lists the click's texts in the order in which a record has them. A new one goes at the end.
 func (c *Click) texts() [textsPerClick]*string {
-	return [textsPerClick]*string{
+	return [...]*string{
 		&c.LinkID, &c.UserAgent, &c.Referrer, &c.Country, &c.Campaign, &c.Destination,
-		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger,
+		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger, &c.ExternalID,
 	}
 }

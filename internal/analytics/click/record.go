@@ -100,7 +100,7 @@ func (c *Click) isStorable() bool {
 	hasTime := c.At.Unix() >= 0 && c.At.Unix() < year9999
 	longestName := max(len(c.Referrer), len(c.Campaign), len(c.Source), len(c.Medium), len(c.Trigger))
 	textsFit := len(c.Country) <= 2 && longestName <= maxName && len(c.Destination) <= maxDestination && len(c.LinkKey) <= maxLinkKey
-	return hasIDs && hasTime && textsFit
+	return hasIDs && hasTime && textsFit && len(c.ExternalID) <= maxExternalID
 }
 
 func isID(text string) bool {

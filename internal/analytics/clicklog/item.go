@@ -16,7 +16,11 @@ import (
 // maxItemBytes keeps a page of items small enough to hold in memory. An item may pass it by one click.
 const maxItemBytes = 32 << 10
 
-const textsPerClick = 2 + int(contract.DimensionCount)
+const (
+	textsPerClick = 3 + int(contract.DimensionCount)
+	// externalIDText is the place of the external id, which follows the first ten dimensions.
+	externalIDText = 12
+)
 
 var itemKind = table.Kind{Name: "logged clicks", Newest: 1}
 
@@ -35,8 +39,13 @@ func (t retention) end(days int) time.Time {
 func texts(c *tally.Click) (fields [textsPerClick]*string) {
 	fields[0] = &c.LinkID
 	fields[1] = &c.LinkKey
+	fields[externalIDText] = &c.ExternalID
 	for dimension := range c.Names {
-		fields[2+dimension] = &c.Names[dimension]
+		place := 2 + dimension
+		if place >= externalIDText {
+			place++
+		}
+		fields[place] = &c.Names[dimension]
 	}
 	return fields
 }
@@ -113,7 +122,9 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 		fields := texts(&c.clicks[len(c.clicks)-1])
 		known.ReadInto(reader, width, fields[:])
 		for _, later := range fields[min(max(width, 0), len(fields)):] { // These dimensions were added after the click was logged.
-			*later = agent.Unknown
+			if later != fields[externalIDText] {
+				*later = agent.Unknown
+			}
 		}
 		if position.After(after) {
 			c.Entries = append(c.Entries, Entry{Position: position})

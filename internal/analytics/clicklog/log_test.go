@@ -106,12 +106,16 @@ func TestAClickFromBeforeADimensionIsUnknownInIt(t *testing.T) {
 	writer.add(Entry{Click: &tally.Click{LinkID: "A"}, Position: stream.Position{Sequence: "1"}})
 	item := writer.item("log", retention{logged: time.Unix(0, 0)}, 0)
 	const widthAt = 2
-	item.Data[widthAt]--
-	item.Data = item.Data[:len(item.Data)-1]
+	const dropped = textsPerClick - externalIDText + 1 // From the tenth dimension on.
+	item.Data[widthAt] -= byte(dropped)
+	item.Data = item.Data[:len(item.Data)-dropped]
 
 	var chunk Chunk
 	must(t, chunk.decode(item, stream.Position{}))
 	if got := chunk.Entries[0].Names[contract.DimensionCount-1]; got != "unknown" {
 		t.Errorf("the last dimension has %q", got)
+	}
+	if got := chunk.Entries[0].ExternalID; got != "" {
+		t.Errorf("the external id is %q", got)
 	}
 }

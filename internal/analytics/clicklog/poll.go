@@ -134,8 +134,8 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 		p.page.Oldest = logged
 	}
 
-	const namesAndTimes, mostBytesPerByte = 300, 6 // JSON spells a control character as \u0001.
-	p.bytes += namesAndTimes + len(added.Domain) + len(added.ShortURL) + mostBytesPerByte*len(added.Code)
+	const namesAndTimes, mostBytesPerByte = 350, 6 // JSON spells a control character as \u0001.
+	p.bytes += namesAndTimes + len(added.Domain) + len(added.ShortURL) + mostBytesPerByte*(len(added.Code)+len(added.ExternalID))
 	for _, name := range entry.Names {
 		p.bytes += mostBytesPerByte * len(name)
 	}
@@ -145,12 +145,14 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 func document(shard string, entry Entry, domains link.Domains) contract.Click {
 	name := link.NameOfKey(entry.LinkKey)
 	seen := contract.Click{
-		ID:       clickID(shard, entry),
-		At:       entry.At.UTC(),
-		Code:     name.Code,
-		Domain:   domains.Of(name.Domain).Name,
-		ShortURL: domains.ShortURL(name),
-		Bot:      entry.IsBot,
+		ID:         clickID(shard, entry),
+		At:         entry.At.UTC(),
+		Code:       name.Code,
+		Domain:     domains.Of(name.Domain).Name,
+		ShortURL:   domains.ShortURL(name),
+		Bot:        entry.IsBot,
+		LinkID:     entry.LinkID,
+		ExternalID: entry.ExternalID,
 	}
 	for _, dimension := range contract.Dimensions {
 		*dimension.Of(&seen) = entry.Names[dimension.Number]

@@ -8,10 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/named"
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
@@ -68,21 +71,42 @@ func Begin(linkID string, teams []named.Ref, finishAt time.Time) (writes []table
 	return append(writes, due.Erasures.Add(chore, finishAt))
 }
 
-// RemoveClicks takes the clicks of a chore's link out of its teams' logs and summaries, and returns the teams that have its entry.
-func RemoveClicks(ctx context.Context, links table.Table, statistics *stats.Store, chore due.Chore) (teams []named.Ref, err error) {
-	for _, teamID := range chore.Teams {
-		found, version, err := hiddenKind.Load(ctx, links, hiddenKey(teamID, chore.Erase))
-		if err != nil {
+// RemoveClicks takes the clicks of some chores' links out of their teams' logs and summaries.
+// It returns the teams that have each link's entry, by the link's id.
+func RemoveClicks(ctx context.Context, links table.Table, statistics *stats.Store, chores []due.Chore) (map[string][]named.Ref, error) {
+	var keys []table.Key
+	for _, chore := range chores {
+		keys = append(keys, lists.Convert(chore.Teams, func(teamID string) table.Key { return hiddenKey(teamID, chore.Erase) })...)
+	}
+	keys = lists.Distinct(keys)
+	items, err := links.BatchGet(ctx, keys...)
+	if err != nil {
+		return nil, fmt.Errorf("read the entries of erased links: %w", err)
+	}
+	teams := map[string][]named.Ref{}
+	var entries []hiddenLink
+	for _, key := range keys {
+		if item, exists := items[key]; exists {
+			found, _ := hiddenKind.Decode(item) // The key has all that a damaged one has lost.
+			found.LinkID, found.Team.ID = key.Sort, strings.TrimPrefix(key.Partition, Partition)
+			entries = append(entries, found)
+			teams[found.LinkID] = append(teams[found.LinkID], found.Team)
+		}
+	}
+	// The links of a team that have got equally far share one pass over its log.
+	for len(entries) > 0 {
+		var together, others []hiddenLink
+		for _, entry := range entries {
+			if entry.Team.ID == entries[0].Team.ID && maps.Equal(entry.Scrubbed, entries[0].Scrubbed) {
+				together = append(together, entry)
+			} else {
+				others = append(others, entry)
+			}
+		}
+		if err := removeFromTeam(ctx, links, statistics, together); err != nil {
 			return nil, err
 		}
-		if version == table.Absent {
-			continue
-		}
-		found.LinkID, found.Team.ID = chore.Erase, teamID // A damaged entry has lost them.
-		if err := removeFromTeam(ctx, links, statistics, found); err != nil {
-			return nil, err
-		}
-		teams = append(teams, found.Team)
+		entries = others
 	}
 	return teams, nil
 }
@@ -98,17 +122,24 @@ func End(ctx context.Context, links table.Table, linkID string, teams []named.Re
 }
 
 // removeFromTeam takes the clicks of the team's other erased links too, so that its log and its summaries always lack the same.
-func removeFromTeam(ctx context.Context, links table.Table, statistics *stats.Store, of hiddenLink) error {
-	hidden, err := Hidden(ctx, links, of.Team.ID)
+func removeFromTeam(ctx context.Context, links table.Table, statistics *stats.Store, entries []hiddenLink) error {
+	teamID := entries[0].Team.ID
+	hidden, err := Hidden(ctx, links, teamID)
 	if err != nil {
 		return err
 	}
-	if of.Scrubbed == nil {
-		of.Scrubbed = map[string]string{}
+	reached := map[string]string{}
+	maps.Copy(reached, entries[0].Scrubbed)
+	if err = statistics.Erase(ctx, teamID, hidden, reached); err == nil {
+		return nil
 	}
-	err = statistics.Erase(ctx, of.Team.ID, hidden, of.Scrubbed)
-	if err != nil { // The position is saved even when the time is up.
-		err = errors.Join(err, links.Write(context.WithoutCancel(ctx), of.put()))
+	// The position is saved even when the time is up.
+	const perWrite = 25
+	for some := range slices.Chunk(entries, perWrite) {
+		writes := lists.Convert(some, func(entry hiddenLink) table.Write { entry.Scrubbed = reached; return entry.put() })
+		if saveErr := links.Write(context.WithoutCancel(ctx), writes...); saveErr != nil {
+			return errors.Join(err, saveErr)
+		}
 	}
 	return err
 }

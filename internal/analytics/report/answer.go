@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -32,7 +33,9 @@ const (
 
 // statsRequest is a question whose asker's rights have been checked.
 type statsRequest struct {
-	team named.Ref
+	// team is the one that the answer names, and teams are those that it covers.
+	team  named.Ref
+	teams []named.Ref
 	// With neither a link nor tags, it is about the whole team.
 	link *link.Link
 	tags []string
@@ -50,6 +53,9 @@ type statsRequest struct {
 }
 
 func (s *Service) answer(ctx context.Context, asked statsRequest) (result contract.TagStats, err error) {
+	if asked.teams == nil {
+		asked.teams = []named.Ref{asked.team}
+	}
 	question, err := s.parse(ctx, asked)
 	if err != nil {
 		return result, err
@@ -81,6 +87,10 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	return result, err
 }
 
+func (asked statsRequest) teamIDs() []string {
+	return lists.Convert(asked.teams, func(team named.Ref) string { return team.ID })
+}
+
 // costName is the same for two requests that cost the same payer the same.
 func (asked statsRequest) costName(question stats.Question) string {
 	var linkID string
@@ -96,7 +106,7 @@ type rememberedRefusal struct {
 }
 
 func (s *Service) parse(ctx context.Context, asked statsRequest) (question stats.Question, err error) {
-	question.TeamID = asked.team.ID
+
 	question.AllNames = asked.query.AllNames
 	question.Charge = func(clicks int) error { return asked.charge(clicks / clicksPerRead) }
 	// A script that reads thousands of links outside UTC must not be refused, so this limit costs only exactness.
@@ -109,12 +119,13 @@ func (s *Service) parse(ctx context.Context, asked statsRequest) (question stats
 }
 
 func (s *Service) answerForTeam(ctx context.Context, asked statsRequest, question stats.Question) (contract.TagStats, error) {
-	erased, err := erasure.Hidden(ctx, s.Links, asked.team.ID)
-	if err != nil {
-		return contract.TagStats{}, err
-	}
-	question.Erased = erased
-	answer, err := s.stats.OfTeam(ctx, question)
+	teamIDs := asked.teamIDs()
+	answer, err := stats.Sum(ctx, question, teamIDs, func(ctx context.Context, ofTeam stats.Question) (_ stats.Answer, err error) {
+		if ofTeam.Erased, err = erasure.Hidden(ctx, s.Links, ofTeam.TeamID); err != nil {
+			return stats.Answer{}, err
+		}
+		return s.stats.OfTeam(ctx, ofTeam)
+	})
 	if err != nil {
 		return contract.TagStats{}, err
 	}
@@ -136,7 +147,7 @@ func (s *Service) answerForTeam(ctx context.Context, asked statsRequest, questio
 		}
 		for i, counts := range some {
 			found := current[names[i]]
-			isGone := found.ID != counts.ID || found.IsTombstone() || found.Team.ID != asked.team.ID
+			isGone := found.ID != counts.ID || found.IsTombstone() || !slices.Contains(teamIDs, found.Team.ID)
 			if isGone {
 				found = link.Link{Name: names[i]}
 			}
@@ -163,7 +174,17 @@ func (s *Service) answerForLinks(ctx context.Context, asked statsRequest, questi
 			return contract.TagStats{}, err
 		}
 	}
-	answer, err := s.stats.OfLinks(ctx, question, lists.Convert(members, func(m member) string { return m.id })...)
+	linkIDs := map[string][]string{}
+	for _, m := range members {
+		linkIDs[m.teamID] = append(linkIDs[m.teamID], m.id)
+	}
+	teamIDs := asked.teamIDs()
+	if len(linkIDs) > 0 {
+		teamIDs = slices.Sorted(maps.Keys(linkIDs))
+	}
+	answer, err := stats.Sum(ctx, question, teamIDs, func(ctx context.Context, ofTeam stats.Question) (stats.Answer, error) {
+		return s.stats.OfLinks(ctx, ofTeam, linkIDs[ofTeam.TeamID]...)
+	})
 	if err != nil {
 		return contract.TagStats{}, err
 	}

@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// A search for a tag looks through 200,000 links at most, in pages of 5,000.
+	// Until every link has its pointers, a search for a tag looks through the team's links, and through two million at most.
 	maxPages     = 40
 	linksPerPage = 5000
 	// readsPerPage is about what DynamoDB bills for one such page.
-	readsPerPage = 250
+	readsPerPage = 1500
 )
 
 // member is what an answer needs of a link. A whole link can take a hundred times the memory.
 type member struct {
-	id    string
-	total contract.LinkTotal
+	id, teamID string
+	total      contract.LinkTotal
 	// isProtected means that a visitor is not simply told where it leads.
 	isProtected    bool
 	isEdited       bool
@@ -48,7 +48,7 @@ func (s *Service) members(ctx context.Context, asked statsRequest) (members []me
 
 	var page linkstore.Page
 	for range maxPages {
-		page, err = s.links.List(ctx, linkstore.Filter{Team: asked.team, Tags: asked.tags[:1]}, page.Next, linksPerPage)
+		page, err = s.finder.List(ctx, linkstore.Filter{Teams: asked.teams, Tags: asked.tags}, page.Next, linksPerPage)
 		if err != nil {
 			return nil, err
 		}
@@ -67,13 +67,13 @@ func (s *Service) members(ctx context.Context, asked statsRequest) (members []me
 		}
 	}
 	return nil, problem.Invalid("tag", "too_many_links",
-		"The team has too many links to find all that have a tag in one request. Keep campaign links in a team of their own.")
+		"There are too many links to look through for these tags in one request. If Hop has just been upgraded, try again later.")
 }
 
 func (s *Service) memberOf(l *link.Link, isShared bool) member {
 	state := l.OwnState(s.Now())
 	isWithheld := state != link.Active && state != link.Expired
-	m := member{id: l.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
+	m := member{id: l.ID, teamID: l.Team.ID, total: s.describe(l), isProtected: l.IsGated() || isWithheld, importedClicks: l.ImportedClicks}
 	m.isEdited = !l.UpdatedAt.IsZero()
 	if isShared && !m.isProtected {
 		m.facts = lists.Convert(l.Targets(), func(address string) click.LinkFacts { return click.FactsOf(l, address) })

@@ -28,6 +28,7 @@ const clicksPerRead = 1000
 type Service struct {
 	Dependencies
 	links   *linkstore.Store
+	finder  *linkstore.Finder
 	stats   *stats.Store
 	log     *clicklog.Log
 	domains link.Domains
@@ -58,6 +59,7 @@ func New(d Dependencies) *Service {
 		domains:      link.DomainsOf(d.Settings),
 		refusals:     otter.Must(&otter.Options[string, rememberedRefusal]{MaximumSize: 10_000}),
 		links:        linkstore.New(d.Links),
+		finder:       linkstore.NewFinder(d.Links),
 		stats:        stats.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
 		log:          clicklog.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
 	}
@@ -78,7 +80,18 @@ func (s *Service) OfLink(ctx context.Context, caller account.Caller, name link.N
 func (s *Service) OfTeam(
 	ctx context.Context, caller account.Caller, selection contract.Selection, query contract.StatsQuery,
 ) (contract.TagStats, error) {
-	team, chosen, err := s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code))
+	var teams []named.Ref
+	var chosen *link.Link
+	var err error
+	team := named.Ref{ID: contract.AllTeams, Name: contract.AllTeams}
+	if selection.Team == contract.AllTeams {
+		teams, err = s.Accounts.Teams.AllFor(ctx, caller, account.ReadLinks, selection.Team)
+		selection.Team = ""
+	}
+	if err == nil && (teams == nil || selection.Code != "") {
+		teams = nil
+		team, chosen, err = s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code))
+	}
 	if err != nil {
 		return contract.TagStats{}, err
 	}
@@ -95,6 +108,7 @@ func (s *Service) OfTeam(
 	}
 	return s.answer(ctx, statsRequest{
 		team:    team,
+		teams:   teams,
 		link:    chosen,
 		tags:    selection.Tags,
 		domains: domains,

@@ -94,7 +94,7 @@ func (s *Service) Share(ctx context.Context, caller account.Caller, request cont
 		return contract.SharedReport{}, err
 	}
 	if record.Tag != "" { // A report on a tag that is too large would only ever show a refusal.
-		if _, err := s.members(ctx, statsRequest{team: record.Team, tags: []string{record.Tag}, charge: s.chargeTo(ctx, caller)}); err != nil {
+		if _, err := s.members(ctx, statsRequest{teams: []named.Ref{record.Team}, tags: []string{record.Tag}, charge: s.chargeTo(ctx, caller)}); err != nil {
 			return contract.SharedReport{}, err
 		}
 	}

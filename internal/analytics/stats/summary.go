@@ -2,6 +2,7 @@ package stats
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ type Answer struct {
 	contract.Stats
 	// Links holds those that have clicks, most clicked first.
 	Links []*tally.LinkCounts
+
+	found *findings
 }
 
 // findings is what an Answer is drawn up from.
@@ -37,8 +40,9 @@ func (f *findings) note(format string, args ...any) {
 func (f *findings) answer(q Question) Answer {
 	period := q.Period
 	counts := f.timeline.Sum(period.span())
+	notes := slices.Clip(f.notes)
 	if f.figures.LacksLinks {
-		f.note("Too many links were clicked to count each one: the list leaves some out, and its counts can be too low.")
+		notes = append(notes, "Too many links were clicked to count each one: the list leaves some out, and its counts can be too low.")
 	}
 	document := contract.Stats{
 		From:     period.from.Format(time.DateOnly),
@@ -49,7 +53,7 @@ func (f *findings) answer(q Question) Answer {
 		Bots:     counts.Bots,
 		Visitors: min(int64(f.figures.Visitors.Estimate()), counts.Clicks),
 		Series:   period.series(f.timeline),
-		Note:     strings.Join(f.notes, " "),
+		Note:     strings.Join(notes, " "),
 	}
 	if !f.lacksPrevious {
 		document.Previous = new(f.timeline.Sum(period.previous()).Clicks)
@@ -57,7 +61,7 @@ func (f *findings) answer(q Question) Answer {
 	for _, dimension := range contract.Dimensions {
 		*dimension.In(&document) = breakdown(f.figures, dimension.Number, q.AllNames)
 	}
-	return Answer{Stats: document, Links: f.figures.RankedLinks()}
+	return Answer{Stats: document, Links: f.figures.RankedLinks(), found: f}
 }
 
 // breakdown returns a dimension's commonest names, and the rest of the clicks as other.

@@ -12,6 +12,7 @@ import (
 // Click is a click as statistics see it: with its name in each breakdown in place of what the visitor sent.
 type Click struct {
 	LinkID, LinkKey string
+	ExternalID      string
 	At              time.Time
 	Visitor         uint64
 	IsBot           bool
@@ -43,12 +44,13 @@ func Classify(seen *click.Click, by *agent.Agent) Click {
 		}
 	}
 	return Click{
-		LinkID:  seen.LinkID,
-		LinkKey: seen.LinkKey,
-		At:      seen.At,
-		Visitor: seen.Visitor,
-		IsBot:   by.Bot,
-		Names:   names,
+		LinkID:     seen.LinkID,
+		LinkKey:    seen.LinkKey,
+		ExternalID: seen.ExternalID,
+		At:         seen.At,
+		Visitor:    seen.Visitor,
+		IsBot:      by.Bot,
+		Names:      names,
 	}
 }
 

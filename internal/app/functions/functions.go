@@ -68,6 +68,8 @@ const (
 	InStandby
 	// Overlaps may begin a run while the one before waits for a slow receiver.
 	Overlaps
+	// WaitsForDeploy has its schedule updated after every function, and is told so by that schedule's input.
+	WaitsForDeploy
 	// ReportsVersion is built with a version stamp, and so is deployed again with every commit.
 	ReportsVersion
 )

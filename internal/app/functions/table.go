@@ -54,7 +54,7 @@ var All = []Function{{
 	Name: Sweep, MemoryMB: 1024, Timeout: scheduledTimeout, Wave: 1, Every: 5 * time.Minute, EveryInServe: time.Minute,
 	Links:      []Grant{may(readWrite, "DeleteItem", "Scan"), mayQuery(table.DueIndex), mayQuery(table.ListingIndex)},
 	Statistics: []Grant{may(read, "PutItem", "DeleteItem")},
-	Traits:     []Trait{WaitsForClicks},
+	Traits:     []Trait{WaitsForClicks, WaitsForDeploy},
 	Start: func(p Parts) Program {
 		sweeper := sweep.New(p.Table, stats.New(p.Statistics, p.Settings.ClickLogDays, p.Now), p.Settings, p.Now)
 		sweeper.FirstArrival = p.FirstArrival

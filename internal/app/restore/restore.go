@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/table"
 )
@@ -64,5 +65,5 @@ func Advance(ctx context.Context, links table.Table, taken, now time.Time, idsPe
 	if _, err := shortcode.Skip(ctx, links, skipped); err != nil {
 		return 0, err
 	}
-	return skipped, links.Write(ctx, table.Delete(stampKey, table.AnyVersion))
+	return skipped, links.Write(ctx, table.Delete(stampKey, table.AnyVersion), linkstore.RestartPointers())
 }

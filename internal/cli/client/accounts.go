@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 
+	"hoplink/internal/account"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/plainjson"
 	"hoplink/internal/contract"
 )
@@ -13,7 +15,7 @@ func (c *Client) GetMe(ctx context.Context) (contract.Me, error) {
 }
 
 // ListUsers reads a page of the users.
-func (c *Client) ListUsers(ctx context.Context, query contract.Paged) (contract.Users, error) {
+func (c *Client) ListUsers(ctx context.Context, query contract.AccountQuery) (contract.Users, error) {
 	return call[contract.Users](ctx, c, to("GET /api/users").asking(contract.Spell(query)))
 }
 
@@ -77,9 +79,9 @@ func (c *Client) RevokeTeamKey(ctx context.Context, team, id string) error {
 	return c.run(ctx, to("DELETE /api/teams/{team}/keys/{id}", team, id))
 }
 
-// ListTeams reads the teams.
-func (c *Client) ListTeams(ctx context.Context) (contract.Teams, error) {
-	return call[contract.Teams](ctx, c, to("GET /api/teams"))
+// ListTeams reads a page of the teams.
+func (c *Client) ListTeams(ctx context.Context, query contract.AccountQuery) (contract.Teams, error) {
+	return call[contract.Teams](ctx, c, to("GET /api/teams").asking(contract.Spell(query)))
 }
 
 // CreateTeam creates a team.
@@ -115,4 +117,22 @@ func (c *Client) RemoveMember(ctx context.Context, team, user string) error {
 // ListAuditEvents reads a page of the audit log.
 func (c *Client) ListAuditEvents(ctx context.Context, query contract.AuditQuery) (contract.AuditPage, error) {
 	return call[contract.AuditPage](ctx, c, to("GET /api/audit").asking(contract.Spell(query)))
+}
+
+// AllTeams reads every page of the teams that have a text in their names.
+func (c *Client) AllTeams(ctx context.Context, text string) (all contract.Teams, err error) {
+	all.Teams = []contract.Team{}
+	for query := (contract.AccountQuery{Text: text}); ; {
+		page, err := c.ListTeams(ctx, query)
+		all.Teams = append(all.Teams, page.Teams...)
+		if query.Cursor = page.Next; err != nil || page.Next == "" {
+			return all, err
+		}
+	}
+}
+
+// TeamNames returns the name of every team, and that of the owner of links that were created without a key.
+func (c *Client) TeamNames(ctx context.Context) ([]string, error) {
+	all, err := c.AllTeams(ctx, "")
+	return append([]string{account.Anonymous.Name}, lists.Convert(all.Teams, func(team contract.Team) string { return team.Name })...), err
 }

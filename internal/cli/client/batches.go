@@ -64,14 +64,12 @@ func (c *Client) UpdateLinks(ctx context.Context, batch contract.Batch[contract.
 	return results, err
 }
 
-// Bulk takes every step of a bulk edit, and shows each link's result to visit. For a dry run it returns when that began.
-func (c *Client) Bulk(ctx context.Context, edit contract.BulkEdit, visit func(contract.BulkResult)) (checkedAt time.Time, err error) {
+// Bulk takes every step of a bulk edit, and shows each one's results to visit. For a dry run it returns when that began.
+func (c *Client) Bulk(ctx context.Context, edit contract.BulkEdit, visit func([]contract.BulkResult)) (checkedAt time.Time, err error) {
 	for {
 		step, err := c.EditMatchingLinks(ctx, edit)
 		checkedAt = cmp.Or(checkedAt, step.CheckedAt)
-		for _, result := range step.Links {
-			visit(result)
-		}
+		visit(step.Links)
 		if err != nil || !step.More {
 			return checkedAt, err
 		}

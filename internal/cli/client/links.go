@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"iter"
 	"net/http"
 
 	"hoplink/internal/base/plainjson"
@@ -82,17 +83,34 @@ func (c *Client) PutLink(ctx context.Context, name link.Name, body contract.Want
 	return l, outcome, err
 }
 
-// Pages calls each with every page of links that a query finds, until it returns false.
-func (c *Client) Pages(ctx context.Context, query contract.LinkQuery, each func([]contract.Link) (more bool, err error)) error {
-	for {
-		page, err := c.ListLinks(ctx, query)
-		if err != nil {
-			return err
+// Pages yields every page of links that a query finds. It asks for each while the caller works on the one before.
+func (c *Client) Pages(ctx context.Context, query contract.LinkQuery) iter.Seq2[contract.LinkPage, error] {
+	type answer struct {
+		page contract.LinkPage
+		err  error
+	}
+	return func(yield func(contract.LinkPage, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		answers := make(chan answer, 1)
+		ask := func(query contract.LinkQuery) {
+			page, err := c.ListLinks(ctx, query)
+			answers <- answer{page, err}
 		}
-		more, err := each(page.Links)
-		if err != nil || !more || page.Next == "" {
-			return err
+		ask(query)
+		for isFirst := true; ; isFirst = false {
+			got := <-answers
+			query.Cursor = got.page.Next
+			hasMore := got.err == nil && got.page.Next != ""
+			if hasMore && !isFirst { // Many want only the first.
+				go ask(query)
+			}
+			if !yield(got.page, got.err) || !hasMore {
+				return
+			}
+			if isFirst {
+				ask(query)
+			}
 		}
-		query.Cursor = page.Next
 	}
 }

@@ -34,6 +34,17 @@ func OptionalArgument(args []string) string {
 	return args[0]
 }
 
+// WithSearch is WithList for a list that can be narrowed down by a part of a name.
+func WithSearch(name, short string, list func(ctx context.Context, search string) error, subcommands ...*cobra.Command) *cobra.Command {
+	var search string
+	parent := WithList(name, short, func(ctx context.Context, _ []string) error { return list(ctx, search) }, subcommands...)
+	asList, _, _ := parent.Find([]string{"list"}) // It has just been added.
+	for _, command := range []*cobra.Command{parent, asList} {
+		command.Flags().StringVarP(&search, "search", "q", "", "only those with this `text` in their name")
+	}
+	return parent
+}
+
 // WithList makes a command that has subcommands, and that lists both by itself and as "list".
 func WithList(name, short string, list func(context.Context, []string) error, subcommands ...*cobra.Command) *cobra.Command {
 	parent := Command(name, short, list)

@@ -39,6 +39,7 @@ func (c *commands) stats() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringArrayVar(&query.Tags, "tag", nil, "only links with this `tag`; if repeated, with all of them")
 	flags.StringVar(&query.Team, "team", "", "the `team`; by default your default one")
+	console.AllTeamsFlag(flags, &query.Team)
 	flags.StringVar(&query.From, "from", "", "the first `date`; by default 29 days before the last")
 	flags.StringVar(&query.To, "to", "", "the last `date`; by default today")
 	flags.StringVar(&query.Zone, "tz", "", "the time `zone` of the days, such as Europe/Berlin; by default UTC")

@@ -68,9 +68,8 @@ func (c *commands) list() *cobra.Command {
 	var query contract.LinkQuery
 	var limit int
 	var all, allDomains bool
-	const listHelp = "List or search your team's links, newest first"
+	const listHelp = "List or search your team's links"
 	list := console.Command("list [WORDS]...", listHelp, func(ctx context.Context, args []string) error {
-		hop := c.Hop()
 		if limit < 1 {
 			return errors.New("--limit is 1 or more; --all lists every link")
 		}
@@ -84,12 +83,17 @@ func (c *commands) list() *cobra.Command {
 			query.Limit = min(limit+1, contract.MaxPageLinks)
 		}
 		found := contract.LinkPage{Links: []contract.Link{}}
-		err := hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
-			found.Links = append(found.Links, links...)
-			return all || len(found.Links) <= limit, nil
-		})
-		if err != nil {
-			return err
+		for page, err := range c.Pages(ctx, query) {
+			if err != nil {
+				return err
+			}
+			found.Links = append(found.Links, page.Links...)
+			if !all && page.Exact && page.Next != "" && len(found.Links) <= limit {
+				defer c.Warn("The first link has that code. To look through all links for these letters, add --all.")
+			}
+			if !all && (page.Exact || len(found.Links) > limit) {
+				break
+			}
 		}
 		if !all && len(found.Links) > limit {
 			found.Links = found.Links[:limit]
@@ -100,6 +104,7 @@ func (c *commands) list() *cobra.Command {
 	console.FilterFlags(list.Flags(), &query.LinkFilter, "those of the main one")
 	list.Flags().BoolVar(&allDomains, "all-domains", false, "the links of every domain")
 	list.MarkFlagsMutuallyExclusive("domain", "all-domains")
+	list.Flags().StringVar(&query.Sort, "sort", "", "the `order`: newest (the default), oldest, or clicks for the most clicked in 30 days")
 	list.Flags().IntVar(&limit, "limit", 50, "how many to list")
 	list.Flags().BoolVar(&all, "all", false, "list every one")
 	return list
@@ -120,11 +125,20 @@ func (c *commands) printLinks(ctx context.Context, found contract.LinkPage, filt
 	if len(filter.Tags) > 0 {
 		hint = "No links found. hop tags lists the tags in use; for links that have several, repeat --tag."
 	}
-	return console.Listing(c.Console, found, found.Links, hint, "CODE CLICKS STATE CREATED URL TITLE", func(l contract.Link) []string {
+	if filter.ExternalID.Present {
+		hint = "No link has that external id. Letter case matters."
+	}
+	hasAllTeams := filter.Team == contract.AllTeams
+	heading := "CODE CLICKS STATE CREATED URL TITLE" + console.When(hasAllTeams, " TEAM")
+	return console.Listing(c.Console, found, found.Links, hint, heading, func(l contract.Link) []string {
 		name := console.SpellerOf(domains)(l.Domain, l.Code)
 		state := cmp.Or(console.When(l.DomainRemoved, "domain-removed"), l.State)
 		clicks := strconv.FormatInt(l.Clicks, 10)
-		return []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(l.LeadsTo(), 56), text.Shorten(l.Title, 32)}
+		row := []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(l.LeadsTo(), 56), text.Shorten(l.Title, 32)}
+		if hasAllTeams {
+			return append(row, l.Team)
+		}
+		return row
 	})
 }
 
@@ -197,7 +211,7 @@ func (c *commands) tags() *cobra.Command {
 		}
 		const hint = "No link has a tag. Add one with: hop edit CODE --add-tag TAG"
 		return console.Listing(c.Console, found, found.Tags, hint, "TAG LINKS", func(tag contract.TagCount) []string {
-			return []string{tag.Name, strconv.Itoa(tag.Links)}
+			return []string{tag.Name, strconv.Itoa(tag.Links) + console.When(tag.HasMore, " or more")}
 		})
 	})
 	tags.Flags().StringVar(&query.Team, "team", "", "the tags of this `team`; by default your default one")

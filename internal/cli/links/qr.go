@@ -45,7 +45,8 @@ func (c *commands) qr() *cobra.Command {
 	flags.Bool("logo", false, "put the logo of the link's domain in the middle")
 	flags.Bool("track", false, "add ?qr to the address, so that scans are counted apart from clicks")
 	flags.StringArrayVar(&run.filter.Tags, "tag", nil, "in place of CODE, all links with this `tag`")
-	flags.StringVar(&run.filter.Team, "team", "", "with --tag, the links of this `team`; by default your default one")
+	console.ExternalIDFlag(flags, &run.filter)
+	flags.StringVar(&run.filter.Team, "team", "", "with --tag or --external-id, the links of this `team`; by default your default one")
 	return run.command
 }
 
@@ -53,12 +54,12 @@ func (r *qrRun) run(ctx context.Context, given console.LinkArguments) error {
 	flags := url.Values{} // Those of the style have the names of its parameters.
 	r.command.Flags().Visit(func(flag *pflag.Flag) { flags.Set(flag.Name, flag.Value.String()) })
 	style := contract.QueryIn[contract.QRStyle](flags)
-	hasTag := len(r.filter.Tags) > 0 && !slices.Contains(r.filter.Tags, "")
-	if hasTag == (len(given.Names) > 0) {
+	hasFilter := len(r.filter.Tags) > 0 && !slices.Contains(r.filter.Tags, "") || r.filter.ExternalID.Present
+	if hasFilter == (len(given.Names) > 0) {
 		return errors.New("usage: hop qr CODE, or hop qr --tag TAG -o FILE.zip; see hop qr --help")
 	}
 	hop := r.Hop()
-	if hasTag {
+	if hasFilter {
 		r.filter.Domain = cmp.Or(given.Domain, link.AllDomains)
 		return r.writeArchive(ctx, hop, style)
 	}
@@ -103,7 +104,7 @@ func (r *qrRun) printQR(ctx context.Context, name link.Name, asked contract.QRSt
 // writeArchive asks for each code by itself, so that it has none of the limits of an archive that Hop makes.
 func (r *qrRun) writeArchive(ctx context.Context, hop *client.Client, asked contract.QRStyle) error {
 	if !strings.EqualFold(filepath.Ext(r.file), ".zip") {
-		return errors.New("a tag's codes go into a ZIP file: add -o FILE.zip")
+		return errors.New("the codes of several links go into a ZIP file: add -o FILE.zip")
 	}
 	style, err := qr.ParseStyle(asked)
 	if err != nil {
@@ -114,8 +115,11 @@ func (r *qrRun) writeArchive(ctx context.Context, hop *client.Client, asked cont
 		return err
 	}
 	var links []contract.Link
-	if err := console.EachLink(ctx, hop, r.filter, func(l contract.Link) { links = append(links, l) }); err != nil {
+	if err := r.EachLink(ctx, r.filter, func(l contract.Link) { links = append(links, l) }); err != nil {
 		return err
+	}
+	if len(links) == 0 && r.filter.ExternalID.Present {
+		return errors.New("no link matches that external id")
 	}
 	if len(links) == 0 {
 		return errors.New("no link has that tag; hop tags lists those in use")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,12 +32,14 @@ type bulkTotals struct {
 	Links   []contract.BulkResult `json:"links"`
 }
 
-func (t *bulkTotals) add(result contract.BulkResult) {
-	t.Links = append(t.Links, result)
-	if result.Error != nil {
-		t.Failed++
-	} else {
-		t.Changed++
+func (t *bulkTotals) add(results []contract.BulkResult) {
+	t.Links = append(t.Links, results...)
+	for _, result := range results {
+		if result.Error != nil {
+			t.Failed++
+		} else {
+			t.Changed++
+		}
 	}
 }
 
@@ -58,21 +61,24 @@ func (c *commands) replace() *cobra.Command {
 func (c *commands) bulk() *cobra.Command {
 	run := &bulkRun{commands: c}
 	var disable, enable bool
-	bulk := console.Command("bulk", "Tag, disable, enable or delete all links that match", func(ctx context.Context, _ []string) error {
+	const about = "Tag, disable, enable, delete, restore or erase all links that match"
+	bulk := console.Command("bulk", about, func(ctx context.Context, _ []string) error {
 		if disable || enable {
 			run.edit.Disabled = &disable
 		}
 		return run.run(ctx)
 	})
-	bulk.Example = "  hop bulk --tag spring --state expired --add-tag archive"
+	bulk.Example = "  hop bulk --tag spring --state expired --add-tag archive\n  hop bulk --external-id customer-17 --erase"
 	console.TagFlags(bulk.Flags(), &run.edit.TagEdits)
 	bulk.Flags().BoolVar(&disable, "disable", false, "switch the links off")
 	bulk.Flags().BoolVar(&enable, "enable", false, "switch the links on")
 	bulk.Flags().BoolVar(&run.edit.Delete, "delete", false, "delete the links")
-	bulk.MarkFlagsOneRequired("add-tag", "remove-tag", "disable", "enable", "delete")
-	bulk.MarkFlagsMutuallyExclusive("disable", "enable", "delete")
-	bulk.MarkFlagsMutuallyExclusive("add-tag", "delete")
-	bulk.MarkFlagsMutuallyExclusive("remove-tag", "delete")
+	bulk.Flags().BoolVar(&run.edit.Restore, "restore", false, "bring back the deleted links that match")
+	bulk.Flags().BoolVar(&run.edit.Erase, "erase", false, "erase the links with their clicks, deleted ones too, for good (owners)")
+	bulk.MarkFlagsOneRequired("add-tag", "remove-tag", "disable", "enable", "delete", "restore", "erase")
+	bulk.MarkFlagsMutuallyExclusive("disable", "enable", "delete", "restore", "erase")
+	bulk.MarkFlagsMutuallyExclusive("add-tag", "delete", "restore", "erase")
+	bulk.MarkFlagsMutuallyExclusive("remove-tag", "delete", "restore", "erase")
 	run.defineFlags(bulk)
 	return bulk
 }
@@ -83,14 +89,23 @@ func (r *bulkRun) defineFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&r.isDryRun, "dry-run", false, "list every change, and make none")
 }
 
-func (r *bulkRun) verb() string { return cmp.Or(console.When(r.edit.Delete, "delete"), "change") }
+func (r *bulkRun) verb() string {
+	return cmp.Or(console.When(r.edit.Delete, "delete"), console.When(r.edit.Restore, "restore"), console.When(r.edit.Erase, "erase"), "change")
+}
 
 func (r *bulkRun) run(ctx context.Context) error {
 	hop := r.Hop()
 	trial := r.edit
 	trial.DryRun = true
 	preview := bulkTotals{DryRun: r.isDryRun, Links: []contract.BulkResult{}}
-	checkedAt, err := hop.Bulk(ctx, trial, preview.add)
+	said := time.Now()
+	checkedAt, err := hop.Bulk(ctx, trial, func(results []contract.BulkResult) {
+		preview.add(results)
+		if time.Since(said) > 2*time.Second {
+			r.Warn("Still looking, with %s found so far.", text.Counted(len(preview.Links), "link"))
+			said = time.Now()
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -100,16 +115,19 @@ func (r *bulkRun) run(ctx context.Context) error {
 	}
 	if !r.yes {
 		r.edit.UnchangedSince = checkedAt
-		if err := r.ConfirmPreview(ctx, text.Capitalize(r.verb())+" "+text.Counted(preview.Changed, "link")+"?"); err != nil {
+		forGood := console.When(r.edit.Erase, ", with their clicks and with no way back")
+		if err := r.ConfirmPreview(ctx, text.Capitalize(r.verb())+" "+text.Counted(preview.Changed, "link")+forGood+"?"); err != nil {
 			return err
 		}
 	}
 
 	done := bulkTotals{Links: []contract.BulkResult{}}
 	bar := r.NewProgress(len(preview.Links), 1000, "links")
-	_, err = hop.Bulk(ctx, r.edit, func(result contract.BulkResult) {
-		done.add(result)
-		bar.Advance()
+	_, err = hop.Bulk(ctx, r.edit, func(results []contract.BulkResult) {
+		done.add(results)
+		for range results {
+			bar.Advance()
+		}
 	})
 	bar.Finish()
 	if err != nil {

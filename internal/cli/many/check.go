@@ -78,7 +78,7 @@ func (r *checkRun) run(ctx context.Context) error {
 	hop := r.Hop()
 	rows := []checked{}
 	stopped := 0
-	err := console.EachLink(ctx, hop, r.filter, func(l contract.Link) {
+	err := r.EachLink(ctx, r.filter, func(l contract.Link) {
 		addresses, awaitsPath := visitedAddresses(l)
 		if len(addresses) == 0 {
 			stopped++

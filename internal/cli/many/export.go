@@ -11,9 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hoplink/internal/account"
 	"hoplink/internal/base/text"
-	"hoplink/internal/cli/client"
 	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -23,9 +21,9 @@ import (
 func (c *commands) export() *cobra.Command {
 	query := contract.LinkQuery{Limit: contract.MaxPageLinks}
 	var file, format string
-	var allTeams bool
+
 	export := console.Command("export [FILE]", "Write your team's links as CSV or JSON Lines", func(ctx context.Context, args []string) error {
-		hop := c.Hop()
+
 		file = cmp.Or(console.OptionalArgument(args), file, "-")
 		if strings.HasPrefix(filepath.Ext(file), ".xls") {
 			return errors.New("the formats are CSV and JSON Lines: name the file .csv, which Excel opens")
@@ -38,9 +36,9 @@ func (c *commands) export() *cobra.Command {
 		}
 		query.Domain = cmp.Or(query.Domain, link.AllDomains)
 		teams := []string{query.Team}
-		if allTeams {
+		if query.Team == contract.AllTeams { // One team after another has no limit on their number.
 			var err error
-			if teams, err = teamNames(ctx, hop); err != nil {
+			if teams, err = c.Hop().TeamNames(ctx); err != nil {
 				return err
 			}
 		}
@@ -62,12 +60,14 @@ func (c *commands) export() *cobra.Command {
 			}
 			for _, team := range teams {
 				query.Team = team
-				err := hop.Pages(ctx, query, func(links []contract.Link) (bool, error) {
-					count += len(links)
-					return true, writePage(to, links, false)
-				})
-				if err != nil {
-					return err
+				for page, err := range c.Pages(ctx, query) {
+					if err == nil {
+						err = writePage(to, page.Links, false)
+					}
+					if err != nil {
+						return err
+					}
+					count += len(page.Links)
 				}
 			}
 			return nil
@@ -84,16 +84,5 @@ func (c *commands) export() *cobra.Command {
 	export.Flags().StringVarP(&file, "output", "o", "", "the `file` to write; by default standard output")
 	export.Flags().StringVar(&format, "format", "", "csv or jsonl; by default what the file's name says, or csv")
 	console.FilterFlags(export.Flags(), &query.LinkFilter, "those of all domains")
-	export.Flags().BoolVar(&allTeams, "all-teams", false, "every team's links, for admins")
 	return export
-}
-
-// teamNames returns the name of every team, and that of the owner of links that were created without a key.
-func teamNames(ctx context.Context, hop *client.Client) ([]string, error) {
-	all, err := hop.ListTeams(ctx)
-	names := []string{account.Anonymous.Name}
-	for _, team := range all.Teams {
-		names = append(names, team.Name)
-	}
-	return names, err
 }

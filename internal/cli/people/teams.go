@@ -30,7 +30,7 @@ func (c *commands) teams() *cobra.Command {
 		return c.SayDone(err, "Created "+args[0]+".")
 	})
 	const about = "List, create, change, suspend and delete teams (admins)"
-	return console.WithList("teams", about, c.listTeams, create, c.editTeam(), suspend, resume, remove)
+	return console.WithSearch("teams", about, c.listTeams, create, c.editTeam(), suspend, resume, remove)
 }
 
 func (c *commands) editTeam() *cobra.Command {
@@ -55,8 +55,8 @@ func (c *commands) setTeamSuspended(ctx context.Context, team string, suspended 
 	return c.SayDone(err, "Done. Visitors see it within 30 seconds.")
 }
 
-func (c *commands) listTeams(ctx context.Context, _ []string) error {
-	found, err := c.Hop().ListTeams(ctx)
+func (c *commands) listTeams(ctx context.Context, search string) error {
+	found, err := c.Hop().AllTeams(ctx, search)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (c *commands) users() *cobra.Command {
 	uninvite := console.Command("uninvite NAME", "End a user's open invitation", func(ctx context.Context, args []string) error {
 		return c.SayDone(c.Hop().CancelInvitation(ctx, args[0]), args[0]+" has no open invitation now.")
 	})
-	return console.WithList("users", "List, create, invite, change and delete users (admins)", c.listUsers,
+	return console.WithSearch("users", "List, create, invite, change and delete users (admins)", c.listUsers,
 		create, invite, uninvite, edit, unlink, remove)
 }
 
@@ -122,10 +122,10 @@ func (c *commands) invite(ctx context.Context, args []string) error {
 	})
 }
 
-func (c *commands) listUsers(ctx context.Context, _ []string) error {
+func (c *commands) listUsers(ctx context.Context, search string) error {
 	var found contract.Users
 	err := console.EachPage(func(at contract.Paged) (string, error) {
-		page, err := c.Hop().ListUsers(ctx, at)
+		page, err := c.Hop().ListUsers(ctx, contract.AccountQuery{Text: search, Paged: at})
 		found.Users = append(found.Users, page.Users...)
 		return page.Next, err
 	})

@@ -264,4 +264,19 @@ var All = []Field{
 		Column: "renews",
 		Export: func(l contract.Link) string { return jsonIfSet(l.Renews) },
 	},
+	{
+		Column:   "externalId",
+		Headings: []string{"externalid"},
+		Flags: func(f FlagSet, to *contract.LinkFields) {
+			TextFlag(f, &to.ExternalID, "external-id", "your own `name` for the link or its recipient, which its clicks carry")
+		},
+		Show:   func(l contract.Link) []Line { return line("External id", l.ExternalID) },
+		Export: func(l contract.Link) string { return l.ExternalID },
+		Import: func(c Cell, to *contract.LinkFields) error { return readText(c, &to.ExternalID) },
+	},
+	{
+		Column: "id",
+		Show:   func(l contract.Link) []Line { return line("Id", l.ID) },
+		Export: func(l contract.Link) string { return l.ID },
+	},
 }

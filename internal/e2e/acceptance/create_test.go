@@ -32,6 +32,7 @@ func TestANewLinkHasTheDefaults(t *testing.T) {
 	response := h.Do("POST /links", body, "Host", "gateway.example").Want(201)
 	got := hoptest.Read[contract.Link](response)
 	equal(t, "link", got, contract.Link{
+		ID:         got.ID,
 		Renews:     true,
 		LinkDomain: contract.LinkDomain{Domain: "hop.example"},
 		Code:       got.Code, ShortURL: hoptest.BaseURL + "/" + got.Code, URL: menu, Title: "Menu", Tags: []string{"a", "b"}, State: "active",

@@ -3,6 +3,8 @@ package acceptance
 import (
 	"net/url"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"hoplink/internal/base/text"
@@ -53,6 +55,11 @@ func TestEveryDimensionGoesFromTheVisitToEveryAnswer(t *testing.T) {
 		sample, exists := sampleVisits[dimension.Filter]
 		if !exists {
 			t.Fatalf("%s has no entry in sampleVisits", dimension.Filter)
+		}
+		for header := range slices.Chunk(sample.headers, 2) {
+			if !slices.ContainsFunc(visitor.ForwardedHeaders, func(name string) bool { return strings.EqualFold(name, header[0]) }) {
+				t.Errorf("%s is not in visitor.ForwardedHeaders, so CloudFront would drop it", header[0])
+			}
 		}
 		h := hoptest.New(t)
 		h.Create(aliased("menu"))

@@ -30,7 +30,7 @@ func visitNumbered(h *hoptest.Hop, code string, visits int, earlier []string) []
 func TestAClickInTheFeedHasItsFieldsAndNoVisitor(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
-	h.Create(`{"url":"example.org/menu?utm_medium=sms","alias":"メニュー"}`)
+	made := h.Create(`{"url":"example.org/menu?utm_medium=sms","alias":"メニュー"}`)
 	h.Visit("/メニュー?qr&utm_source=a", "User-Agent", hoptest.IPhone, "Referer", "https://t.co/x", visitor.CountryHeader, "JP")
 	h.Count()
 	body := h.Do("GET /api/clicks", "").Want(200).Body
@@ -38,7 +38,7 @@ func TestAClickInTheFeedHasItsFieldsAndNoVisitor(t *testing.T) {
 	equal(t, "the page", strings.TrimSpace(body), `{"clicks":[{"id":"…","at":"2031-01-01T00:00:00Z","code":"メニュー","domain":"hop.example",`+
 		`"shortUrl":"https://hop.example/%E3%83%A1%E3%83%8B%E3%83%A5%E3%83%BC","bot":false,"country":"JP","referrer":"x.com",`+
 		`"device":"mobile","browser":"Safari","system":"iOS",`+
-		`"campaign":"a","source":"a","medium":"sms","trigger":"qr","destination":"example.org"}],…,"more":false}`)
+		`"campaign":"a","source":"a","medium":"sms","trigger":"qr","destination":"example.org","linkId":"`+made.ID+`"}],…,"more":false}`)
 }
 
 func TestFollowingTheFeedGivesEachClickOnce(t *testing.T) {

@@ -35,6 +35,7 @@ type fieldSample struct {
 var fieldSamples = []fieldSample{
 	{"url", `"https://example.org/first"`, `"https://example.org/second"`, nil, []string{"url", "https://example.org/first"}},
 	{"title", `"Menu"`, `"Card"`, []string{"--title=Menu"}, []string{"title", "Menu"}},
+	{"externalId", `"+49 171"`, `"cus_7"`, []string{"--external-id=+49 171"}, []string{"externalId", "+49 171"}},
 	{"tags", `["a","b"]`, `["a, b"]`, []string{"--tag=a,b"}, []string{"tags", "a, b"}},
 	{
 		"expiresAt", `"2031-05-10T18:00:00Z"`, `"2031-06-10T18:00:00Z"`,

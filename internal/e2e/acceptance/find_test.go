@@ -73,7 +73,7 @@ func TestAFilterThatReadsLinksLosesNoneBetweenItsPages(t *testing.T) {
 	h, links := watched(t)
 	importMany(h.Client, 1100, func(i int) string { return fmt.Sprintf(`"url":"a.org","disabled":%t`, i%500 == 0) })
 	links.Take()
-	h.Do("GET /links?state=scheduled", "").Want(200).WantText(`"links":[]`, `"next"`)
+	h.Do("GET /links?state=scheduled", "").Want(200).WantText(`"links":[]`, `"searched":1100`).WantNo(`"next"`)
 	if calls := links.Take().Calls; calls > 20 {
 		t.Errorf("one page took %d calls", calls)
 	}
@@ -97,20 +97,22 @@ func TestTagsAreCountedAndSpelledAsAtFirst(t *testing.T) {
 		h.Do("DELETE /links/gone", "").Want(204)
 		h.NewUser(`{"name":"ben"}`).Create(`{"url":"a.org","tags":["his"]}`)
 		words := hoptest.Read[contract.Vocabulary](h.Do("GET /api/tags", "").Want(200))
-		equal(t, "tags", fmt.Sprint(len(words.Tags), words.Tags[0], words.Note), "11 {Spring 3}")
+		equal(t, "tags", fmt.Sprint(len(words.Tags), words.Tags[0], words.Note), "11 {Spring 3 false}")
 		equal(t, "utm", words.UTM, contract.UTMValues{Source: []string{"Poster"}, Medium: []string{"E Mail"}})
 		equal(t, "creators", words.Creators, []string{"admin"})
 	})
 }
 
-func TestListingTagsHasABoundAndSaysSo(t *testing.T) {
+func TestEveryTagIsListedAndItsCountIsStoredOnceItRests(t *testing.T) {
 	t.Parallel()
 	h, links := watched(t)
 	importMany(h.Client, 600, func(i int) string { return fmt.Sprintf(`"url":"a.org","tags":["all","a%d","b%[1]d"]`, i) })
+	busy := hoptest.Read[contract.Vocabulary](h.Do("GET /api/tags", "").Want(200))
+	equal(t, "tags", fmt.Sprint(len(busy.Tags), busy.Tags[0], busy.Note), "1201 {all 600 false}")
+	h.Clock.Advance(6 * time.Minute)
+	h.Sweep()
 	links.Take()
-	words := hoptest.Read[contract.Vocabulary](h.Do("GET /api/tags", "").Want(200))
-	equal(t, "tags", fmt.Sprint(len(words.Tags), words.Tags[0]), "1000 {all 600}")
-	equal(t, "note", words.Note, "Only the 1000 tags of the newest links are listed.")
+	equal(t, "tags at rest", hoptest.Read[contract.Vocabulary](h.Do("GET /api/tags", "").Want(200)), busy)
 	if calls := links.Take().Calls; calls > 15 {
 		t.Errorf("it took %d calls", calls)
 	}

@@ -37,6 +37,7 @@ func TestPutCreatesThenMatchesAndChangesNothingWhenSentAgain(t *testing.T) {
 		matched := hoptest.Read[contract.Link](wantPut(h.Client, "eng~menu", bare, 200, "changed"))
 		fresh := hoptest.Read[contract.Link](wantPut(h.Client, "fresh", bare, 201, "created"))
 		fresh.Code, fresh.Alias, fresh.ShortURL, fresh.CreatedAt = matched.Code, matched.Alias, matched.ShortURL, matched.CreatedAt
+		fresh.ID = matched.ID
 		fresh.ExpiresAt = new(fresh.ExpiresAt.Add(-time.Hour))
 		fresh.HasPassword, fresh.MaxClicks, fresh.Viewers = true, 5, []string{"admin"} // Protection stays until null removes it.
 		equal(t, "a link that was made to match, and a new one", matched, fresh)

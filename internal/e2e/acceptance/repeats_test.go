@@ -239,15 +239,63 @@ func TestAFormThatWasStoredAndReportedAsFailedCanBeSentAgain(t *testing.T) {
 	h, links := watched(t)
 	session := signIn(h, hoptest.AdminKey)
 	form := h.Visit("/app/webhooks", "Cookie", session).Want(200).Form("/app/webhooks").With("url", "https://hooks.example/a")
-	var writes atomic.Int64
-	links.Intercept(func(isWrite bool, call func() error) error {
-		if err := call(); !isWrite || writes.Add(1) != 2 { // The first is the form's claim.
-			return err
-		}
-		return errOutage
-	})
+	links.Intercept(failWrite(2)) // The first is the form's claim.
 	again := h.Send(form, "Cookie", session).Want(503).Form("/app/webhooks")
 	equal(t, "webhooks after the failure", len(hoptest.Read[contract.Webhooks](h.Do("GET /api/webhooks", "")).Webhooks), 1)
 	h.Send(again, "Cookie", session).Want(200).WantText("whsec_")
 	equal(t, "webhooks", len(hoptest.Read[contract.Webhooks](h.Do("GET /api/webhooks", "")).Webhooks), 1)
+}
+
+// failWrite stores the write with this number, and reports it as failed.
+func failWrite(number int64) func(bool, func() error) error {
+	var writes atomic.Int64
+	return func(isWrite bool, call func() error) error {
+		if err := call(); !isWrite || writes.Add(1) != number {
+			return err
+		}
+		return errOutage
+	}
+}
+
+func TestAFormIsSentAgainAfterItsInstanceHasDied(t *testing.T) {
+	t.Parallel()
+	for writes := 1; writes <= 5; writes++ {
+		h, links := watched(t)
+		session := signIn(h, hoptest.AdminKey)
+		for _, form := range []hoptest.Form{
+			h.Visit("/app", "Cookie", session).Form("/app", `name="url"`).With("url", "example.org/a"),
+			h.Visit("/app", "Cookie", session).Form("/app", `name="url"`).With("url", "example.org/b", "alias", "menu"),
+			h.Visit("/app/users", "Cookie", session).Form("/app/users").With("name", "ana", "newTeam", "sales", "action", "create"),
+		} {
+			links.Intercept(dieAfter(writes))
+			h.Send(form, "Cookie", session)
+			links.Intercept(nil)
+			h.Clock.Advance(2 * time.Minute)
+			h.Send(form, "Cookie", session).Want(303)
+		}
+		equal(t, fmt.Sprint("links, dying after write ", writes), len(list(h.Client, "").Links), 2)
+	}
+}
+
+func TestAnInvitationThatWasAcceptedAndReportedAsFailedStillShowsItsKey(t *testing.T) {
+	t.Parallel()
+	h, links := watched(t)
+	h.Do("POST /api/users", `{"name":"ana"}`).Want(201)
+	address := hoptest.Read[contract.Invitation](h.Do("POST /api/users/ana/invitation", "").Want(201)).URL
+	form := h.Visit(strings.TrimPrefix(address, hoptest.BaseURL)).Want(200).Form("/")
+	links.Intercept(failWrite(2))
+	h.Send(h.Send(form).Want(503).Form("/")).Want(200).WantText("hop_")
+	equal(t, "keys", len(hoptest.Read[contract.Keys](h.Do("GET /api/users/ana/keys", "")).Keys), 1)
+}
+
+func TestAKeyWhoseChangeWasStoredGoesWithNoOtherRequest(t *testing.T) {
+	t.Parallel()
+	for failing, status := range map[int64]int{1: 201, 2: 422} { // The first write is the claim.
+		h, links := watched(t)
+		h.Do("GET /api/me", "")
+		links.Intercept(failWrite(failing))
+		h.Do("POST /api/webhooks", `{"url":"https://hooks.example/a"}`, "Idempotency-Key", "one").Want(503)
+		h.Do("POST /api/webhooks", `{"url":"https://hooks.example/b"}`, "Idempotency-Key", "one").Want(status)
+		equal(t, "webhooks", len(hoptest.Read[contract.Webhooks](h.Do("GET /api/webhooks", "")).Webhooks), 1)
+	}
 }

@@ -170,6 +170,20 @@ func (l *List) Stopping(target *link.Link) *Entry {
 	return nil
 }
 
+// MayCover is a quick look at a host. An address that is not known is empty.
+func (l *List) MayCover(address string) bool {
+	if len(l.domains) == 0 && len(l.prefixes) == 0 && len(l.damaged) == 0 {
+		return false
+	}
+	host := link.Host(address)
+	for domain := host; domain != ""; _, domain, _ = strings.Cut(domain, ".") {
+		if l.domains[domain] != nil {
+			return true
+		}
+	}
+	return address == "" || l.prefixes[host] != nil || len(l.damaged) > 0
+}
+
 // Covering returns a ban of an address, or nil. The scheme, the port, letter case, percent-encoding,
 // doubled slashes and the order of parameters make no difference.
 func (l *List) Covering(address string) *Entry {

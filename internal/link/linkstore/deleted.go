@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"hoplink/internal/base/lists"
-	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -38,15 +36,10 @@ type deletedRecord struct {
 	Chore string `json:"chore"`
 }
 
-var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 2, FormatOf: deletedRecord.format}
+var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 3, FormatOf: deletedRecord.format}
 
 // format keeps a release from restoring a link without the fields that it does not know.
-func (r deletedRecord) format() int {
-	if formatOf(r.Link) > 2 {
-		return 2
-	}
-	return table.FirstFormat
-}
+func (r deletedRecord) format() int { return formatOf(r.Link) - 1 }
 
 func deletedPartition(name link.Name) string { return deletedPrefix + name.Folded().Key() }
 
@@ -81,6 +74,7 @@ func (s *Store) Delete(ctx context.Context, l link.Link, how Deletion, with ...t
 		sort := table.SortTime(how.At) + "#" + l.ID
 		item := deletedKind.Encode(table.Key{Partition: deletedPartition(l.Name), Sort: sort}, kept)
 		item.Listing = table.Key{Partition: deletedPrefix + l.Team.ID, Sort: sort}
+		item.Search = searchAttribute(l)
 		item.Expires = until
 		with = append(with, table.Put(item, table.AnyVersion))
 	}
@@ -105,45 +99,6 @@ func (s *Store) DeletedAs(ctx context.Context, name link.Name) (found []Deleted,
 		}
 	}
 	return found, nil
-}
-
-// ListDeleted returns a page of a team's links that can be restored, and the cursor of the next page if there may be one.
-func (s *Store) ListDeleted(ctx context.Context, team named.Ref, cursor string, now time.Time) (page []Deleted, next string, err error) {
-	const pageSize = 50
-	after, err := parseCursor(cursor)
-	if err != nil {
-		return nil, "", err
-	}
-	query := table.Query{Index: table.ListingIndex, Partition: deletedPrefix + team.ID, After: after, Descending: true, Limit: pageSize + 1}
-	entries, err := s.table.Query(ctx, query)
-	if err != nil {
-		return nil, "", fmt.Errorf("list the deleted links of team %s: %w", team.ID, err)
-	}
-	if len(entries) > pageSize {
-		entries = entries[:pageSize]
-		next = formatCursor(entries[pageSize-1].Listing.Sort)
-	}
-	items, err := s.table.BatchGet(ctx, lists.Convert(entries, func(entry table.Item) table.Key { return entry.Key })...)
-	if err != nil {
-		return nil, "", fmt.Errorf("read the deleted links of team %s: %w", team.ID, err)
-	}
-	for _, entry := range entries {
-		item, exists := items[entry.Key]
-		if !exists { // The index lags behind a restore.
-			continue
-		}
-		deleted, err := decodeDeleted(item)
-		if table.Skip(ctx, err) {
-			continue
-		}
-		if err != nil {
-			return nil, "", err
-		}
-		if now.Before(deleted.Until) {
-			page = append(page, deleted)
-		}
-	}
-	return page, next, nil
 }
 
 // Restore stores a deleted link again, provided that its name's holders are still as given, and calls its purge off.

@@ -10,14 +10,18 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/link"
+	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/table"
 )
 
 // Store reads and writes links. A link that does not exist is table.ErrNotFound.
-type Store struct{ table table.Table }
+type Store struct {
+	table table.Table
+	busy  busyTags
+}
 
 // New returns the store that lives in a table.
-func New(t table.Table) *Store { return &Store{t} }
+func New(t table.Table) *Store { return &Store{table: t} }
 
 // Get reads the link or tombstone with exactly this name, consistently.
 func (s *Store) Get(ctx context.Context, name link.Name) (link.Link, error) {
@@ -102,6 +106,15 @@ func (s *Store) FindTyped(ctx context.Context, typed link.Name) (link.Link, erro
 		return link.Link{}, table.ErrNotFound
 	}
 	return s.Find(ctx, name, table.Consistent)
+}
+
+// IsGenerated reports whether Hop has made up a link's code, so that nobody means it as a word.
+func (s *Store) IsGenerated(ctx context.Context, l *link.Link) (bool, error) {
+	if l.IsAlias || !shortcode.LooksGenerated(l.Code) {
+		return false, nil
+	}
+	noted, _, err := aliasKind.Load(ctx, s.table, aliasKey(l.Name))
+	return err == nil && !slices.Contains(noted.Spellings, l.Code), table.UnlessDamaged(ctx, err)
 }
 
 // FurtherDomains scans the table for the further domains that have links or tombstones, and says of each whether a link is listed.

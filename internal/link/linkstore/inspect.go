@@ -13,11 +13,11 @@ import (
 )
 
 // Remains returns what other items and its own keys still tell of a damaged link: its name and any block, and if it was listed
-// its id and its team's.
+// its id, its team's and its tags.
 func (s *Store) Remains(ctx context.Context, damaged table.Item) (link.Link, error) {
-	_, id, _ := strings.Cut(damaged.Listing.Sort, "#")
+	created, id, _ := strings.Cut(damaged.Listing.Sort, "#")
 	l := link.Link{ID: id, Name: nameOf(damaged), Version: damaged.Version}
-	l.Team.ID = damaged.Listing.Partition
+	l.Team.ID, l.Tags, l.CreatedAt = damaged.Listing.Partition, tagsIn(damaged.Search), table.ParseSortTime(created)
 	prefix := l.Key() + "#"
 	for item, err := range table.All(ctx, s.table, table.Query{Partition: BlocksPartition, From: prefix, To: prefix + "~"}) {
 		if err != nil {
@@ -32,9 +32,13 @@ func (s *Store) Remains(ctx context.Context, damaged table.Item) (link.Link, err
 	return l, table.UnlessDamaged(ctx, err)
 }
 
-// ForgetAside deletes the copies of a link's damaged items.
-func (s *Store) ForgetAside(ctx context.Context, linkID string, name link.Name) error {
-	return table.ForgetAside(ctx, s.table, linkID, linkKey(name).Partition+" ")
+// ForgetAside deletes the copies of some links' damaged items.
+func (s *Store) ForgetAside(ctx context.Context, links []link.Link) error {
+	var parts []string
+	for _, l := range links {
+		parts = append(parts, l.ID, linkKey(l.Name).Partition+" ")
+	}
+	return table.ForgetAside(ctx, s.table, parts...)
 }
 
 // Inspectors are for hop admin check. A damaged link gives way to a tombstone, so that its code leads nobody elsewhere.
@@ -52,13 +56,18 @@ func Inspectors(now func() time.Time) []table.Inspector {
 			if err != nil {
 				return err
 			}
-			return t.Write(ctx, table.Put(encode(remains.Tombstone(now().UTC())), damaged.Version))
+			_, err = New(t).put(ctx, remains, remains.Tombstone(now().UTC()), nil)
+			return err
 		},
+	}
+	tags := tagKind.Under(tagsPrefix)
+	tags.Replace = func(ctx context.Context, t table.Table, damaged table.Item) error {
+		return t.Write(ctx, table.Put(busyTag(damaged.Key, now().Add(busyFor)), damaged.Version))
 	}
 	return []table.Inspector{
 		links, aliasKind.Under("alias#"), segmentKind.Under("segment#"), deletedKind.Under(deletedPrefix), eventKind.Under(historyPartition("")),
 		receiptKind.Under("receipt#"), reuseKind.Under("reuse#"), blockKind.Under(BlocksPartition), barKind.Under(BarPartition),
-		progressKind.Under("walk#"),
+		progressKind.Under("walk#"), tags,
 	}
 }
 

@@ -36,12 +36,15 @@ type pointer struct {
 func (p pointer) name() link.Name { return link.NameOfKey(p.LinkKey) }
 
 var (
-	linkKind  = table.Kind{Name: "link", Newest: 3}
+	linkKind  = table.Kind{Name: "link", Newest: 4}
 	aliasKind = table.RecordKind[pointer]{Name: "alias", Newest: 1}
 )
 
 // formatOf keeps a release from serving or rewriting a link that uses something which it does not know.
 func formatOf(l link.Link) int {
+	if l.ExternalID != "" {
+		return 4
+	}
 	if l.PathURL != "" || len(l.Needs) > 0 {
 		return 3
 	}
@@ -54,16 +57,12 @@ func encode(l link.Link) table.Item {
 	if !l.IsListed() {
 		return item
 	}
-	item.Listing = listingOf(l)
+	item.Listing = table.Key{Partition: l.Team.ID, Sort: placeOf(&l)}
 	item.Search = searchAttribute(l)
 	if !l.ExpiresAt.IsZero() && !l.IsTombstone() {
 		item.Due = due.Expiries.At(l.GraceStart(), l.ID)
 	}
 	return item
-}
-
-func listingOf(l link.Link) table.Key {
-	return table.Key{Partition: l.Team.ID, Sort: table.SortTime(l.CreatedAt) + "#" + l.ID}
 }
 
 // lenient keeps a link working whose record has a flaw that encoding/json passes over, such as a damaged byte in its title.

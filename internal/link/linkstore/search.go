@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxSearchBytes keeps an index entry within one write unit.
-	maxSearchBytes = 760
+	maxSearchBytes = 730
 	// wholeMark ends a search attribute that holds all of a link's text. Without it the link itself must be read:
 	// the attribute was cut, or the first release wrote it, which left out rules, splits and campaign parameters.
 	wholeMark = "\x03"
@@ -54,11 +54,21 @@ func readable(address string) string {
 }
 
 func searchAttribute(l link.Link) string {
-	whole := searchText(l)
-	if len(whole) > maxSearchBytes {
-		return text.Cut(whole, maxSearchBytes) + cutMark
+	kept, end := searchText(l), wholeMark
+	lastLine := kept[strings.LastIndexByte(kept, '\n')+1:]
+	if len(kept) > maxSearchBytes {
+		kept, end, lastLine = text.Cut(kept, maxSearchBytes), cutMark, ""
 	}
-	return whole + wholeMark
+	if !strings.Contains(kept, "\n") { // A line break would say that the tags are whole.
+		return kept + end
+	}
+	return kept + "\n" + factsLine(&l, lastLine) + end
+}
+
+// tagsIn returns the folded tags that a search attribute has whole.
+func tagsIn(attribute string) []string {
+	line, _, _ := strings.Cut(attribute, "\n")
+	return strings.FieldsFunc(line[:strings.LastIndexByte(line, '\t')+1], func(r rune) bool { return r == '\t' })
 }
 
 // terms are the folded parts of a filter, which the search text must all hold.
@@ -86,6 +96,9 @@ func withPlainI(folded string) string {
 }
 
 func (t terms) match(text string) bool {
+	if len(t.words) == 0 {
+		return t.matchTags(text)
+	}
 	plain := withPlainI(text)
 	isMissing := func(w word) bool { return !strings.Contains(plain, w.typed) && !strings.Contains(plain, w.readable) }
 	return t.matchTags(text) && !slices.ContainsFunc(t.words, isMissing)

@@ -20,7 +20,7 @@ func (s *Store) Upgrade(ctx context.Context, now time.Time, readFirstTeams First
 	if err != nil {
 		return err
 	}
-	if isOver := !walk.Began.IsZero() && !walk.Running; isOver {
+	if walk.IsOver() {
 		return nil
 	}
 	firstTeams, err := readFirstTeams(ctx)

@@ -44,9 +44,14 @@ func claimWrites(l link.Link, holders Holders) (tombstone link.Link, writes []ta
 // put stores a link in place of what its name had, which is the zero Link if it had nothing.
 func (s *Store) put(ctx context.Context, before, after link.Link, with []table.Write) (link.Link, error) {
 	after = withBars(after)
+	pointers := movePointers(&before, &after)
 	item := encode(after)
 	after.Version = item.Version
-	writes := slices.Concat(with, blockWrites(before, after), segmentWrites(before, after), []table.Write{table.Put(item, before.Version)})
+	if err := s.markTags(ctx, pointers, after.ChangedAt()); err != nil {
+		return after, err
+	}
+	writes := slices.Concat(with, pointers, blockWrites(before, after), segmentWrites(before, after))
+	writes = append(writes, table.Put(item, before.Version))
 	// The first release's bars go last. With very many destinations and webhooks, some do not fit into the transaction.
 	for part := range slices.Chunk(append(writes, firstReleasesBars(before, after)...), max(len(writes), table.MaxWrites)) {
 		if err := s.table.Write(ctx, part...); err != nil {

@@ -214,9 +214,9 @@ func (s *Service) Dismiss(ctx context.Context, caller account.Caller, id string)
 
 // Forget takes an erased link's destinations out of the reports about it. The reports themselves stay.
 // The name is for reports of the first release, which have no id.
-func Forget(ctx context.Context, t table.Table, linkID string, name link.Name) error {
+func Forget(ctx context.Context, t table.Table, erased []link.Link) error {
 	return reportKind.RewriteAll(ctx, t, ReportsPartition, func(report *reportRecord) (isChanged bool) {
-		isChanged = report.URL != "" && report.isAbout(link.Link{ID: linkID, Name: name})
+		isChanged = report.URL != "" && slices.ContainsFunc(erased, report.isAbout)
 		report.URL = ""
 		report.URLs = nil
 		return isChanged

@@ -6,6 +6,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
@@ -22,13 +23,13 @@ func (s *Service) Twins(ctx context.Context, caller account.Caller, name link.Na
 	if err != nil {
 		return twins, err
 	}
-	filter := linkstore.Filter{Team: blocked.Team, Text: onlyHostOf(&blocked)}
+	filter := linkstore.Filter{Teams: []named.Ref{blocked.Team}, Text: onlyHostOf(&blocked)}
 	filter.Keep = func(_ context.Context, l *link.Link) (bool, error) {
 		state := l.OwnState(s.now())
 		works := state == link.Active || state == link.Scheduled || l.UsesExpiredURL(state)
 		return works && l.ID != blocked.ID && linkstore.LeadsLike(l, blocked), nil
 	}
-	page, err := s.links.List(ctx, filter, cursor, blocksPerPage)
+	page, err := linkstore.NewFinder(s.table).List(ctx, filter, cursor, blocksPerPage)
 	twins.Next = page.Next
 	for _, l := range page.Links {
 		twin := contract.Twin{Code: l.Code, LinkDomain: contract.DomainOf(s.domains, l.Name), URL: l.Destinations()[0]}

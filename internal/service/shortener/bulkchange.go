@@ -19,15 +19,27 @@ type bulkChange struct {
 	replacement *destination.Replacement
 }
 
+// checkBulkEdit refuses a request that does not say clearly what to do, and to which links.
+func checkBulkEdit(request contract.BulkEdit) error {
+	edits := request.Replace != nil || request.Disabled != nil || len(request.AddTags)+len(request.RemoveTags) > 0
+	asked := slices.DeleteFunc([]bool{edits, request.Delete, request.Restore, request.Erase}, func(isAsked bool) bool { return !isAsked })
+	selection := request.Select
+	switch {
+	case len(asked) != 1:
+		return problem.Invalid("", "invalid_change",
+			`Give one of "delete", "restore" and "erase", or any of "replace", "addTags", "removeTags" and "disabled".`)
+	case selection.Text != "" && strings.TrimSpace(selection.Text) == "":
+		return problem.Invalid("q", "empty_search", "A search of spaces alone would match every link. Give words, or leave it out.")
+	case request.Erase && !selection.ExternalID.Present && len(selection.Tags) == 0 &&
+		strings.TrimSpace(selection.Text+selection.CreatedBy+selection.State) == "":
+		return problem.Invalid("select", "selection_required",
+			"Erasing cannot be undone, so it needs an external id, a tag, a search, a creator or a state to select by.")
+	}
+	return nil
+}
+
 func newBulkChange(request contract.BulkEdit) (change bulkChange, err error) {
 	change.BulkEdit = request
-	edits := request.Replace != nil || request.Disabled != nil || len(request.AddTags)+len(request.RemoveTags) > 0
-	if edits == request.Delete {
-		return change, problem.Invalid("", "invalid_change", `Give either "delete", or any of "replace", "addTags", "removeTags" and "disabled".`)
-	}
-	if search := request.Select.Text; search != "" && strings.TrimSpace(search) == "" {
-		return change, problem.Invalid("q", "empty_search", "A search of spaces alone would match every link. Give words, or leave it out.")
-	}
 	if change.AddTags, err = parseTags(request.AddTags); err != nil {
 		return change, problem.From(err).At("addTags")
 	}

@@ -57,6 +57,8 @@ func (e *Editor) Edit(
 type edit struct {
 	name    link.Name
 	ifMatch string
+	// listed, if it is set, spares the first attempt the reading of a link that the caller may change.
+	listed *link.Link
 	// patchFor is asked again if someone else changes the link meanwhile.
 	patchFor func(current *link.Link) (contract.LinkPatch, error)
 	// maySendBack lets fields that change nothing pass even for a blocked link, as a file of many links needs.
@@ -86,9 +88,11 @@ func shortChange(field, from, to string) contract.Change {
 
 func (e *Editor) edit(ctx context.Context, caller account.Caller, wanted edit) (done edited, err error) {
 	slow := slowWork{isDryRun: wanted.isDryRun}
-	err = table.Retry(func() error {
-		before, err := e.reader.findToChange(ctx, caller, wanted.name, wanted.ifMatch)
-		if err != nil {
+	err = table.Retry(func() (err error) {
+		var before link.Link
+		if wanted.listed != nil {
+			before, wanted.listed = *wanted.listed, nil
+		} else if before, err = e.reader.findToChange(ctx, caller, wanted.name, wanted.ifMatch); err != nil {
 			return err
 		}
 		patch, err := wanted.patchFor(&before)
@@ -177,7 +181,7 @@ func (e *Editor) checkNewDestinations(ctx context.Context, caller account.Caller
 // reopens reports whether an edit may let visitors through whom the link kept out, or let them choose more of the address.
 func reopens(before, after *link.Link) bool {
 	mayOpen := func(change link.Change) bool {
-		return !slices.Contains([]string{"title", "tags", "card", "url"}, change.Field)
+		return !slices.Contains([]string{"title", "tags", "card", "url", "externalId"}, change.Field)
 	}
 	return !after.Disabled && after.Blocked == "" && slices.ContainsFunc(before.ChangesTo(after.Fields), mayOpen)
 }

@@ -20,7 +20,7 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// erasuresPerMinute is low because each has the sweep go through its teams' logs.
+// erasuresPerMinute is low because each goes through its teams' notices and the reports. A step of a bulk edit counts as one.
 const erasuresPerMinute = 30
 
 // erasable is what is stored under a name of the link that is to be erased.
@@ -30,6 +30,16 @@ type erasable struct {
 	holder link.Link
 	// deleted is set if the link can still be restored.
 	deleted *linkstore.Deleted
+	// trace is set if nothing else is left of the link.
+	trace *linkstore.Trace
+	// refusal is set for a link that a selection finds, but must not erase.
+	refusal error
+}
+
+// erased is a link whose erasure is stored, with the teams that have had it. Its own is the first.
+type erased struct {
+	link  link.Link
+	teams []named.Ref
 }
 
 // Erase deletes a link, or a deleted one, with no way back, and removes its destinations, its title and its history.
@@ -38,34 +48,48 @@ func (s *Remover) Erase(ctx context.Context, caller account.Caller, name link.Na
 	if err := caller.Authorize(account.EraseLinks, account.AnyTeam); err != nil {
 		return err
 	}
-	var target erasable
-	var teams []named.Ref
-	err := table.Retry(func() (err error) {
-		if target, err = s.findErasable(ctx, caller, name, id); err != nil {
+	var done erased
+	err := table.Retry(func() error {
+		target, err := s.findErasable(ctx, caller, name, id)
+		if err != nil {
 			return err
 		}
-		if err := s.refuseErasure(ctx, caller, target, ifMatch); err != nil {
+		if err := s.refuseErasure(ctx, caller, target); err != nil {
 			return err
 		}
-		if teams, err = s.teamsThatHad(ctx, target.link); err != nil {
+		if !matchesETag(target.holder, ifMatch) {
+			return errLinkChanged
+		}
+		if err := s.takeErasure(ctx, caller); err != nil {
 			return err
 		}
-		if target.link.Erased { // A repeat only does again what may have failed after the transaction.
-			return nil
-		}
-		return s.erase(ctx, caller, target, teams)
+		done, err = s.erase(ctx, caller, target)
+		return err
 	})
 	if err != nil {
 		return err
 	}
+	return s.clearTraces(ctx, caller, done)
+}
+
+// clearTraces does what does not fit into the transaction of an erasure.
+func (s *Remover) clearTraces(ctx context.Context, caller account.Caller, done ...erased) (err error) {
+	if len(done) == 0 {
+		return nil
+	}
 	ctx = context.WithoutCancel(ctx)
 	traces := eraser.Eraser{Links: s.table, Journal: s.journal}
-	if err := traces.Clear(ctx, caller, target.link.ID, target.link.Name, teams); err != nil {
+	links := lists.Convert(done, func(one erased) eraser.Link {
+		return eraser.Link{ID: one.link.ID, Name: one.link.Name, Teams: one.teams}
+	})
+	if err := traces.Clear(ctx, caller, links); err != nil {
 		return err
 	}
-	if !target.link.Erased {
-		for _, former := range teams[1:] {
-			err = errors.Join(err, s.journal.ErasedElsewhere(ctx, caller, target.link, former))
+	for _, one := range done {
+		for _, former := range one.teams[1:] {
+			if !one.link.Erased {
+				err = errors.Join(err, s.journal.ErasedElsewhere(ctx, caller, one.link, former))
+			}
 		}
 	}
 	return errors.Join(err, s.table.Scrub(ctx))
@@ -86,14 +110,11 @@ func (s *Remover) findErasable(ctx context.Context, caller account.Caller, name 
 	}
 	var candidates []erasable
 	for _, kept := range deleted {
-		exact, err := s.links.Get(ctx, kept.Name)
+		candidate, err := s.erasableDeleted(ctx, kept)
 		if err != nil {
-			return erasable{}, fmt.Errorf("read the holder of %s: %w", kept.Name, err)
+			return erasable{}, err
 		}
-		if exact.ID == kept.ID && exact.IsListed() {
-			return erasable{}, table.ErrConflict
-		}
-		candidates = append(candidates, erasable{link: kept.Link, holder: exact, deleted: &kept})
+		candidates = append(candidates, candidate)
 	}
 	isNamed := (id == "" || id == holder.ID) && caller.May(account.ReadLinks, account.OnLink(&holder))
 	// A bare tombstone is taken only if there is nothing else, since it may be that of a link which has been erased already.
@@ -109,6 +130,18 @@ func (s *Remover) findErasable(ctx context.Context, caller account.Caller, name 
 	return erasable{}, errSeveralLinks(holder.Name, candidates)
 }
 
+// erasableDeleted is table.ErrConflict if the link has been restored meanwhile.
+func (s *Remover) erasableDeleted(ctx context.Context, kept linkstore.Deleted) (erasable, error) {
+	exact, err := s.links.Get(ctx, kept.Name)
+	if err != nil {
+		return erasable{}, fmt.Errorf("read the holder of %s: %w", kept.Name, err)
+	}
+	if exact.ID == kept.ID && exact.IsListed() {
+		return erasable{}, table.ErrConflict
+	}
+	return erasable{link: kept.Link, holder: exact, deleted: &kept}, nil
+}
+
 func errSeveralLinks(name link.Name, candidates []erasable) error {
 	const mostNamed = 5
 	choices := lists.Convert(candidates[max(len(candidates)-mostNamed, 0):], func(candidate erasable) string {
@@ -121,19 +154,17 @@ func errSeveralLinks(name link.Name, candidates []erasable) error {
 		len(candidates), problem.Quote(name.String()), strings.Join(choices, " ")).At("id")
 }
 
-func (s *Remover) refuseErasure(ctx context.Context, caller account.Caller, target erasable, ifMatch string) error {
+func (s *Remover) refuseErasure(ctx context.Context, caller account.Caller, target erasable) error {
 	if err := caller.Authorize(account.EraseLinks, account.OnLink(&target.link)); err != nil {
 		return err
 	}
 	if target.holder.ID == target.link.ID && target.holder.Blocked != "" {
 		return problem.New(http.StatusForbidden, "link_blocked", "A blocked link cannot be erased. An admin must lift its block first.")
 	}
-	if err := s.refuseReported(ctx, caller, target.link, "erase"); err != nil {
-		return err
-	}
-	if !matchesETag(target.holder, ifMatch) {
-		return errLinkChanged
-	}
+	return s.refuseReported(ctx, caller, target.link, "erase")
+}
+
+func (s *Remover) takeErasure(ctx context.Context, caller account.Caller) error {
 	return s.accounts.Limits.Take(ctx, caller, 1, perMinute("erasures#"+caller.User.ID, erasuresPerMinute, "erasures a minute"))
 }
 
@@ -168,18 +199,28 @@ func (s *Remover) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, e
 	return teams, nil
 }
 
-func (s *Remover) erase(ctx context.Context, caller account.Caller, target erasable, teams []named.Ref) error {
+func (s *Remover) erase(ctx context.Context, caller account.Caller, target erasable) (done erased, err error) {
+	done.link = target.link
+	// A repeat only does again what may have failed after the transaction.
+	if done.teams, err = s.teamsThatHad(ctx, target.link); err != nil || target.link.Erased {
+		return done, err
+	}
 	now := s.now().UTC()
 	writes, err := s.journal.Erased(ctx, caller, target.link)
 	if err != nil {
-		return err
+		return done, err
 	}
-	writes = append(writes, erasure.Begin(target.link.ID, teams, now.Add(s.settings.PurgeDelay()))...)
+	writes = append(writes, erasure.Begin(target.link.ID, done.teams, now.Add(s.settings.PurgeDelay()))...)
 	if target.deleted != nil {
 		writes = append(writes, target.deleted.Discard())
 	}
-	if target.holder.ID == target.link.ID {
-		return s.links.Erase(ctx, target.holder, now, writes...)
+	switch {
+	case target.holder.ID == target.link.ID:
+		return done, s.links.Erase(ctx, target.holder, now, writes...)
+	case target.trace != nil:
+		writes = append(writes, target.trace.Drop())
+	default:
+		writes = append(slices.Concat(writes, linkstore.DropPointers(target.link)), linkstore.Unchanged(target.holder))
 	}
-	return problem.Wrap(s.table.Write(ctx, append(writes, linkstore.Unchanged(target.holder))...), "erase link %s", target.link.Name)
+	return done, problem.Wrap(s.table.Write(ctx, writes...), "erase link %s", target.link.Name)
 }

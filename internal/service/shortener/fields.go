@@ -33,6 +33,7 @@ func fieldsDocument(f link.Fields) contract.Link {
 		URL:            f.URL,
 		Title:          f.Title,
 		Tags:           f.Tags,
+		ExternalID:     f.ExternalID,
 		ExpiresAt:      timeOrNil(f.ExpiresAt),
 		ActiveFrom:     timeOrNil(f.ActiveFrom),
 		RedirectStatus: f.RedirectStatus,
@@ -75,6 +76,7 @@ func (c *checker) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 		contract.Parse(&l.URL, fields.URL, func(text string) (string, error) { return parser.Parse("url", text) }),
 		contract.Parse(&l.Title, fields.Title, func(text string) (string, error) { return link.ParseText("title", text, contract.MaxTitle) }),
 		contract.Parse(&l.Tags, fields.Tags, parseTags),
+		contract.Parse(&l.ExternalID, fields.ExternalID, parseExternalID),
 		setTime(&l.ExpiresAt, "expiresAt", fields.ExpiresAt),
 		setTime(&l.ActiveFrom, "activeFrom", fields.ActiveFrom),
 		setStatus(&l.RedirectStatus, fields.RedirectStatus),
@@ -144,6 +146,10 @@ func setStatus(target *int, field contract.Optional[int]) error {
 	field.Assign(target)
 	*target = cmp.Or(*target, http.StatusFound)
 	return nil
+}
+
+func parseExternalID(text string) (string, error) {
+	return link.ParseText("externalId", text, contract.MaxExternalID)
 }
 
 func parseTags(given []string) (tags []string, err error) {

@@ -2,7 +2,6 @@ package shortener
 
 import (
 	"context"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,49 +10,115 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
 )
 
-const (
-	// maxPlainPage is the longest page of links that counts as one call and no more.
-	maxPlainPage = 100
-	// maxSearch leaves room for a whole pasted address.
-	maxSearch      = 2000
-	maxSearchWords = 100
-)
-
-// List returns a page of a team's links.
-func (r *Reader) List(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.LinkPage, error) {
-	filter, err := r.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
+// List returns a page of links.
+func (r *Reader) List(ctx context.Context, caller account.Caller, query contract.LinkQuery) (list contract.LinkPage, err error) {
+	filter, err := r.orderedFilterFor(ctx, caller, query)
 	if err != nil {
-		return contract.LinkPage{}, err
+		return list, err
 	}
-	end, err := busy.Listings.Begin(ctx)
-	if err != nil {
-		return contract.LinkPage{}, err
-	}
-	defer end()
-	page, err := r.pageOf(ctx, caller, filter, query)
-	if err != nil {
-		return contract.LinkPage{}, err
-	}
-	documents, err := r.describeAll(ctx, page.Links)
-	return contract.LinkPage{Links: documents, Next: page.Next, Note: table.DamageNote(ctx)}, err
+	err = r.listing(ctx, caller, func() error {
+		page, err := r.pageOf(ctx, caller, filter, query)
+		if err != nil {
+			return err
+		}
+		list = contract.LinkPage{Next: page.Next, Searched: page.Examined, Exact: page.isExact}
+		list.Links, err = r.describeAll(ctx, page.Links)
+		return err
+	})
+	list.Note = table.DamageNote(ctx)
+	return list, err
 }
 
 // CursorBefore returns the cursor of the page before the one that a query asks for.
-func (r *Reader) CursorBefore(ctx context.Context, caller account.Caller, query contract.LinkQuery) (string, error) {
-	filter, err := r.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
-	if err != nil {
+func (r *Reader) CursorBefore(ctx context.Context, caller account.Caller, query contract.LinkQuery) (cursor string, err error) {
+	filter, err := r.orderedFilterFor(ctx, caller, query)
+	if err != nil || query.Sort == contract.ByClicks {
 		return "", err
 	}
+	err = r.listing(ctx, caller, func() error {
+		named, err := r.lookUp(ctx, caller, filter, query.Text)
+		if err == nil {
+			named.skipIn(&filter)
+			cursor, err = r.finder.CursorBefore(ctx, filter, query.Cursor, query.Limit)
+		}
+		return err
+	})
+	return cursor, err
+}
+
+func (r *Reader) orderedFilterFor(ctx context.Context, caller account.Caller, query contract.LinkQuery) (linkstore.Filter, error) {
+	filter, err := r.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
+	switch query.Sort {
+	case "", contract.NewestFirst, contract.ByClicks:
+	case contract.OldestFirst:
+		filter.IsOldestFirst = true
+	default:
+		return filter, problem.Invalid("sort", "invalid_sort", "The sort is newest, oldest or clicks, not %s.", problem.Quote(query.Sort))
+	}
+	return filter, err
+}
+
+// listing runs work that reads many links in its turn, and counts its time against the caller's limit.
+func (r *Reader) listing(ctx context.Context, caller account.Caller, work func() error) error {
 	end, err := busy.Listings.Begin(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer end()
-	return r.links.CursorBefore(ctx, filter, query.Cursor, query.Limit)
+	began := r.now()
+	if err := work(); err != nil {
+		return err
+	}
+	return r.accounts.Limits.TakeTime(ctx, caller, r.now().Sub(began))
 }
+
+// listed is a page. It is exact if it begins with a link that the search has named, and final as a lookup is.
+type listed struct {
+	linkstore.Page
+	isExact, isFinal bool
+}
+
+// pageOf returns the links of a filter that follow a cursor. Those that the search names come first.
+func (r *Reader) pageOf(ctx context.Context, caller account.Caller, filter linkstore.Filter, query contract.LinkQuery) (listed, error) {
+	named, err := r.lookUp(ctx, caller, filter, query.Text)
+	if err != nil {
+		return listed{}, err
+	}
+	var first []link.Link
+	if query.Cursor == "" {
+		first = named.links
+	}
+	page := listed{Page: linkstore.Page{Links: first, Examined: len(first)}, isExact: first != nil, isFinal: named.isFinal}
+	if named.isFinal {
+		return page, nil
+	}
+	if len(first) >= query.Limit {
+		page.Next = startCursor
+		return page, nil
+	}
+
+	named.skipIn(&filter)
+	if page.isExact {
+		filter.Budget = linkstore.ShortBudget
+	}
+	if query.Cursor == startCursor {
+		query.Cursor = ""
+	}
+	list := r.finder.List
+	if query.Sort == contract.ByClicks {
+		list = r.ranker.list
+	}
+	page.Page, err = list(ctx, filter, query.Cursor, query.Limit-len(first))
+	page.Links = append(first, page.Links...)
+	return page, err
+}
+
+// startCursor follows a first page that had room only for the links that were looked up.
+const startCursor = "start"
 
 func (r *Reader) describeAll(ctx context.Context, links []link.Link) ([]contract.Link, error) {
 	documents := make([]contract.Link, len(links))
@@ -66,21 +131,4 @@ func (r *Reader) describeAll(ctx context.Context, links []link.Link) ([]contract
 		})
 	}
 	return documents, group.Wait()
-}
-
-// searchWords checks a search, and takes one of Hop's short links in it to mean its code.
-func (r *Reader) searchWords(text string) (string, error) {
-	if _, err := link.ParseText("q", text, maxSearch); err != nil {
-		return "", err
-	}
-	words := strings.Fields(text)
-	if len(words) > maxSearchWords {
-		return "", problem.Invalid("q", "too_long", "A search has %d words at most.", maxSearchWords)
-	}
-	for i, word := range words {
-		if pasted := r.sites.ParsePasted(word); pasted.IsOwn && pasted.Code != "" {
-			words[i] = pasted.Code
-		}
-	}
-	return strings.Join(words, " "), nil
 }

@@ -21,6 +21,8 @@ import (
 // Reader finds, lists and describes links.
 type Reader struct {
 	links      *linkstore.Store
+	finder     *linkstore.Finder
+	ranker     *ranker
 	statistics *stats.Store
 	accounts   *account.Directory
 	bans       *ban.Cache

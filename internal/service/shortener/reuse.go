@@ -33,11 +33,15 @@ func (r *reuse) address() string {
 	return r.liveAddress()
 }
 
-// liveAddress includes a chosen lifetime, so that nobody who asks for a lasting link is given a brief one.
+// liveAddress includes a chosen lifetime, so that nobody who asks for a lasting link is given a brief one,
+// and an external id, so that each recipient has a link of their own.
 func (r *reuse) liveAddress() string {
 	address := r.wanted.Location(r.wanted.URL, "")
 	if r.asked.ExpiresAt.Given() || r.asked.ActiveFrom.Given() {
 		address += " " + r.asked.ActiveFrom.Value + " " + r.asked.ExpiresAt.Value
+	}
+	if r.wanted.ExternalID != "" {
+		address += "\n" + r.wanted.ExternalID
 	}
 	return address
 }
@@ -86,7 +90,7 @@ func (r *reuse) findStoppedOfFirstRelease(ctx context.Context) (*link.Link, erro
 func (r *reuse) pointAt(l link.Link) table.Write { return r.slot.Fill(l.Name, r.isForImport) }
 
 func (r *reuse) leadsAlike(l *link.Link) bool {
-	return l.Team.ID == r.wanted.Team.ID && l.Location(l.URL, "") == r.wanted.Location(r.wanted.URL, "")
+	return l.Team.ID == r.wanted.Team.ID && l.ExternalID == r.wanted.ExternalID && l.Location(l.URL, "") == r.wanted.Location(r.wanted.URL, "")
 }
 
 // isServedBy reports whether a link does for visitors all that the request asks.

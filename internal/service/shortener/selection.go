@@ -2,25 +2,28 @@ package shortener
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
-	"hoplink/internal/store/table"
 )
 
-// filterFor checks a selection, and that the caller may do the action in its team.
+const (
+	// maxSearch leaves room for a whole pasted address.
+	maxSearch      = 2000
+	maxSearchWords = 100
+)
+
+// filterFor checks a selection, and that the caller may do the action in its teams.
 func (r *Reader) filterFor(
 	ctx context.Context, caller account.Caller, action account.Action, selection contract.LinkFilter,
 ) (filter linkstore.Filter, err error) {
-	if filter.Team, err = r.accounts.Teams.For(ctx, caller, action, selection.Team); err != nil {
+	if filter.Teams, err = r.accounts.Teams.AllFor(ctx, caller, action, selection.Team); err != nil {
 		return filter, err
 	}
 	if filter.Text, err = r.searchWords(selection.Text); err != nil {
@@ -29,22 +32,48 @@ func (r *Reader) filterFor(
 	if filter.Domains, err = r.sites.ParseScope(selection.Domain); err != nil {
 		return filter, err
 	}
-	if len(selection.Tags) > contract.MaxTags {
-		return filter, problem.Invalid("tag", "too_many_tags", "A request can name %d tags at most.", contract.MaxTags)
+	if filter.Tags, err = parseWantedTags(selection.Tags); err != nil {
+		return filter, err
 	}
-	filter.Tags = lists.Convert(selection.Tags, strings.TrimSpace)
-	if slices.Contains(filter.Tags, "") {
-		return filter, problem.Invalid("tag", "empty_tag", "A tag cannot be empty.")
+	if filter.ExternalID, err = parseExternalID(selection.ExternalID.Value); err != nil {
+		return filter, err
 	}
-	if creator := named.Fold(strings.TrimSpace(selection.CreatedBy)); creator != "" {
-		narrow(&filter, func(_ context.Context, l *link.Link) (bool, error) {
-			return named.Fold(l.CreatedBy.Name) == creator, nil
-		})
+	if selection.ExternalID.Present && filter.ExternalID == "" { // It probably comes from a variable that is not set.
+		return filter, problem.Invalid("externalId", "empty_external_id", `"externalId" is empty. Give one, or leave it out to match any.`)
 	}
+	filter.CreatedBy = strings.TrimSpace(selection.CreatedBy)
 	if selection.State != "" {
 		err = r.narrowToState(ctx, &filter, link.State(selection.State))
 	}
 	return filter, err
+}
+
+func parseWantedTags(given []string) ([]string, error) {
+	if len(given) > contract.MaxTags {
+		return nil, problem.Invalid("tag", "too_many_tags", "A request can name %d tags at most.", contract.MaxTags)
+	}
+	tags := lists.Convert(given, strings.TrimSpace)
+	if slices.Contains(tags, "") {
+		return nil, problem.Invalid("tag", "empty_tag", "A tag cannot be empty.")
+	}
+	return tags, nil
+}
+
+// searchWords checks a search, and takes one of Hop's short links in it to mean its code.
+func (r *Reader) searchWords(text string) (string, error) {
+	if _, err := link.ParseText("q", text, maxSearch); err != nil {
+		return "", err
+	}
+	words := strings.Fields(text)
+	if len(words) > maxSearchWords {
+		return "", problem.Invalid("q", "too_long", "A search has %d words at most.", maxSearchWords)
+	}
+	for i, word := range words {
+		if pasted := r.sites.ParsePasted(word); pasted.IsOwn && pasted.Code != "" {
+			words[i] = pasted.Code
+		}
+	}
+	return strings.Join(words, " "), nil
 }
 
 // narrow adds a condition to those that a filter has.
@@ -70,8 +99,13 @@ func (r *Reader) narrowToState(ctx context.Context, filter *linkstore.Filter, wa
 	if err != nil {
 		return err
 	}
+	now := r.now()
+	filter.MayKeep = func(l linkstore.Outline) bool {
+		mayBeStopped := wanted == link.UsedUp && l.HasLimit || wanted == link.Blocked && (bans.StopsTeam(l.TeamID) || bans.MayCover(l.Address))
+		return l.MayHaveOwnState(wanted, now) || mayBeStopped && l.MayHaveOwnState(link.Active, now)
+	}
 	narrow(filter, func(ctx context.Context, l *link.Link) (bool, error) {
-		known := link.Circumstances{Now: r.now(), IsBanned: bans.Stops(l)}
+		known := link.Circumstances{Now: now, IsBanned: bans.Stops(l)}
 		if wanted != link.Active && wanted != link.UsedUp { // Only these two depend on the count of uses.
 			return l.StateIn(known) == wanted, nil
 		}
@@ -79,56 +113,4 @@ func (r *Reader) narrowToState(ctx context.Context, filter *linkstore.Filter, wa
 		return state == wanted, err
 	})
 	return nil
-}
-
-// pastedName returns the link that a search names, if it is for one of Hop's short links and nothing else.
-// As a word, that link's code could be in many others.
-func (r *Reader) pastedName(search string) (name link.Name, isPasted bool) {
-	pasted := r.sites.ParsePasted(search)
-	return pasted.Name, pasted.IsOwn && len(strings.Fields(search)) == 1
-}
-
-// pageOf returns the links of a filter that follow a cursor, and counts what it has read against the caller's limits.
-func (r *Reader) pageOf(
-	ctx context.Context, caller account.Caller, filter linkstore.Filter, query contract.LinkQuery,
-) (linkstore.Page, error) {
-	if name, isPasted := r.pastedName(query.Text); isPasted && query.Cursor == "" {
-		if page, isSettled, err := r.pageOfOne(ctx, caller, filter, name); isSettled || err != nil {
-			return page, err
-		}
-	}
-	page, err := r.links.List(ctx, filter, query.Cursor, query.Limit)
-	if err != nil {
-		return page, err
-	}
-	return page, r.countReads(ctx, caller, page.Read)
-}
-
-// pageOfOne settles a search for a short link, unless the team has no such link.
-func (r *Reader) pageOfOne(
-	ctx context.Context, caller account.Caller, filter linkstore.Filter, name link.Name,
-) (page linkstore.Page, isSettled bool, err error) {
-	if !filter.Domains.Has(name) { // The same code on this domain is another link.
-		return page, true, nil
-	}
-	found, err := r.findHolder(ctx, caller, name)
-	if errors.Is(err, table.ErrNotFound) || err == nil && (!found.IsListed() || found.Team.ID != filter.Team.ID) {
-		return page, false, nil
-	}
-	isWanted := err == nil && link.HasTags(found.Tags, filter.Tags)
-	if isWanted && filter.Keep != nil {
-		isWanted, err = filter.Keep(ctx, &found)
-	}
-	if isWanted {
-		page.Links = []link.Link{found}
-	}
-	return page, true, err
-}
-
-// countReads lets a short page count as one call and no more.
-func (r *Reader) countReads(ctx context.Context, caller account.Caller, reads int) error {
-	if reads <= maxPlainPage {
-		return nil
-	}
-	return r.accounts.Limits.TakeReads(ctx, caller, reads)
 }

@@ -55,7 +55,9 @@ func New(d Dependencies) *Services {
 		links: links, accounts: d.Accounts, bans: d.Bans, sites: d.Sites, reputation: d.Reputation, settings: d.Settings, now: d.Now,
 		parser: destination.Parser{Schemes: d.Settings.Schemes, Domains: d.Sites.Domains},
 	}
+	finder := linkstore.NewFinder(d.Links)
 	reader := &Reader{
+		finder: finder, ranker: &ranker{links: links, finder: finder, statistics: d.Statistics, now: d.Now},
 		links: links, statistics: d.Statistics, accounts: d.Accounts, bans: d.Bans, sites: d.Sites, settings: d.Settings, now: d.Now,
 	}
 	creator := &Creator{

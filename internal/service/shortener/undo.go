@@ -10,6 +10,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
@@ -46,17 +47,22 @@ func (s *Remover) Delete(ctx context.Context, caller account.Caller, name link.N
 		if err != nil {
 			return err
 		}
-		records, err := s.journal.Deleted(ctx, caller, found)
-		if err != nil {
-			return err
-		}
-		return s.links.Delete(ctx, found, linkstore.Deletion{
-			By:         caller.User.Name,
-			At:         s.now().UTC(),
-			UndoFor:    time.Duration(s.settings.UndoDays) * settings.Day,
-			PurgeDelay: s.settings.PurgeDelay(),
-		}, records...)
+		return s.delete(ctx, caller, found)
 	})
+}
+
+// delete is table.ErrConflict if the link has changed since it was read.
+func (s *Remover) delete(ctx context.Context, caller account.Caller, l link.Link) error {
+	records, err := s.journal.Deleted(ctx, caller, l)
+	if err != nil {
+		return err
+	}
+	return s.links.Delete(ctx, l, linkstore.Deletion{
+		By:         caller.User.Name,
+		At:         s.now().UTC(),
+		UndoFor:    time.Duration(s.settings.UndoDays) * settings.Day,
+		PurgeDelay: s.settings.PurgeDelay(),
+	}, records...)
 }
 
 // deleteDamaged cannot be undone, since nothing is left to restore.
@@ -75,22 +81,18 @@ func (s *Remover) deleteDamaged(ctx context.Context, caller account.Caller, dama
 }
 
 // ListDeleted returns a page of a team's links that can be restored.
-func (s *Remover) ListDeleted(ctx context.Context, caller account.Caller, query contract.LinkQuery) (contract.DeletedLinks, error) {
-	team, err := s.accounts.Teams.For(ctx, caller, account.ReadLinks, query.Team)
+func (s *Remover) ListDeleted(ctx context.Context, caller account.Caller, query contract.DeletedQuery) (contract.DeletedLinks, error) {
+	const pageSize = 50
+	page := contract.DeletedLinks{Links: []contract.DeletedLink{}}
+	filter, err := s.reader.filterFor(ctx, caller, account.ReadLinks, query.LinkFilter)
 	if err != nil {
-		return contract.DeletedLinks{}, err
+		return page, err
 	}
-	domains, err := s.sites.ParseScope(query.Domain)
-	if err != nil {
-		return contract.DeletedLinks{}, err
-	}
-	found, next, err := s.links.ListDeleted(ctx, team, query.Cursor, s.now())
-	page := contract.DeletedLinks{Links: []contract.DeletedLink{}, Next: next}
-	for _, deleted := range found {
-		if domains.Has(deleted.Name) {
-			page.Links = append(page.Links, s.deletedDocument(deleted))
-		}
-	}
+	err = s.reader.listing(ctx, caller, func() error {
+		found, next, err := s.reader.finder.ListDeleted(ctx, filter, query.Cursor, pageSize, s.now())
+		page.Links, page.Next = append(page.Links, lists.Convert(found, s.deletedDocument)...), next
+		return err
+	})
 	return page, err
 }
 
@@ -102,6 +104,7 @@ func (s *Remover) deletedDocument(deleted linkstore.Deleted) contract.DeletedLin
 		ShortURL:        s.sites.ShortURL(deleted.Name),
 		URL:             cmp.Or(deleted.URL, deleted.ExpiredURL),
 		Title:           deleted.Title,
+		ExternalID:      deleted.ExternalID,
 		Team:            deleted.Team.Name,
 		DeletedBy:       deleted.By,
 		DeletedAt:       deleted.At.Truncate(time.Millisecond),
@@ -135,7 +138,7 @@ func (s *Remover) Restore(ctx context.Context, caller account.Caller, name link.
 		if len(candidates) == 0 || !s.now().Before(candidates[0].Until) {
 			return s.explainNoRestore(ctx, caller, name, id)
 		}
-		restored, err = s.restore(storing(candidates[0].Key()), caller, candidates[0])
+		restored, err = s.restore(storing(candidates[0].Key()), caller, candidates[0], false)
 		return err
 	})
 	if err != nil {
@@ -178,7 +181,7 @@ func (s *Remover) explainNoRestore(ctx context.Context, caller account.Caller, n
 		problem.Quote(found.String()), text.Counted(s.settings.UndoDays, "day"))
 }
 
-func (s *Remover) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted) (link.Link, error) {
+func (s *Remover) restore(ctx context.Context, caller account.Caller, deleted linkstore.Deleted, isDryRun bool) (link.Link, error) {
 	l := &deleted.Link
 	if err := caller.Authorize(account.ChangeLinks, account.OnLink(l)); err != nil {
 		return link.Link{}, err
@@ -187,7 +190,7 @@ func (s *Remover) restore(ctx context.Context, caller account.Caller, deleted li
 	if err != nil {
 		return link.Link{}, err
 	}
-	if err := s.refuseRestore(ctx, caller, l, holders); err != nil {
+	if err := s.refuseRestore(ctx, caller, l, holders); err != nil || isDryRun {
 		return link.Link{}, err
 	}
 	var with []table.Write

@@ -3,14 +3,13 @@ package shortener
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
 	"hoplink/internal/account"
-	"hoplink/internal/base/busy"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -18,26 +17,28 @@ import (
 )
 
 // Vocabulary returns a team's tags with their counts, and other words that it has used.
-func (r *Reader) Vocabulary(ctx context.Context, caller account.Caller, teamName, domain string) (contract.Vocabulary, error) {
-	// An entry of the index is far smaller than a link.
-	const entriesPerRead = 10
-	filter, err := r.filterFor(ctx, caller, account.ReadLinks, contract.LinkFilter{Team: teamName, Domain: domain})
+func (r *Reader) Vocabulary(ctx context.Context, caller account.Caller, teamName, domain string) (words contract.Vocabulary, err error) {
+	team, err := r.accounts.Teams.For(ctx, caller, account.ReadLinks, teamName)
 	if err != nil {
-		return contract.Vocabulary{}, err
+		return words, err
 	}
-	end, err := busy.Listings.Begin(ctx)
+	domains, err := r.sites.ParseScope(domain)
 	if err != nil {
-		return contract.Vocabulary{}, err
+		return words, err
 	}
-	defer end()
-	census, err := r.links.CountTags(ctx, filter.Team, filter.Domains)
-	if err != nil {
-		return contract.Vocabulary{}, err
-	}
-	if err := r.countReads(ctx, caller, census.Examined/entriesPerRead+len(census.Samples)); err != nil {
-		return contract.Vocabulary{}, err
-	}
-	return vocabularyOf(census), nil
+	err = r.listing(ctx, caller, func() error {
+		samples, err := r.finder.Samples(ctx, team, domains)
+		if err != nil {
+			return err
+		}
+		tags, hasMore, err := r.finder.Tags(ctx, team, domains)
+		words = vocabularyOf(samples, tags)
+		if hasMore {
+			words.Note = "The team has too many tags or links to list every tag. Searching by a tag finds it all the same."
+		}
+		return err
+	})
+	return words, err
 }
 
 // spellings holds the first spelling of each folded word.
@@ -57,14 +58,10 @@ func (s spellings) sorted() []string {
 	return words
 }
 
-func vocabularyOf(census linkstore.TagCount) contract.Vocabulary {
-	tags := spellings{}
+func vocabularyOf(samples []link.Link, tags []linkstore.Tag) contract.Vocabulary {
 	creators := spellings{}
 	var queries []url.Values
-	for _, l := range census.Samples {
-		for _, tag := range l.Tags {
-			tags.add(tag)
-		}
+	for _, l := range samples {
 		creators.add(l.CreatedBy.Name)
 		if address, err := url.Parse(l.Location(l.URL, "")); err == nil {
 			queries = append(queries, address.Query())
@@ -80,9 +77,8 @@ func vocabularyOf(census linkstore.TagCount) contract.Vocabulary {
 		return values.sorted()
 	}
 	return contract.Vocabulary{
-		Tags:     countTags(census.Tags, tags),
+		Tags:     tagCounts(tags),
 		Creators: creators.sorted(),
-		Note:     censusNote(census),
 		UTM: contract.UTMValues{
 			Source:   valuesOf("utm_source"),
 			Medium:   valuesOf("utm_medium"),
@@ -93,22 +89,9 @@ func vocabularyOf(census linkstore.TagCount) contract.Vocabulary {
 	}
 }
 
-func countTags(counts map[string]int, spelled spellings) []contract.TagCount {
-	tags := []contract.TagCount{}
-	for _, folded := range slices.Sorted(maps.Keys(counts)) {
-		tags = append(tags, contract.TagCount{Name: cmp.Or(spelled[folded], folded), Links: counts[folded]})
-	}
-	slices.SortStableFunc(tags, func(a, b contract.TagCount) int { return b.Links - a.Links })
-	return tags
-}
-
-func censusNote(census linkstore.TagCount) string {
-	var notes []string
-	if census.HasMoreLinks {
-		notes = append(notes, fmt.Sprintf("This covers only the team's newest %d links.", census.Examined))
-	}
-	if census.HasMoreTags {
-		notes = append(notes, fmt.Sprintf("Only the %d tags of the newest links are listed.", linkstore.MaxCensusTags))
-	}
-	return strings.Join(notes, " ")
+func tagCounts(tags []linkstore.Tag) []contract.TagCount {
+	slices.SortFunc(tags, func(a, b linkstore.Tag) int {
+		return cmp.Or(b.Links-a.Links, strings.Compare(named.Fold(a.Name), named.Fold(b.Name)))
+	})
+	return append([]contract.TagCount{}, lists.Convert(tags, func(tag linkstore.Tag) contract.TagCount { return contract.TagCount(tag) })...)
 }

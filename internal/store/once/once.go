@@ -68,6 +68,8 @@ func FormOf(r *http.Request, secret string) Form {
 type entry struct {
 	Until  time.Time `json:"until"`
 	Sealed []byte    `json:"sealed,omitempty"`
+	// Content is that of the form, in a receipt.
+	Content string `json:"content,omitzero"`
 }
 
 var entryKind = table.RecordKind[entry]{Name: "form", Newest: 1, IsDisposable: true}
@@ -102,16 +104,34 @@ func (l Outcomes[Outcome]) Do(ctx context.Context, form Form, work func(context.
 	}
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()
-	outcome, err := work(context.WithValue(ctx, sendingKey{}, sending{form: form, table: l.Table, now: l.Now(), life: l.Life}))
+	var outcome Outcome
+	if err = l.refuseOtherContent(ctx, form); err == nil {
+		outcome, err = work(context.WithValue(ctx, sendingKey{}, l.sending(form)))
+	}
 	result := entry{Until: l.Now()}
 	if err == nil {
 		result.Until = l.Now().Add(l.Life)
 		result.Sealed = seal(form, outcome)
 	}
-	if _, saveErr := l.save(ctx, form, result, table.AnyVersion); saveErr != nil {
+	if _, saveErr := l.save(ctx, l.item(form, result), table.AnyVersion); saveErr != nil {
 		slog.Warn("keep the outcome of a form", "err", saveErr)
 	}
 	return outcome, err
+}
+
+func (l Outcomes[Outcome]) sending(form Form) sending {
+	return sending{form: form, table: l.Table, now: l.Now(), life: l.Life}
+}
+
+func (l Outcomes[Outcome]) refuseOtherContent(ctx context.Context, form Form) error {
+	if form.Content == "" {
+		return nil
+	}
+	earlier, err := l.sending(form).anyReceipt(ctx)
+	if earlier.Sealed != nil && earlier.Content != form.Content {
+		return ErrOtherContent
+	}
+	return err
 }
 
 // claim returns the sealed outcome of an earlier sending, or nothing once this sending has the form to itself.
@@ -122,7 +142,11 @@ func (l Outcomes[Outcome]) claim(ctx context.Context, form Form) (earlier []byte
 			return found.Sealed, err
 		}
 		if found.Until.IsZero() {
-			claimed, err := l.save(ctx, form, entry{Until: l.Now().Add(lease)}, version)
+			claim := l.item(form, entry{Until: l.Now().Add(lease)})
+			claimed, err := l.save(ctx, claim, version)
+			if err != nil { // It may be stored all the same, and would keep a retry waiting.
+				_, _ = l.save(ctx, l.item(form, entry{Until: l.Now()}), claim.Version)
+			}
 			if claimed || err != nil {
 				return nil, err
 			}
@@ -145,11 +169,15 @@ func (l Outcomes[Outcome]) load(ctx context.Context, form Form) (entry, string, 
 	return found, version, err
 }
 
-// save reports false if another request has changed the entry. It finishes even if the sender has gone,
-// or a claim could be stored that nobody works on.
-func (l Outcomes[Outcome]) save(ctx context.Context, form Form, value entry, expect string) (saved bool, err error) {
+func (Outcomes[Outcome]) item(form Form, value entry) table.Item {
 	item := entryKind.Encode(form.key(), value)
 	item.Expires = value.Until
+	return item
+}
+
+// save reports false if another request has changed the entry. It finishes even if the sender has gone,
+// or a claim could be stored that nobody works on.
+func (l Outcomes[Outcome]) save(ctx context.Context, item table.Item, expect string) (saved bool, err error) {
 	err = l.Table.Write(context.WithoutCancel(ctx), table.Put(item, expect))
 	if errors.Is(err, table.ErrConflict) {
 		return false, nil
@@ -157,9 +185,12 @@ func (l Outcomes[Outcome]) save(ctx context.Context, form Form, value entry, exp
 	return err == nil, problem.Wrap(err, "store the state of a form")
 }
 
-// HasSeen reports whether the form has an outcome, or is being worked on.
+// HasSeen reports whether the form has an outcome or a receipt, or is being worked on.
 func (l Outcomes[Outcome]) HasSeen(ctx context.Context, form Form) (bool, error) {
 	found, _, err := l.load(ctx, form)
+	if err == nil && found.Until.IsZero() {
+		found, err = l.sending(form).anyReceipt(ctx)
+	}
 	return !found.Until.IsZero(), err
 }
 

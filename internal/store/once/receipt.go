@@ -2,6 +2,7 @@ package once
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -24,8 +25,14 @@ type (
 	receiptKey struct{}
 )
 
+// receiptPrefix starts the sort key of every receipt, which is in the partition of its form.
+const receiptPrefix = "receipt#"
+
+// ErrOtherContent refuses a form whose id has already had something else stored for it.
+var ErrOtherContent = errors.New("the form's id was used for other content")
+
 func (s sending) keyOf(name string) table.Key {
-	return table.Key{Partition: s.form.key().Partition, Sort: table.Hash(s.form.Content, name)}
+	return table.Key{Partition: s.form.key().Partition, Sort: receiptPrefix + table.Hash(name)}
 }
 
 // receipt returns the sealed result of an earlier sending's change, or nil.
@@ -37,9 +44,36 @@ func (s sending) receipt(ctx context.Context, name string) (sealed []byte, versi
 	return found.Sealed, version, err
 }
 
+// anyReceipt returns one of the receipts that earlier sendings have left, or the zero entry.
+func (s sending) anyReceipt(ctx context.Context) (entry, error) {
+	items, err := s.table.Query(ctx, table.Query{Partition: s.form.key().Partition, From: receiptPrefix, Limit: 10})
+	for _, item := range items {
+		if found, _ := entryKind.Decode(item); s.now.Before(found.Until) { // A damaged one is as good as none.
+			return found, nil
+		}
+	}
+	return entry{}, err
+}
+
+// HasMade reports whether an earlier sending of the form that is being worked on has stored something.
+func HasMade(ctx context.Context) bool {
+	sent, isForm := ctx.Value(sendingKey{}).(sending)
+	if !isForm {
+		return false
+	}
+	found, _ := sent.anyReceipt(ctx) // After a failure, the form is judged as a new one.
+	return found.Sealed != nil
+}
+
+// KeyOf returns the form that is being worked on as an idempotency key, for a change that has receipts of its own.
+func KeyOf(ctx context.Context) string {
+	sent, _ := ctx.Value(sendingKey{}).(sending)
+	return sent.form.ID
+}
+
 // storing returns a context whose writes also store a receipt.
 func (s sending) storing(ctx context.Context, name string, sealed []byte, expect string) context.Context {
-	item := entryKind.Encode(s.keyOf(name), entry{Until: s.now.Add(s.life), Sealed: sealed})
+	item := entryKind.Encode(s.keyOf(name), entry{Until: s.now.Add(s.life), Sealed: sealed, Content: s.form.Content})
 	item.Expires = s.now.Add(s.life)
 	return context.WithValue(ctx, receiptKey{}, table.Put(item, expect))
 }

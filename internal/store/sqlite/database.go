@@ -19,7 +19,8 @@ const (
 	FileName = "hop.db"
 
 	applicationID = 0x486f7021 // "Hop!"
-	schemaVersion = 1
+	// Format 2 has the tables of format 1. It keeps out a release that would change tags and leave their pointers.
+	schemaVersion = 2
 )
 
 // Database is an open data directory, which no other process can open meanwhile.
@@ -63,7 +64,8 @@ func (db *Database) open(path string) (err error) {
 	if db.readers, err = connectReaders(path); err != nil {
 		return err
 	}
-	isNew, err := identify(db.readers)
+	version, err := identify(db.readers)
+	isNew := version == 0
 	if err == nil && !isNew {
 		err = db.checkSchema()
 	}
@@ -81,6 +83,8 @@ func (db *Database) open(path string) (err error) {
 		if err := db.createSchema(); err != nil {
 			return fmt.Errorf("create the tables: %w", err)
 		}
+	} else if version < schemaVersion { // A full disk must not keep Hop from starting, and the next start tries again.
+		_ = db.writer.do(context.Background(), func(tx *connection) error { return tx.exec(fileHeader) })
 	}
 
 	db.Clicks = &Stream{db: db}
@@ -109,29 +113,30 @@ func (db *Database) checkSchema() error {
 	return nil
 }
 
+var fileHeader = fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, schemaVersion)
+
 func (db *Database) createSchema() error {
-	header := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, schemaVersion)
-	schema := header + tableSchema("links") + tableSchema("statistics") + streamSchema
+	schema := fileHeader + tableSchema("links") + tableSchema("statistics") + streamSchema
 	return db.writer.do(context.Background(), func(tx *connection) error { return tx.exec(schema) })
 }
 
-// identify refuses a file that is not a database of this release or an earlier one.
-func identify(file *connection) (isNew bool, err error) {
+// identify returns a file's format, which is zero if it is new. It refuses a file that is not a database of this release or an earlier one.
+func identify(file *connection) (version int64, err error) {
 	const header = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`
-	var application, version, objects int64
+	var application, objects int64
 	_, err = file.queryRow(header, nil, &application, &version, &objects)
 	switch {
 	case err != nil:
-		return false, err
+		return 0, err
 	case application == 0 && objects == 0:
-		return true, nil
+		return 0, nil
 	case application != applicationID:
-		return false, errors.New("it is not a Hop database")
+		return 0, errors.New("it is not a Hop database")
 	case version > schemaVersion:
-		return false, fmt.Errorf("a newer Hop wrote it (format %d, and this one reads up to %d): upgrade Hop", version, schemaVersion)
+		return 0, fmt.Errorf("a newer Hop wrote it (format %d, and this one reads up to %d): upgrade Hop", version, schemaVersion)
 	}
-	return false, nil
+	return max(version, 1), nil
 }
 
 // RemoveExpired does what DynamoDB's time to live does.

@@ -26,7 +26,15 @@ func Hash(parts ...string) string {
 }
 
 // SortTime spells a time so that text order is time order.
-func SortTime(t time.Time) string { return t.UTC().Format("20060102T150405.000000Z") }
+func SortTime(t time.Time) string { return t.UTC().Format(sortTimeLayout) }
+
+const sortTimeLayout = "20060102T150405.000000Z"
+
+// ParseSortTime is the way back from SortTime. Any other text gives the zero time.
+func ParseSortTime(text string) time.Time {
+	parsed, _ := time.Parse(sortTimeLayout, text)
+	return parsed
+}
 
 // NewItem returns an item in the first format, with a new version.
 func NewItem(key Key, data []byte) Item {

@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/app/functions"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/base/settings"
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/service"
 	"hoplink/internal/testkit/storetest"
 )
@@ -43,6 +44,8 @@ func New(t testing.TB, flags ...string) *Hop { return On(t, storetest.SQLite(t),
 func On(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 	h := Reopen(t, backend, flags...)
 	_, err := h.App.Accounts.Keys.First(t.Context(), AdminKey)
+	storetest.Must(t, err)
+	_, err = linkstore.New(backend.Links).AddPointers(t.Context(), h.Clock.Now, 0) // As the first sweep does.
 	storetest.Must(t, err)
 	return h
 }

@@ -51,15 +51,24 @@ func (p *Process) proc(file string) string {
 }
 
 // CPU returns the processor time used so far. It needs Linux.
-func (p *Process) CPU() time.Duration {
-	fields := strings.Fields(p.proc("stat"))
-	user, _ := strconv.Atoi(fields[13])
-	system, _ := strconv.Atoi(fields[14])
-	return time.Duration(user+system) * 10 * time.Millisecond
+func (p *Process) CPU() (used time.Duration) {
+	threads, _ := filepath.Glob(p.procPath("task/*/schedstat")) // The pattern is valid.
+	for _, thread := range threads {
+		figures, _ := os.ReadFile(thread) // It may just have ended, which Go's threads seldom do.
+		running, _, _ := strings.Cut(string(figures), " ")
+		nanoseconds, _ := strconv.ParseInt(running, 10, 64)
+		used += time.Duration(nanoseconds)
+	}
+	return used
 }
 
 // MemoryMB returns a figure of /proc/PID/status, such as VmRSS or VmHWM. It needs Linux.
 func (p *Process) MemoryMB(name string) float64 { return megabytes(p.proc("status"), name) }
+
+// ResetPeak has the figure VmHWM begin anew.
+func (p *Process) ResetPeak() {
+	storetest.Must(p.t, os.WriteFile(p.procPath("clear_refs"), []byte("5"), 0))
+}
 
 func megabytes(status, name string) float64 {
 	_, rest, _ := strings.Cut(status, name+":")

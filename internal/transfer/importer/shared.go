@@ -37,7 +37,7 @@ func sharedKeyOf(row linkfile.Row) (key sharedKey, isShared bool) {
 	}
 	isStopped := l.Disabled.Value || l.Blocked != ""
 	parts := fmt.Appendln(nil, campaign.Location(address, ""), l.Domain, named.Fold(l.Team), l.ActiveFrom.Value, l.ExpiresAt.Value, isStopped)
-	sum := sha256.Sum256(parts)
+	sum := sha256.Sum256(append(parts, l.ExternalID.Value...))
 	return sharedKey(sum[:len(key)]), true
 }
 

@@ -26,6 +26,7 @@ const (
 	colTeam           column = "team"
 	colCreatedBy      column = "createdBy"
 	colRenews         column = "renews"
+	colID             column = "id"
 	colExpiresAt      column = "expiresAt"
 	colActiveFrom     column = "activeFrom"
 	colNeeds          column = "needs"
@@ -126,6 +127,7 @@ func recognize(row []string, how reading) layout {
 		found.place(colTeam, unused, "team")
 		found.place(colCreatedBy, unused, "createdby")
 		found.place(colRenews, unused, "renews")
+		found.place(colID, unused, "id")
 		found.place(colBots, unused, "bots")
 		found.place(colLastClickedAt, unused, "lastclickedat")
 		found.place(colSwept, unused, "swept")

@@ -44,22 +44,35 @@ var bySweep = account.Named("sweep")
 // Sweeper works on both tables.
 type Sweeper struct {
 	// FirstArrival, if it is set, returns when the oldest click arrived that has not been counted, or the zero time.
-	FirstArrival func(context.Context) (time.Time, error)
+	FirstArrival func(context.Context) (time.Time, error) // OldWriters says whether functions of an earlier release can be writing links beside this one.
+	OldWriters   OldWriters
 
 	table      table.Table
+	finder     *linkstore.Finder
 	statistics *stats.Store
 	links      *linkstore.Store
 	journal    *journal.Journal
 	settings   settings.Settings
 	now        func() time.Time
-	// isUpgraded spares later runs the read that would tell them so.
-	isUpgraded atomic.Bool
+	// isUpgraded and hasPointers spare later runs the reads that would tell them so.
+	isUpgraded, hasPointers atomic.Bool
 }
+
+// OldWriters is how far a deploy has got with the functions that write links.
+type OldWriters int
+
+// There are none in hop serve. Those that a deploy has replaced can still be finishing a request.
+const (
+	NoOldWriters OldWriters = iota
+	OldWritersReplaced
+	OldWritersRunning
+)
 
 // New returns a sweeper.
 func New(links table.Table, statistics *stats.Store, s settings.Settings, now func() time.Time) *Sweeper {
 	return &Sweeper{
 		table:      links,
+		finder:     linkstore.NewFinder(links),
 		statistics: statistics,
 		links:      linkstore.New(links),
 		journal:    journal.New(links, audit.New(links, s.AuditDays, now), now),
@@ -90,6 +103,7 @@ func (s *Sweeper) Run(ctx context.Context) error {
 		{name: "links in use", work: s.renewInUse, isLate: func(context.Context) bool { return true }},
 		{name: "expired links", work: s.retireExpired, isLate: func(context.Context) bool { return true }},
 		{name: "upgrade", work: s.upgrade, isLate: func(context.Context) bool { return false }},
+		{name: "pointers of tags", work: s.addPointers, isLate: func(context.Context) bool { return false }},
 		{name: "idle links", work: onceCounted(s.expireIdle), isLate: s.isIdleWalkLate},
 		{name: "click logs", work: s.statistics.Fold, isLate: s.statistics.IsFoldLate},
 	}
@@ -137,6 +151,19 @@ func (s *Sweeper) upgrade(ctx context.Context) error {
 	return err
 }
 
+func (s *Sweeper) addPointers(ctx context.Context) error {
+	if s.hasPointers.Load() || s.OldWriters == OldWritersRunning {
+		return nil
+	}
+	var wait time.Duration
+	if s.OldWriters == OldWritersReplaced {
+		wait = time.Minute // That is twice as long as a request may take.
+	}
+	isOver, err := s.links.AddPointers(ctx, s.now, wait)
+	s.hasPointers.Store(isOver)
+	return err
+}
+
 // forEach goes on past an item that fails, so that one bad item holds up no other, and returns the first error.
 // An item that has gone or changed meanwhile is no error, and a damaged one has an alarm of its own.
 func forEach[T any](ctx context.Context, items iter.Seq2[T, error], do func(T) error) error {
@@ -179,6 +206,9 @@ func (s *Sweeper) retireExpired(ctx context.Context) error {
 
 func (s *Sweeper) doChores(ctx context.Context, mayPurge bool) error {
 	return forEach(ctx, due.Chores.Until(ctx, s.table, s.now()), func(key table.Key) error {
+		if linkstore.IsTag(key) {
+			return s.finder.SettleTag(ctx, key, s.now())
+		}
 		chore, _, err := due.ChoreKind.Load(ctx, s.table, key)
 		done := table.Delete(key, table.AnyVersion)
 		switch {
@@ -240,7 +270,7 @@ func (s *Sweeper) linksOf(ctx context.Context, teamID string) iter.Seq2[link.Lin
 	return func(yield func(link.Link, error) bool) {
 		var cursor string
 		for {
-			page, err := s.links.List(ctx, linkstore.Filter{Team: named.Ref{ID: teamID}}, cursor, pageSize)
+			page, err := s.finder.List(ctx, linkstore.Filter{Teams: []named.Ref{{ID: teamID}}}, cursor, pageSize)
 			if err != nil {
 				yield(link.Link{}, err)
 				return

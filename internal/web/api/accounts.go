@@ -22,8 +22,8 @@ func accountOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/users",
 		id:      "listUsers",
 		summary: "List a page of the users. For admins.",
-		handler: gives(func(c *callWith[contract.Paged]) (contract.Users, error) {
-			return accounts.Users.List(c.Context(), c.caller, c.query.Cursor)
+		handler: gives(func(c *callWith[contract.AccountQuery]) (contract.Users, error) {
+			return accounts.Users.List(c.Context(), c.caller, c.query)
 		}),
 	}, {
 		route:   "POST /api/users",

@@ -13,7 +13,7 @@ func linkOperations(links *shortener.Services) []operation {
 	return []operation{{
 		route:   "GET /links",
 		id:      "listLinks",
-		summary: "List or search a team's links, newest first.",
+		summary: "List or search a team's links.",
 		handler: gives(func(c *callWith[contract.LinkQuery]) (contract.LinkPage, error) {
 			return links.Reader.List(c.Context(), c.caller, c.query)
 		}),
@@ -67,7 +67,7 @@ func linkOperations(links *shortener.Services) []operation {
 		route:        "POST /api/bulk",
 		id:           "editMatchingLinks",
 		isRepeatable: true,
-		summary:      "Take one step of replacing destinations in, tagging, disabling or deleting all links that match.",
+		summary:      "Take one step of replacing destinations in, tagging, disabling, deleting, restoring or erasing all links that match.",
 		handler: takes(func(c *callWith[contract.TeamLinks], request contract.BulkEdit) (contract.BulkStep, error) {
 			// To pass over a filter would be to change links that were not meant.
 			for name := range c.URL.Query() {

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -74,6 +75,8 @@ func (op operation) serveOnce(c *exchange, kept replies) error {
 		return reply, err
 	})
 	switch {
+	case errors.Is(err, once.ErrOtherContent):
+		return contract.ErrIdempotencyKeyReused
 	case err != nil:
 		return err
 	case reply.Request != asked:

@@ -39,7 +39,9 @@ func teamOperations(accounts *account.Directory) []operation {
 		route:   "GET /api/teams",
 		id:      "listTeams",
 		summary: "List the teams. For admins.",
-		handler: gives(func(c *call) (contract.Teams, error) { return accounts.Teams.List(c.Context(), c.caller) }),
+		handler: gives(func(c *callWith[contract.AccountQuery]) (contract.Teams, error) {
+			return accounts.Teams.List(c.Context(), c.caller, c.query)
+		}),
 	}, {
 		route:   "PATCH /api/teams/{name}",
 		id:      "editTeam",

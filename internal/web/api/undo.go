@@ -33,8 +33,7 @@ func undoOperations(links *shortener.Remover) []operation {
 		id:      "listDeletedLinks",
 		summary: "List a team's deleted links that can be restored.",
 		handler: gives(func(c *callWith[contract.DeletedQuery]) (contract.DeletedLinks, error) {
-			query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: c.query.Team, Domain: c.query.Domain}, Cursor: c.query.Cursor}
-			return links.ListDeleted(c.Context(), c.caller, query)
+			return links.ListDeleted(c.Context(), c.caller, c.query)
 		}),
 	}}
 }

@@ -161,7 +161,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 // edgeSeconds returns for how long CloudFront may give this very answer to everyone.
 func edgeSeconds(r *http.Request, l *link.Link, now time.Time) int {
 	asked := r.Header[click.EdgeHeader]
-	if len(asked) == 0 || l.ForwardQuery || l.HasRulesOrSplit() || l.Card != (link.Card{}) {
+	if len(asked) == 0 || l.ForwardQuery || l.HasRulesOrSplit() || l.Card != (link.Card{}) || l.ExternalID != "" {
 		return 0
 	}
 	seconds, _ := strconv.Atoi(asked[0]) // Anything but a number asks for no caching.

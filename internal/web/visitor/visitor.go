@@ -76,6 +76,10 @@ func ParseViewerAddress(text string) netip.Addr {
 // PrefetchHeaders are those by which browsers say that nobody has asked for the page yet.
 var PrefetchHeaders = []string{"Sec-Purpose", "Purpose", "X-Moz", "X-Purpose"}
 
+// ForwardedHeaders are all that CloudFront passes on with a visit. It takes 10 at most.
+var ForwardedHeaders = append(
+	[]string{"User-Agent", "Referer", "Accept-Language", "CloudFront-Viewer-Address", "CloudFront-Viewer-Country"}, PrefetchHeaders...)
+
 // IsPrefetch reports whether a browser has sent the request ahead of time, on a guess.
 func IsPrefetch(r *http.Request) bool {
 	return slices.ContainsFunc(PrefetchHeaders, func(name string) bool { return len(r.Header[name]) > 0 })

@@ -37,13 +37,14 @@ const (
 type handler struct {
 	auth     *auth.Authenticator
 	links    *shortener.Services
+	limits   *account.Limits
 	domains  link.Domains
 	defaults *siteadmin.Service
 }
 
 // New returns the handler of /yourls-api.php.
 func New(s *service.Set) http.Handler {
-	return handler{auth: auth.New(s), links: s.Links, domains: s.Sites.Domains, defaults: s.Domains}
+	return handler{auth: auth.New(s), links: s.Links, limits: s.Accounts.Limits, domains: s.Sites.Domains, defaults: s.Domains}
 }
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -194,11 +195,15 @@ func (h handler) stats(r *http.Request, caller account.Caller, domain link.Domai
 	if start > maxStart {
 		return answer{}, problem.Invalid("start", "invalid_start", `"start" is %d at most.`, maxStart)
 	}
+	const freeLinks = 100
 	var sum totals
 	var first []rankedLink
 	query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Domain: domain.Key()}, Limit: contract.MaxPageLinks}
 	for began := time.Now(); ; {
 		page, err := h.links.Reader.List(r.Context(), caller, query)
+		if err == nil && len(page.Links) > freeLinks { // One call reads the whole team.
+			err = h.limits.TakeReads(r.Context(), caller, len(page.Links))
+		}
 		if err != nil {
 			return answer{}, err
 		}

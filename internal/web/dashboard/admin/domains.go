@@ -59,7 +59,7 @@ func (r *request) showDomains(refusal error) error {
 	if err != nil {
 		return err
 	}
-	teams, err := r.Accounts.Teams.List(r.Context(), r.Caller)
+	teams, err := r.Accounts.Teams.List(r.Context(), r.Caller, contract.AccountQuery{})
 	if err != nil {
 		return err
 	}

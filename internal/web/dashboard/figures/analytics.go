@@ -158,7 +158,7 @@ func (r *request) analyse(of subject, page *ui.Frame) Analytics {
 		r.rememberRange(a.query)
 	}
 
-	if r.Caller.May(account.ShareReports, account.Own) && (of.code != "" || of.tag != "") {
+	if r.Caller.May(account.ShareReports, account.Own) && (of.code != "" || of.tag != "") && figures.Team != contract.AllTeams {
 		target := url.Values{"team": {figures.Team}, "code": {r.asTyped(link.NameOfKey(of.code))}, "tag": {of.tag}}
 		maps.DeleteFunc(target, func(_ string, values []string) bool { return values[0] == "" })
 		a.SharePage = "/app/shares?" + target.Encode()
@@ -198,6 +198,9 @@ func (r *request) teamPage() (err error) {
 	view := analyticsView{Frame: r.Frame("Analytics", "analytics", nil), Team: cmp.Or(r.FormValue("team"), r.Caller.Team.Name)}
 	if view.Teams, err = r.TeamOptions(); err != nil {
 		return err
+	}
+	if len(view.Teams) > 1 {
+		view.Teams = append(view.Teams, ui.Option{Value: contract.AllTeams})
 	}
 	view.Analytics = r.analyse(subject{}, &view.Frame)
 	return ui.Render(r.Page, "team", view)

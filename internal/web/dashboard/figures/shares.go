@@ -89,7 +89,8 @@ func (r *request) refuseUnusedTag(wanted contract.NewShare) error {
 	if tag == "" || wanted.Code != "" {
 		return nil
 	}
-	found, err := r.Search(r.Links.Reader, contract.LinkQuery{LinkFilter: contract.LinkFilter{Tags: []string{tag}, Team: wanted.Team}})
+	tagged := contract.LinkFilter{Tags: []string{tag}, Team: wanted.Team, Domain: link.AllDomains}
+	found, err := r.Links.Reader.List(r.Context(), r.Caller, contract.LinkQuery{LinkFilter: tagged, Limit: 1})
 	if err == nil && len(found.Links) == 0 && found.Next == "" {
 		return problem.Invalid("tag", "unknown_tag", "No link has the tag %s.", problem.Quote(tag))
 	}

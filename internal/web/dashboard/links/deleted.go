@@ -24,7 +24,8 @@ func parseChosen(chosen string) (id string, name link.Name) {
 
 func (r *request) showDeleted(refusal error) (err error) {
 	view := deletedView{Frame: r.Frame("Deleted links", "links", refusal), Team: r.Caller.Team.Name, Cursor: r.URL.Query().Get("cursor")}
-	query := contract.LinkQuery{LinkFilter: contract.LinkFilter{Team: r.ShownTeam(), Domain: link.AllDomains}, Cursor: view.Cursor}
+	query := contract.DeletedQuery{LinkFilter: contract.LinkFilter{Team: r.ShownTeam(), Domain: link.AllDomains}}
+	query.Cursor = view.Cursor
 	if view.DeletedLinks, err = r.Links.Remover.ListDeleted(r.Context(), r.Caller, query); err != nil {
 		return err
 	}

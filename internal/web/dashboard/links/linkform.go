@@ -17,6 +17,7 @@ var linkSettings = ui.Editable{
 	"url":              {"url"},
 	"title":            {"title"},
 	"tags":             {"tags"},
+	"externalId":       {"externalId"},
 	"team":             {"team"},
 	"password":         {passwordStamp},
 	"activeFrom":       {"activeFrom"},
@@ -58,6 +59,7 @@ func formOf(l contract.Link, zone *time.Location) url.Values {
 		"url":              {l.URL},
 		"title":            {l.Title},
 		"tags":             {fieldtext.FormatTyped(l.Tags)},
+		"externalId":       {l.ExternalID},
 		"team":             {l.Team},
 		passwordStamp:      {l.PasswordStamp},
 		"viewers":          {fieldtext.FormatTyped(l.Viewers)},
@@ -104,6 +106,7 @@ type linkForm struct {
 func (f linkForm) fields() (fields contract.LinkFields, err error) {
 	fields.URL = f.Text("url")
 	fields.Title = f.Text("title")
+	fields.ExternalID = f.Text("externalId")
 	fields.UTM = contract.Some(contract.UTMFields{
 		Source:   f.Text("utm.source"),
 		Medium:   f.Text("utm.medium"),

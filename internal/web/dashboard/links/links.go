@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/once"
 	"hoplink/internal/web/dashboard/ui"
 )
 
@@ -19,7 +20,7 @@ type linksView struct {
 	Cursor string
 	// IsPrefilled means that the address has filled the form in.
 	IsPrefilled bool
-	contract.LinkPage
+	ui.Found
 	// Created is the link that the user has just created, if any.
 	Created *contract.Link
 	Teams   []ui.Option
@@ -56,7 +57,7 @@ func (r *request) linksPage() error {
 
 func (r *request) goToPageBefore(asked url.Values) error {
 	filter := r.FilterIn(asked)
-	query := contract.LinkQuery{LinkFilter: filter.OverAllDomains(), Cursor: asked.Get("before"), Limit: ui.LinksPerPage}
+	query := contract.LinkQuery{LinkFilter: filter.OverAllDomains(), Sort: filter.Sort, Cursor: asked.Get("before"), Limit: ui.LinksPerPage}
 	cursor, err := r.Links.Reader.CursorBefore(r.Context(), r.Caller, query)
 	if err != nil {
 		return err
@@ -85,7 +86,8 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 	if usual := r.Settings.UsualExpiry(r.Now()); !usual.IsZero() {
 		view.ExpiryHint = "Left empty, it expires on " + view.Day(usual) + "."
 	}
-	if view.LinkPage, err = r.Search(r.Links.Reader, contract.LinkQuery{LinkFilter: view.Filter.LinkFilter, Cursor: view.Cursor}); err != nil {
+	query := contract.LinkQuery{LinkFilter: view.Filter.LinkFilter, Sort: view.Filter.Sort, Cursor: view.Cursor, Limit: ui.LinksPerPage}
+	if view.Found, err = r.Search(r.Links.Reader, query); err != nil {
 		return view, err
 	}
 	if created, err := r.Links.Reader.Get(r.Context(), r.Caller, link.NameOfKey(asked.Get("made"))); err == nil {
@@ -138,6 +140,22 @@ func (r *request) offerDomains(view *linksView) error {
 // ShownTeam is the team whose links are listed.
 func (v linksView) ShownTeam() string { return cmp.Or(v.Filter.Team, v.Caller.Team.Name) }
 
+// pageNames names the buttons that lead to the first page, the one before and the one after.
+type pageNames struct{ First, Before, After string }
+
+// PageNames leaves Before empty where the order has no way back.
+func (v linksView) PageNames() pageNames {
+	switch {
+	case v.Filter.Sort == contract.ByClicks:
+		return pageNames{First: "Most clicked", After: "More links"}
+	case v.Exact:
+		return pageNames{After: "Look for more links with these letters"}
+	case v.Filter.Sort == contract.OldestFirst:
+		return pageNames{"Oldest", "Older links", "Newer links"}
+	}
+	return pageNames{"Newest", "Newer links", "Older links"}
+}
+
 // IsTicked reports whether a link was ticked before the page that has led back here.
 func (v linksView) IsTicked(name link.Name) bool { return slices.Contains(v.ticked, name.Key()) }
 
@@ -168,7 +186,7 @@ func (r *request) createLink() (ui.Outcome, error) {
 		return ui.Outcome{}, err
 	}
 	wanted.Domain = cmp.Or(r.PostFormValue("domain"), preferred.Name)
-	created, err := r.Links.Creator.Create(r.Context(), r.Caller, wanted, "")
+	created, err := r.Links.Creator.Create(r.Context(), r.Caller, wanted, once.KeyOf(r.Context()))
 	return ui.Outcome{Location: ui.WithParameter(r.InTeam("/app"), "made", created.Link.Name().Key())}, err
 }
 

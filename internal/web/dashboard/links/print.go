@@ -95,19 +95,20 @@ func (r *request) printPage() error {
 type printAllView struct {
 	ui.Frame
 	Filter ui.ListFilter
-	// Print is nil if no link matches.
+	ui.Found
+	// Print is nil until a link matches.
 	Print *printForm
 }
 
 // printAllPage offers the codes of all links that match as a ZIP file, and previews the first.
 func (r *request) printAllPage() error {
 	filter := r.FilterIn(r.URL.Query())
-	found, err := r.Search(r.Links.Reader, contract.LinkQuery{LinkFilter: filter.LinkFilter})
+	found, err := r.Search(r.Links.Reader, contract.LinkQuery{LinkFilter: filter.LinkFilter, Limit: 1})
 	if err != nil {
 		return err
 	}
 	if len(found.Links) == 0 {
-		return ui.Render(r.Page, "printall", printAllView{Frame: r.Frame("QR codes", "links", nil), Filter: filter})
+		return ui.Render(r.Page, "printall", printAllView{Frame: r.Frame("QR codes", "links", nil), Filter: filter, Found: found})
 	}
 	form, file, refusal := r.drawForm(found.Links[0], func(style qr.Style) ([]byte, error) {
 		return r.renderer().Archive(r.Context(), r.Caller, filter.OverAllDomains(), style)

@@ -78,6 +78,18 @@ var matchingActions = map[string]matchingAction{
 		done:     "Deleted %s.",
 		fill:     func(edit *contract.BulkEdit, _ url.Values) { edit.Delete = true },
 	},
+	"restore": {
+		verb:     "Restore",
+		question: "Restore %s?",
+		done:     "Restored %s.",
+		fill:     func(edit *contract.BulkEdit, _ url.Values) { edit.Restore = true },
+	},
+	"erase": {
+		verb:     "Erase",
+		question: "Erase %s for good?",
+		done:     "Erased %s.",
+		fill:     func(edit *contract.BulkEdit, _ url.Values) { edit.Erase = true },
+	},
 }
 
 // typedFields are those that the actions read.
@@ -154,6 +166,9 @@ func (j matchingJob) Verb() string { return j.action.verb }
 // Deletes reports whether the job is a deletion.
 func (j matchingJob) Deletes() bool { return j.edit.Delete }
 
+// Erases reports whether the job is an erasure.
+func (j matchingJob) Erases() bool { return j.edit.Erase }
+
 // advance takes one step, adds it up, and returns the links that it has changed.
 func (r *request) advance(job *matchingJob) (changed []contract.BulkResult, isOver bool, err error) {
 	step, err := r.Links.Editor.Bulk(r.Context(), r.Caller, job.edit)
@@ -200,7 +215,7 @@ func (r *request) matchingView(refusal error) matchingView {
 }
 
 func (r *request) matchingPage() error {
-	if _, err := r.Accounts.Teams.For(r.Context(), r.Caller, account.ChangeLinks, r.ShownTeam()); err != nil {
+	if _, err := r.Accounts.Teams.AllFor(r.Context(), r.Caller, account.ChangeLinks, r.ShownTeam()); err != nil {
 		return err
 	}
 	if fields := r.LastOutcome().NextStep; fields != nil {
@@ -242,6 +257,8 @@ func (r *request) previewMatching() (*matchingPreview, error) {
 	}
 	links := text.Counted(preview.Found.Changed, "link")
 	switch {
+	case !isOver && preview.Found.Changed == 0:
+		preview.Question = fmt.Sprintf(job.action.question, "all links that match") + " There are too many to look through first."
 	case !isOver: // With no total, the progress is shown as a count alone.
 		preview.Question = fmt.Sprintf(job.action.question, "at least "+links)
 	case preview.Found.Changed > 0:

@@ -14,6 +14,7 @@ import (
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
+	"hoplink/internal/store/once"
 	"hoplink/internal/web/dashboard/ui"
 )
 
@@ -31,8 +32,13 @@ var userSettings = ui.Editable{
 
 type usersView struct {
 	ui.Frame
-	contract.Users
-	contract.Teams
+	// Users and Teams are the pages that are listed, and AllTeams the choices of the form.
+	Users           contract.Users
+	Teams, AllTeams contract.Teams
+	// Search is what their names must hold.
+	Search string
+	// IsLater means that one of the lists is past its first page.
+	IsLater bool
 	// Editing is the user whose form is shown. Without one it is the form for a new user.
 	Editing string
 	// IsLinked means that this user signs in at the provider.
@@ -54,7 +60,7 @@ func (v usersView) TeamOptions() (options []ui.Option) {
 	} else if v.Form.Get("team") == "" {
 		options = []ui.Option{{Value: "", Label: "None"}}
 	}
-	return append(options, lists.Convert(v.Teams.Teams, ui.TeamOption)...)
+	return append(options, lists.Convert(v.AllTeams.Teams, ui.TeamOption)...)
 }
 
 func userForm(user contract.User) url.Values {
@@ -87,16 +93,23 @@ func (r *request) usersPage() error {
 	return r.showUsers(nil)
 }
 
-func (r *request) showUsers(refusal error) error {
-	users, err := r.Accounts.Users.List(r.Context(), r.Caller, r.URL.Query().Get("cursor"))
-	if err != nil {
+func (r *request) showUsers(refusal error) (err error) {
+	const perPage = 50
+	asked := r.URL.Query()
+	view := usersView{Frame: r.Frame("Users", "users", refusal), Editing: r.editedUser(), Search: strings.TrimSpace(asked.Get("q"))}
+	view.IsLater = asked.Has("cursor") || asked.Has("teams")
+	pageAt := func(cursor string) contract.AccountQuery {
+		return contract.AccountQuery{Text: view.Search, Paged: contract.Paged{Cursor: cursor}, Limit: perPage}
+	}
+	if view.Users, err = r.Accounts.Users.List(r.Context(), r.Caller, pageAt(asked.Get("cursor"))); err != nil {
 		return err
 	}
-	teams, err := r.Accounts.Teams.List(r.Context(), r.Caller)
-	if err != nil {
+	if view.Teams, err = r.Accounts.Teams.List(r.Context(), r.Caller, pageAt(asked.Get("teams"))); err != nil {
 		return err
 	}
-	view := usersView{Frame: r.Frame("Users", "users", refusal), Users: users, Teams: teams, Editing: r.editedUser()}
+	if view.AllTeams, err = r.Accounts.Teams.List(r.Context(), r.Caller, contract.AccountQuery{}); err != nil {
+		return err
+	}
 	if view.Editing != "" {
 		edited, _ := r.Accounts.Users.Get(r.Context(), r.Caller, view.Editing) // A form whose user has gone is refused with that reason.
 		view.IsLinked = edited.Linked
@@ -177,7 +190,8 @@ func (r *request) createUser() (ui.Outcome, error) {
 	if err != nil {
 		return ui.Outcome{}, err
 	}
-	if err := cmp.Or(r.RefuseDeletedTeam(), r.refuseTakenTeamName()); err != nil {
+	// An earlier sending of this form may have created the team, with its user.
+	if err := cmp.Or(r.RefuseDeletedTeam(), r.refuseTakenTeamName()); err != nil && !once.HasMade(r.Context()) {
 		return ui.Outcome{}, err
 	}
 	user, err := r.Accounts.Users.Create(r.Context(), r.Caller, contract.NewUser{Name: form.Get("name"), UserFields: fields})

@@ -33,7 +33,7 @@ func (r *Page) chooseTeam() {
 		}
 	}
 	if own == nil && r.Caller.May(account.ListAccounts, account.Own) { // An admin needs no team, and starts in the first.
-		if all, err := r.Accounts.Teams.List(r.Context(), r.Caller); err == nil && len(all.Teams) > 0 {
+		if all, err := r.Accounts.Teams.List(r.Context(), r.Caller, contract.AccountQuery{Limit: 1}); err == nil && len(all.Teams) > 0 {
 			r.EnterTeam(all.Teams[0].Name)
 		}
 	}
@@ -93,7 +93,7 @@ func (r *Page) TeamOptions() ([]Option, error) {
 	if !r.Caller.May(account.SeeOtherTeams, account.Own) {
 		return nil, nil
 	}
-	teams, err := r.Accounts.Teams.List(r.Context(), r.Caller)
+	teams, err := r.Accounts.Teams.List(r.Context(), r.Caller, contract.AccountQuery{})
 	options := lists.Convert(teams.Teams, TeamOption)
 	if r.Settings.AnonymousLinksPerMinute > 0 {
 		options = append(options, Option{account.Anonymous.Name, account.Anonymous.Name})

@@ -69,6 +69,7 @@ var linkLabels = map[string]string{
 	"alias":            "Alias",
 	"title":            "Title",
 	"tags":             "Tags",
+	"externalId":       "External id",
 	"team":             "Team",
 	"expiresAt":        "Expires",
 	"never":            "Expires",
