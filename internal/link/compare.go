@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"hoplink/internal/base/named"
@@ -47,15 +48,31 @@ type fieldValue struct {
 	value       reflect.Value
 }
 
-func (f Fields) values() (values []fieldValue) {
-	for field, value := range reflect.ValueOf(f).Fields() {
-		values = append(values, fieldValue{name: field.Tag.Get("api"), reuse: field.Tag.Get("reuse"), value: value})
+// fieldTags has a fieldValue with no value for each field.
+var fieldTags = sync.OnceValue(func() (all []fieldValue) {
+	for field := range reflect.TypeFor[Fields]().Fields() {
+		all = append(all, fieldValue{name: field.Tag.Get("api"), reuse: field.Tag.Get("reuse")})
+	}
+	return all
+})
+
+func (f Fields) values() []fieldValue {
+	values, fields := slices.Clone(fieldTags()), reflect.ValueOf(f)
+	for i := range values {
+		values[i].value = fields.Field(i)
 	}
 	return values
 }
 
 // equals goes by the stored form, so two values are equal exactly when writing one over the other would change nothing.
-func (v fieldValue) equals(other fieldValue) bool { return v.json() == other.json() }
+func (v fieldValue) equals(other fieldValue) bool {
+	switch v.value.Kind() {
+	case reflect.String, reflect.Bool, reflect.Int, reflect.Int64:
+		return v.value.Equal(other.value)
+	default:
+		return reflect.DeepEqual(v.value.Interface(), other.value.Interface()) || v.json() == other.json()
+	}
+}
 
 func (v fieldValue) json() string { return plainjson.String(v.value.Interface()) }
 

@@ -115,7 +115,8 @@ func TestAClickMovesFromItsLedgerToItsDayOnceThoughWritesLandLate(t *testing.T) 
 		}
 
 		faults.land()
-		total, err := tally.ReadTotal(t.Context(), statistics, "A")
+		totals, err := tally.ReadTotals(t.Context(), statistics, "A")
+		total := totals["A"]
 		must(t, err)
 		if got := clicksByDate(t, statistics); fmt.Sprint(got) != fmt.Sprint(want) || total.Clicks != s.counted {
 			r.Fatalf("the days have %v and the total %d, want %v", got, total.Clicks, want)
@@ -137,7 +138,8 @@ func TestADayThatTheFirstReleaseLeftAheadOfItsTotalGetsNoClickTwice(t *testing.T
 
 	must(t, newAggregator(statistics).Handle(t.Context(), first))
 	must(t, newAggregator(statistics).Handle(t.Context(), s.batch([]click.Click{teamClick()})))
-	total, err := tally.ReadTotal(t.Context(), statistics, "A")
+	totals, err := tally.ReadTotals(t.Context(), statistics, "A")
+	total := totals["A"]
 	if got := clicksByDate(t, statistics)[day.Date]; err != nil || got != 2 || total.Clicks != 2 {
 		t.Errorf("the day has %d clicks and the total %d (%v)", got, total.Clicks, err)
 	}
@@ -192,7 +194,8 @@ func TestCountingGoesOnFromALinkThatIsManyBatchesAheadOfTheCheckpoint(t *testing
 			goBack(rapid.IntRange(0, link).Draw(r, "the checkpoint's write"), func(key table.Key) bool { return key == checkpointKey })
 		}
 		deliverAll()
-		total, err := tally.ReadTotal(t.Context(), statistics, "A")
+		totals, err := tally.ReadTotals(t.Context(), statistics, "A")
+		total := totals["A"]
 		must(t, err)
 		if got := clicksByDate(t, statistics); fmt.Sprint(got) != fmt.Sprint(want) || total.Clicks != s.counted {
 			r.Fatalf("the days have %v and the total %d, want %v", got, total.Clicks, want)

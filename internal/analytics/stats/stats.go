@@ -45,10 +45,19 @@ type Question struct {
 	MayRefine func(clicks int) bool
 }
 
-// Total returns all the clicks that a link has had.
-func (s *Store) Total(ctx context.Context, linkID string) (tally.Total, error) {
-	total, err := tally.ReadTotal(ctx, s.table, linkID)
-	return total, problem.Wrap(err, "read the total of link %s", linkID)
+// Total is all the clicks that a link has had.
+type Total = tally.Total
+
+// Total returns one link's.
+func (s *Store) Total(ctx context.Context, linkID string) (Total, error) {
+	totals, err := s.Totals(ctx, linkID)
+	return totals[linkID], err
+}
+
+// Totals returns those of some links, by their ids.
+func (s *Store) Totals(ctx context.Context, linkIDs ...string) (map[string]Total, error) {
+	totals, err := tally.ReadTotals(ctx, s.table, linkIDs...)
+	return totals, problem.Wrap(err, "read the totals of %d links", len(linkIDs))
 }
 
 // Fold sums up what the teams' logs have gained, once an hour.

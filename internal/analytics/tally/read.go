@@ -9,20 +9,23 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// ReadTotal adds up a link's totals on every shard.
-func ReadTotal(ctx context.Context, t table.Table, linkID string) (sum Total, err error) {
-	err = readLedgers(ctx, t, linkID, func(_ string, ledger Ledger) {
+// ReadTotals adds up some links' totals on every shard, by their ids.
+func ReadTotals(ctx context.Context, t table.Table, linkIDs ...string) (map[string]Total, error) {
+	totals := map[string]Total{}
+	return totals, readLedgers(ctx, t, linkIDs, func(key table.Key, ledger Ledger) {
+		sum := totals[key.Partition]
 		sum.Merge(ledger.Counts)
 		sum.LastClick = max(sum.LastClick, ledger.LastClick)
+		totals[key.Partition] = sum
 	})
-	return sum, err
 }
 
-func readLedgers(ctx context.Context, t table.Table, linkID string, visit func(shard string, ledger Ledger)) error {
-	for item, err := range table.All(ctx, t, table.Query{Partition: linkID, From: totalPrefix, To: totalPrefix + "~"}) {
-		if err != nil {
-			return err
-		}
+func readLedgers(ctx context.Context, t table.Table, linkIDs []string, visit func(table.Key, Ledger)) error {
+	items, err := t.QueryEach(ctx, linkIDs, totalPrefix, totalPrefix+"~")
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
 		ledger, err := DecodeLedger(item)
 		if table.Skip(ctx, err) {
 			continue
@@ -30,7 +33,7 @@ func readLedgers(ctx context.Context, t table.Table, linkID string, visit func(s
 		if err != nil {
 			return err
 		}
-		visit(strings.TrimPrefix(item.Sort, totalPrefix), ledger)
+		visit(item.Key, ledger)
 	}
 	return nil
 }
@@ -45,7 +48,8 @@ type waitingPart struct {
 // each shard and from the ledgers. Those are read first, so a part that moves to its day meanwhile is seen there, and once.
 func ReadDays(ctx context.Context, t table.Table, linkID string, first, last Date, visit func(pieces []*Day) error) error {
 	days := dayReader{visit: visit}
-	err := readLedgers(ctx, t, linkID, func(shard string, ledger Ledger) {
+	err := readLedgers(ctx, t, []string{linkID}, func(key table.Key, ledger Ledger) {
+		shard := strings.TrimPrefix(key.Sort, totalPrefix)
 		for _, part := range []Part{ledger.Closed, ledger.Open} {
 			if !part.IsEmpty() && first <= part.Date && part.Date <= last {
 				days.waiting = append(days.waiting, waitingPart{part, DayKey(linkID, part.Date, shard)})

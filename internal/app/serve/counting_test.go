@@ -37,7 +37,8 @@ func openApp(t *testing.T, dir string, flags ...string) (*serve.App, *sqlite.Dat
 }
 
 func clicksOf(t *testing.T, db *sqlite.Database, linkID string) int64 {
-	total, err := tally.ReadTotal(t.Context(), db.Statistics, linkID)
+	totals, err := tally.ReadTotals(t.Context(), db.Statistics, linkID)
+	total := totals[linkID]
 	must(t, err)
 	return total.Clicks
 }

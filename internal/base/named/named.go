@@ -2,6 +2,9 @@
 package named
 
 import (
+	"strings"
+	"unicode"
+
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -13,4 +16,9 @@ type Ref struct {
 }
 
 // Fold returns the spelling that all letter cases of a text share.
-func Fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
+func Fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(text)
+	}
+	return norm.NFC.String(cases.Fold().String(text))
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"hoplink/internal/base/plainjson"
+	"hoplink/internal/base/problem"
 	"hoplink/internal/cli/client"
 	"hoplink/internal/contract"
 )
@@ -49,7 +51,12 @@ func (c *Console) NewClient(address, key string) *client.Client {
 		BaseURL: address,
 		Key:     strings.TrimSpace(key),
 		Warned:  func(warning string) { c.Warn("warning: %s", warning) },
-		Waiting: func(wait time.Duration, cause error) { c.Warn("Trying again in %v: %v", wait, cause) },
+		Waiting: func(wait time.Duration, cause error) {
+			// A long job can outrun the limit of calls a second, and then only keeps to that pace.
+			if problem.Status(cause) != http.StatusTooManyRequests || wait > time.Second {
+				c.Warn("Trying again in %v: %v", wait, cause)
+			}
+		},
 	}
 }
 

@@ -14,6 +14,8 @@ type Traffic struct {
 	Redirects, Creates float64
 	// Stored links, of LinkBytes each. As many expire as are created.
 	Stored, LinkBytes float64
+	// A link has so many Tags and ExternalIDs on average.
+	Tags, ExternalIDs float64
 	// HotShare of the redirects go to one link. The rest go to Active links, by Zipf's law.
 	HotShare, Active float64
 	// EdgeSeconds and WindowSeconds are the settings edgeCacheSeconds and batchingWindowSeconds.
@@ -180,6 +182,20 @@ func (t Traffic) estimateCounting(e *Estimate, l *load) {
 	e.StatisticsWrites += l.log.units.Writes / monthSeconds
 }
 
+// pointers prices the pointers of tags and external ids. It takes the links of one moment to share their tags.
+func (t Traffic) pointers() float64 {
+	const markSeconds, restSeconds = 120, 300
+	perLink := t.Tags + t.ExternalIDs
+	var used Units
+	used.add(t.Creates*perLink, AddPointer)
+	used.add(t.Creates*min(perLink, 1), WithPointers)
+	used.add(t.Creates*t.Tags, DropPointer)
+	changes := 2 * t.Creates // Each link is retired too.
+	used.add(t.Tags*min(changes, t.Teams*monthSeconds/markSeconds), UseTag)
+	used.add(t.Tags*min(changes, t.Teams*monthSeconds/restSeconds), CountTag)
+	return used.dollars() + t.Stored*perLink*pointerBytes/1e9*(perStoredGB+perRecoverableGB)
+}
+
 // bill prices a month of the load.
 func (t Traffic) bill(e Estimate, l load) []Line {
 	requests := e.GatewayRequests * monthSeconds
@@ -210,6 +226,7 @@ func (t Traffic) bill(e Estimate, l load) []Line {
 		{"Kinesis", e.Shards*perShard + t.Redirects*perPut},
 		{"DynamoDB: reading links", (e.LinkReads*monthSeconds + sweepsAMonth*IdleSweep.Reads) * perReadUnit},
 		{"DynamoDB: creating and retiring links", t.Creates * perLink},
+		{"DynamoDB: tags and external ids", t.pointers()},
 		{"DynamoDB: counting clicks", monthSeconds * (l.statisticsReads*perReadUnit + l.statisticsWrites*perWriteUnit)},
 		{"DynamoDB: the click log", l.log.units.dollars() + l.log.storedBytes/1e9*(perStoredGB+perRecoverableGB)},
 		{"DynamoDB: webhooks", l.log.webhookUnits.dollars()},

@@ -14,13 +14,14 @@ import (
 
 	"hoplink/internal/base/metric"
 	"hoplink/internal/store/stream"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 )
 
 func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	h := newMeter(t, "--lifetime-days=1", "--grace-days=0", "--click-log-days=0")
-	const link = `{"url":"https://events.example.org/2031/spring-fair?utm_source=poster","title":"Spring fair","tags":["print"]`
+	const link = `{"url":"https://events.example.org/2031/spring-fair?utm_source=poster","title":"Spring fair"`
 	ana := h.NewUser(`{"name":"ana"}`)
 	ana.Create(link + `,"alias":"hot","expiresAt":null}`) // Loads the key and the bans.
 	ana.Create(link + `,"expiresAt":null}`)               // Leases ids.
@@ -63,6 +64,32 @@ func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 			h.Sweep()
 		}
 	}), Retire, RenewalLooks, IdleSweep, FoldPass, RenewalPass, IdleSweep, FoldPass, RenewalPass)
+}
+
+func TestPointersUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
+	h := newMeter(t, "--lifetime-days=0", "--grace-days=0", "--click-log-days=0")
+	h.Sweep()
+	h.Create(`{"url":"example.org","tags":["a","b"]}`) // Loads the key, leases ids, and marks the tags.
+	create := func(fields string) Units { return h.used(func() { h.Create(`{"url":"example.org"` + fields + `}`) }) }
+	plain := create("")
+	h.check("an external id", create(`,"externalId":"customer-1234"`), plain, WithPointers, AddPointer)
+	h.check("two tags and an id", create(`,"tags":["a","b"],"externalId":"c"`), plain, WithPointers, AddPointer, AddPointer, AddPointer)
+	remove := func(fields string) Units {
+		code := h.Create(`{"url":"example.org"` + fields + `}`).Code
+		return h.used(func() { h.Do("DELETE /links/"+code, "").Want(204) })
+	}
+	h.check("retiring a tagged link", remove(`,"tags":["a"],"externalId":"c"`), remove(""), DropPointer)
+
+	h.Clock.Advance(3 * time.Minute)
+	create("") // Loads the key again.
+	h.check("a tag in steady use", create(`,"tags":["a"]`), plain, WithPointers, AddPointer, UseTag)
+	h.Clock.Advance(10 * time.Minute)
+	h.check("a sweep that counts two tags", h.used(h.Sweep), IdleSweep, CountTag, CountTag)
+	for pointer := range table.Everything(t.Context(), h.Backend.Links) {
+		if strings.HasPrefix(pointer.Partition, "external#") && math.Abs(float64(pointer.Size()+100-pointerBytes)) > 25 {
+			t.Errorf("a pointer has %d bytes", pointer.Size())
+		}
+	}
 }
 
 // countedStream counts the records that are published.

@@ -9,6 +9,12 @@ var (
 	Redirect = Units{Reads: 0.5}
 	// Create is by a user with limits: the link, its two index entries, and four counters. Its destination has a query.
 	Create = Units{Reads: 2, Writes: 7}
+	// AddPointer is what each tag and an external id add to that, and WithPointers what the first adds besides: the transaction.
+	AddPointer, WithPointers = Units{Writes: 2}, Units{Writes: 1}
+	// DropPointer is what each tag adds to retiring a link.
+	DropPointer = Units{Writes: 2}
+	// UseTag marks a tag as busy, at most every two minutes in each instance, and CountTag is the sweep's count of a small one afterwards.
+	UseTag, CountTag = Units{Writes: 3}, Units{Reads: 2, Writes: 2}
 	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of its ledger and one day.
 	Retire = Units{Reads: 5, Writes: 13}
 	// CountLink is what a batch spends on each link in it: on its ledger, which holds its latest clicks too.
@@ -46,6 +52,8 @@ const (
 	loggedClickBytes = 65
 	// logItemBytes is what an item of the log takes besides.
 	logItemBytes = 250
+	// pointerBytes is a pointer, with the 100 bytes that DynamoDB adds to every item.
+	pointerBytes = 250
 	// summaryLinkBytes is a link in a team's summary.
 	summaryLinkBytes = 32
 	// clicksInPart is how many fill a ledger, if each is a new visitor's, with varied countries, referrers and browsers.

@@ -14,6 +14,7 @@ import (
 
 	"hoplink/internal/cli/console"
 	"hoplink/internal/cli/cost"
+	"hoplink/internal/contract"
 )
 
 // secondsPerMonth is for the month of 730 hours that AWS prices by.
@@ -45,6 +46,9 @@ func (c *commands) cost() *cobra.Command {
 		if traffic.HotShare > 1 || traffic.EdgeSeconds > 60 || traffic.WindowSeconds < 1 || traffic.LinkBytes < 1 {
 			return errors.New("--hot-share is 0 to 1, --edge-cache-seconds 0 to 60, and --batching-window-seconds and --link-bytes are 1 or more")
 		}
+		if traffic.Tags > contract.MaxTags || traffic.ExternalIDs > 1 {
+			return errors.New("--tags is 0 to 10, and --external-ids 0 to 1")
+		}
 		traffic.Teams = max(traffic.Teams, 1)
 		traffic.Active = math.Floor(max(min(traffic.Active, traffic.Stored), 1))
 		bill := traffic.Estimate()
@@ -62,6 +66,8 @@ func (c *commands) cost() *cobra.Command {
 	amountFlag(&traffic.Creates, "creates", "new `links` a month, or a rate")
 	amountFlag(&traffic.Stored, "links", "`links` stored (default 1k)")
 	amountFlag(&traffic.LinkBytes, "link-bytes", "`size` of a link (default 500)")
+	amountFlag(&traffic.Tags, "tags", "`tags` that a link has on average")
+	amountFlag(&traffic.ExternalIDs, "external-ids", "`part` of the links, from 0 to 1, that have an external id")
 	amountFlag(&traffic.Active, "active-links", "`links` that get any visits (default all, up to 10m)")
 	amountFlag(&traffic.HotShare, "hot-share", "`part` of the visits, from 0 to 1, that go to one link")
 	amountFlag(&traffic.EdgeSeconds, "edge-cache-seconds", "the setting, in `seconds`")

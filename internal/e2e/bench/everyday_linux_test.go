@@ -138,7 +138,7 @@ var everyday = []operation{
 	{name: "GET /links?q=needle, to its end", do: func(s *sender) { s.search("q=needle", 2) }},
 	{name: "GET /links?state=disabled, to its end", do: func(s *sender) { s.search("state=disabled", 2) }},
 	page("/app", "Older links"), page("/app?sort=clicks", "More links"), page("/app?tag=day-0", "Older links"),
-	page("/app?externalId=customer-7", "1 click"), page("/app?q=CODE", "example.org"), page("/app/vocabulary", "day-0"),
+	page("/app?externalId=customer-7", ">1<span> click"), page("/app?q=CODE", "example.org"), page("/app/vocabulary", "day-0"),
 	page("/app/links/CODE", "Analytics"), page("/app/links/CODE/settings", "External id"), page("/app/analytics", `id="clicks"`),
 	page("/app/tag?name=few", `id="clicks"`), page("/app/qr?tag=few", "ZIP of"), page("/app/matching?tag=few&action=disable", "Disable 100"),
 	page("/app/deleted", "Deleted links"), page("/app/audit", "Audit"), page("/app?q=needle", "Needle"),
@@ -176,7 +176,6 @@ func (op operation) measure(teams []*sender) []cost {
 			before := s.CPU()
 			times[i] = append(times[i], timed(func() { op.do(s) })())
 			costs[i].cpu += s.CPU() - before
-			time.Sleep(20 * time.Millisecond) // An owner may make 50 calls a second.
 		}
 	}
 	for i, s := range teams {

@@ -59,7 +59,7 @@ func fillSender(b *testing.B, dir string, links int) {
 func newSender(b *testing.B, program string, links int) *sender {
 	dir := b.TempDir()
 	fillSender(b, dir, links)
-	s := &sender{Server: processtest.Serve(b, program, dir, "--max-links=0", "--links-per-minute=0", "--address-links-per-minute=0"), b: b}
+	s := &sender{Server: processtest.Serve(b, program, dir, "--calls-per-second=10000", "--max-links=0", "--links-per-minute=0", "--address-links-per-minute=0"), b: b}
 	s.program, s.links, s.dir = program, links, dir
 	s.Key = s.NewUser(`{"name":"ana","team":"admin","role":"owner"}`).Key
 	s.session = s.Submit("/app/login", url.Values{"key": {s.Key}}).Cookie()

@@ -77,7 +77,8 @@ func publishBacklog(t *testing.T, dir string, clicks int, nextLink func() string
 }
 
 func countedFor(t *testing.T, statistics table.Table, linkID string) (inTotal, inDays int64) {
-	total, err := tally.ReadTotal(t.Context(), statistics, linkID)
+	totals, err := tally.ReadTotals(t.Context(), statistics, linkID)
+	total := totals[linkID]
 	must(t, err)
 	today := tally.DateOf(time.Now())
 	must(t, tally.ReadDays(t.Context(), statistics, linkID, today-2, today, func(pieces []*tally.Day) error {

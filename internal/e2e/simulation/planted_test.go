@@ -49,6 +49,13 @@ var bugs = []bug{
 		complaint: `has two holders`,
 	},
 	{
+		name:      "a tag's pointer outlasts the tag",
+		file:      "link/linkstore/pointers.go",
+		right:     "writes = append(writes, table.Delete(old.Key, table.AnyVersion))",
+		wrong:     "writes = append(writes, table.Check(old.Key, table.AnyVersion))",
+		complaint: `the tags are counted as`,
+	},
+	{
 		name:      "a key is cached for six seconds",
 		file:      "account/authenticate.go",
 		right:     "age.IsUnder(callerFreshFor, known.loaded, now)",

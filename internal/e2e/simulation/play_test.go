@@ -51,7 +51,7 @@ type team struct {
 
 var stories = []func(*world, *team){
 	rivalsShareAName, rivalsShareAName, editorsEditAtOnce, aCreateIsRetried, aUserFillsAQuota, aUserFillsAKeyRing, aKeyIsEnded,
-	visitorsRaceForALimit, aLinkIsTakenDown, aLinkExpires, aCrowdVisits, aCrowdVisits,
+	visitorsRaceForALimit, aLinkIsTakenDown, aLinkExpires, aCrowdVisits, aCrowdVisits, tagsComeAndGo,
 }
 
 func play(simulated *simulator.World) {
@@ -68,11 +68,14 @@ func play(simulated *simulator.World) {
 	w.setUp()
 	for range spells {
 		w.busySpell()
+		w.checkPointers() // The tags are busy.
 		w.Sleep(time.Hour + w.Under(5*time.Hour))
 	}
 	w.catchUp()
 	w.checkClicks()
 	w.checkChanges()
+	w.sweep()
+	w.checkPointers() // Their counts are stored.
 }
 
 func (w *world) setUp() {

@@ -28,7 +28,7 @@ func (f *Finder) tagsHavePointers(ctx context.Context) (bool, error) {
 // AddPointers goes on with the walk. It must not begin while an earlier release can still write links, which would leave
 // their pointers as they were. So the first call with a wait only notes from when that is so.
 func (s *Store) AddPointers(ctx context.Context, now func() time.Time, wait time.Duration) (isOver bool, err error) {
-	const logEvery, concurrency = 20_000, 32
+	const logEvery, concurrency = 20_000, 100
 	walk, err := s.OpenWalk(ctx, pointersWalk)
 	switch {
 	case err != nil || walk.IsOver():

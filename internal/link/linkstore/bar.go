@@ -196,19 +196,18 @@ func (s *Store) IsBarred(ctx context.Context, l *link.Link, address string) (boo
 	if r.folder != "" {
 		partitions = append(partitions, BarPartition+teamHash(l.Team))
 	}
-	for _, partition := range partitions {
-		for item, err := range table.All(ctx, s.table, table.Query{Partition: partition}) {
-			if err != nil {
-				return false, fmt.Errorf("read the bars of team %s: %w", l.Team.Name, err)
-			}
-			// A damaged one has no Bars, and so bars all of its partition.
-			record, err := barKind.Decode(item)
-			if err := table.UnlessDamaged(ctx, err); err != nil {
-				return false, err
-			}
-			if record.Bars == nil || slices.ContainsFunc(record.Bars, func(b bar) bool { return b.covers(r) }) {
-				return true, nil
-			}
+	items, err := s.table.QueryEach(ctx, partitions, "", "")
+	if err != nil {
+		return false, fmt.Errorf("read the bars of team %s: %w", l.Team.Name, err)
+	}
+	for _, item := range items {
+		// A damaged one has no Bars, and so bars all of its partition.
+		record, err := barKind.Decode(item)
+		if err := table.UnlessDamaged(ctx, err); err != nil {
+			return false, err
+		}
+		if record.Bars == nil || slices.ContainsFunc(record.Bars, func(b bar) bool { return b.covers(r) }) {
+			return true, nil
 		}
 	}
 	return false, nil

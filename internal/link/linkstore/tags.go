@@ -97,7 +97,7 @@ func IsTag(key table.Key) bool { return strings.HasPrefix(key.Partition, tagsPre
 
 // SettleTag stores the count of a tag that is no longer busy, or removes the tag if no link has it.
 func (f *Finder) SettleTag(ctx context.Context, key table.Key, now time.Time) error {
-	const mostStored = 5_000_000 // More would not be counted within a run.
+	const mostStored = 2_000_000 // More would not be counted within a run.
 	stored, version, err := tagKind.Load(ctx, f.table, key)
 	if err != nil || version == table.Absent || stored.Links != nil || now.Before(stored.BusyUntil) {
 		return err

@@ -3,9 +3,9 @@ package shortener
 import (
 	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
@@ -105,7 +105,12 @@ func (s *Creator) createAll(ctx context.Context, caller account.Caller, whole *r
 	if err := whole.claim(ctx); err != nil {
 		return err
 	}
-	concurrently(queues, func(_ int, queue []*creation) {
+	// Writes that arrive together share a commit on SQLite. Passwords and look-ups would only crowd their own queues.
+	atOnce := contract.MaxBatchLinks
+	if s.checker.reputation != nil || slices.ContainsFunc(creations, func(c *creation) bool { return c.request.Password.Given() }) {
+		atOnce = concurrency
+	}
+	inWorkers(atOnce, queues, func(_ int, queue []*creation) {
 		for _, c := range queue {
 			c.commit(ctx)
 		}
@@ -117,16 +122,24 @@ func (s *Creator) createAll(ctx context.Context, caller account.Caller, whole *r
 	return whole.release(ctx)
 }
 
-func concurrently[T any](items []T, do func(int, T)) {
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			do(i, item)
-			return nil
+func concurrently[T any](items []T, do func(int, T)) { inWorkers(concurrency, items, do) }
+
+// inWorkers gives each goroutine one item after another, since a new one would first have to grow its stack.
+func inWorkers[T any](workers int, items []T, do func(int, T)) {
+	if len(items) == 1 {
+		do(0, items[0])
+		return
+	}
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(len(items), workers) {
+		group.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
+				do(i, items[i])
+			}
 		})
 	}
-	_ = group.Wait() // No member returns an error.
+	group.Wait()
 }
 
 // groupByConflict puts the creations that compete for one link behind one another, so that the first in the batch wins.

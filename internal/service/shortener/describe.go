@@ -1,9 +1,12 @@
 package shortener
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -12,15 +15,30 @@ import (
 
 // describe adds to the document what other items know: clicks, viewers, bans and uses.
 func (r *Reader) describe(ctx context.Context, l link.Link) (contract.Link, error) {
-	total, err := r.statistics.Total(ctx, l.ID)
+	documents, err := r.describeAll(ctx, []link.Link{l})
 	if err != nil {
 		return contract.Link{}, err
 	}
-	viewers, formerViewers, err := r.accounts.Users.Existing(ctx, l.Viewers)
+	return documents[0], nil
+}
+
+func (r *Reader) describeAll(ctx context.Context, links []link.Link) ([]contract.Link, error) {
+	totals, err := r.statistics.Totals(ctx, lists.Convert(links, func(l link.Link) string { return l.ID })...)
 	if err != nil {
-		return contract.Link{}, err
+		return nil, err
 	}
 	bans, err := r.bans.Get(ctx, bansFreshFor)
+	if err != nil {
+		return nil, err
+	}
+	documents := make([]contract.Link, len(links))
+	errs := make([]error, len(links))
+	concurrently(links, func(i int, l link.Link) { documents[i], errs[i] = r.describeWith(ctx, l, totals[l.ID], bans) })
+	return documents, cmp.Or(errs...)
+}
+
+func (r *Reader) describeWith(ctx context.Context, l link.Link, total stats.Total, bans *ban.List) (contract.Link, error) {
+	viewers, formerViewers, err := r.accounts.Users.Existing(ctx, l.Viewers)
 	if err != nil {
 		return contract.Link{}, err
 	}

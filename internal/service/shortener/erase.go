@@ -20,8 +20,9 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// erasuresPerMinute is low because each goes through its teams' notices and the reports. A step of a bulk edit counts as one.
-const erasuresPerMinute = 30
+// erasuresPerMinute bounds the reading of each one, which goes through its teams' notices and the reports.
+// A step of a bulk edit counts as one.
+const erasuresPerMinute = 600
 
 // erasable is what is stored under a name of the link that is to be erased.
 type erasable struct {

@@ -3,8 +3,6 @@ package shortener
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"hoplink/internal/account"
 	"hoplink/internal/base/busy"
 	"hoplink/internal/base/problem"
@@ -119,16 +117,3 @@ func (r *Reader) pageOf(ctx context.Context, caller account.Caller, filter links
 
 // startCursor follows a first page that had room only for the links that were looked up.
 const startCursor = "start"
-
-func (r *Reader) describeAll(ctx context.Context, links []link.Link) ([]contract.Link, error) {
-	documents := make([]contract.Link, len(links))
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i, l := range links {
-		group.Go(func() (err error) {
-			documents[i], err = r.describe(ctx, l)
-			return err
-		})
-	}
-	return documents, group.Wait()
-}

@@ -137,3 +137,9 @@ func (t *Table) Scan(ctx context.Context, after table.Key, limit int) ([]table.I
 	}
 	return items, readKey(out.LastEvaluatedKey, AttrPartition, AttrSort), nil
 }
+
+// QueryEach implements table.Table.
+func (t *Table) QueryEach(ctx context.Context, partitions []string, from, to string) ([]table.Item, error) {
+	const atOnce = 25
+	return table.QueryOneByOne(ctx, t, atOnce, partitions, from, to)
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,7 +20,7 @@ const (
 	FileName = "hop.db"
 
 	applicationID = 0x486f7021 // "Hop!"
-	// Format 2 has the tables of format 1. It keeps out a release that would change tags and leave their pointers.
+	// Format 2 has a wider listing index. It also keeps out the releases that would change tags and leave their pointers.
 	schemaVersion = 2
 )
 
@@ -83,8 +84,8 @@ func (db *Database) open(path string) (err error) {
 		if err := db.createSchema(); err != nil {
 			return fmt.Errorf("create the tables: %w", err)
 		}
-	} else if version < schemaVersion { // A full disk must not keep Hop from starting, and the next start tries again.
-		_ = db.writer.do(context.Background(), func(tx *connection) error { return tx.exec(fileHeader) })
+	} else if version < schemaVersion {
+		db.upgrade()
 	}
 
 	db.Clicks = &Stream{db: db}
@@ -114,6 +115,15 @@ func (db *Database) checkSchema() error {
 }
 
 var fileHeader = fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, schemaVersion)
+
+// upgrade must not keep Hop from starting on a disk that has no room for it. The narrow index of format 1 is only slower.
+func (db *Database) upgrade() {
+	for _, step := range []string{"DROP INDEX links_listing;" + listingIndex("links"), fileHeader} {
+		if err := db.writer.do(context.Background(), func(tx *connection) error { return tx.exec(step) }); err != nil {
+			slog.Warn("upgrade the database", "err", err)
+		}
+	}
+}
 
 func (db *Database) createSchema() error {
 	schema := fileHeader + tableSchema("links") + tableSchema("statistics") + streamSchema

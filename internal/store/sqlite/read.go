@@ -8,18 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/store/table"
 )
 
-// The columns of an item. An index has constants in place of those that DynamoDB does not project into it.
-const (
-	columns        = "pk, sk, version, format, data, count, listing_pk, listing_sk, search, due_pk, due_sk, expires"
-	listingColumns = "pk, sk, '', 0, NULL, 0, listing_pk, listing_sk, search, '', '', 0"
-	dueColumns     = "pk, sk, '', 0, NULL, 0, '', '', '', due_pk, due_sk, 0"
-)
+// columns are those of an item.
+const columns = "pk, sk, version, format, data, count, listing_pk, listing_sk, search, due_pk, due_sk, expires"
 
 // keysPerRead is how many keys share a statement, since beginning a read costs more than finding an item.
-const keysPerRead = 20
+const keysPerRead = 50
 
 // Get implements table.Table.
 func (t *Table) Get(ctx context.Context, key table.Key, _ table.Consistency) (table.Item, error) {
@@ -56,15 +53,20 @@ func (t *Table) BatchGet(ctx context.Context, keys ...table.Key) (map[table.Key]
 
 // Query implements table.Table.
 func (t *Table) Query(ctx context.Context, query table.Query) ([]table.Item, error) {
-	selected := columns
-	partition, sort := "pk", "sk"
+	selected, partition, sort, read := columns, "pk", "sk", scanItem
 	switch query.Index {
 	case table.ListingIndex:
-		selected = listingColumns
-		partition, sort = "listing_pk", "listing_sk"
+		selected, partition, sort = "pk, sk, listing_sk, search", "listing_pk", "listing_sk"
+		read = func(row *sql.Rows, item *table.Item) error {
+			item.Listing.Partition = query.Partition
+			return row.Scan(&item.Partition, &item.Sort, &item.Listing.Sort, &item.Search)
+		}
 	case table.DueIndex:
-		selected = dueColumns
-		partition, sort = "due_pk", "due_sk"
+		selected, partition, sort = "pk, sk, due_sk", "due_pk", "due_sk"
+		read = func(row *sql.Rows, item *table.Item) error {
+			item.Due.Partition = query.Partition
+			return row.Scan(&item.Partition, &item.Sort, &item.Due.Sort)
+		}
 	case table.Primary:
 	}
 	order := "ASC"
@@ -75,11 +77,27 @@ func (t *Table) Query(ctx context.Context, query table.Query) ([]table.Item, err
 		"SELECT %s FROM %s WHERE %[3]s = ? AND %[3]s != '' AND %[4]s BETWEEN ? AND ? AND %[4]s != ? ORDER BY %[4]s %[5]s LIMIT ?",
 		selected, t.name, partition, sort, order)
 	from, to := query.Bounds()
-	items, err := t.selectItems(ctx, statement, query.Partition, from, to, query.After, query.Limit)
+	items, err := t.selectWith(ctx, read, statement, query.Partition, from, to, query.After, query.Limit)
 	if err != nil {
 		return nil, fmt.Errorf("query partition %.80q of table %s: %w", query.Partition, t.name, err)
 	}
 	return items, nil
+}
+
+// QueryEach implements table.Table.
+func (t *Table) QueryEach(ctx context.Context, partitions []string, from, to string) (found []table.Item, err error) {
+	from, to = table.Query{From: from, To: to}.Bounds()
+	for some := range slices.Chunk(partitions, keysPerRead) {
+		args := append(lists.Convert(some, func(partition string) any { return partition }), from, to)
+		statement := "SELECT " + columns + " FROM (VALUES (?)" + strings.Repeat(", (?)", len(some)-1) + ")" +
+			" CROSS JOIN " + t.name + " ON pk = column1 AND sk BETWEEN ? AND ?"
+		items, err := t.selectItems(ctx, statement, args...)
+		if err != nil {
+			return nil, fmt.Errorf("query partition %.80q and %d more of table %s: %w", some[0], len(some)-1, t.name, err)
+		}
+		found = append(found, items...)
+	}
+	return found, nil
 }
 
 // Scan implements table.Table.
@@ -95,21 +113,33 @@ func (t *Table) Scan(ctx context.Context, after table.Key, limit int) ([]table.I
 	return items, items[len(items)-1].Key, nil
 }
 
-func (t *Table) selectItems(ctx context.Context, query string, args ...any) (items []table.Item, err error) {
+func (t *Table) selectItems(ctx context.Context, query string, args ...any) ([]table.Item, error) {
+	return t.selectWith(ctx, scanItem, query, args...)
+}
+
+func (t *Table) selectWith(
+	ctx context.Context, read func(*sql.Rows, *table.Item) error, query string, args ...any,
+) (items []table.Item, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	err = t.db.readers.query(query, args, func(row *sql.Rows) error {
-		items = append(items, table.Item{})
-		item := &items[len(items)-1]
-		var format, expires int64
-		err := row.Scan(&item.Partition, &item.Sort, &item.Version, &format, &item.Data, &item.Count,
-			&item.Listing.Partition, &item.Listing.Sort, &item.Search, &item.Due.Partition, &item.Due.Sort, &expires)
-		item.Format = int(format)
-		if expires != 0 {
-			item.Expires = time.Unix(expires, 0).UTC()
+		if len(items) == cap(items) { // Items are large, and append would copy a long list of them many times.
+			items = slices.Grow(items, 3*len(items))
 		}
-		return err
+		items = append(items, table.Item{})
+		return read(row, &items[len(items)-1])
 	})
 	return items, err
+}
+
+func scanItem(row *sql.Rows, item *table.Item) error {
+	var format, expires int64
+	err := row.Scan(&item.Partition, &item.Sort, &item.Version, &format, &item.Data, &item.Count,
+		&item.Listing.Partition, &item.Listing.Sort, &item.Search, &item.Due.Partition, &item.Due.Sort, &expires)
+	item.Format = int(format)
+	if expires != 0 {
+		item.Expires = time.Unix(expires, 0).UTC()
+	}
+	return err
 }

@@ -13,9 +13,14 @@ func tableSchema(name string) string {
 			due_pk TEXT NOT NULL DEFAULT '', due_sk TEXT NOT NULL DEFAULT '', data BLOB,
 			PRIMARY KEY (pk, sk)
 		) STRICT;
-		CREATE INDEX %[1]s_listing ON %[1]s (listing_pk, listing_sk) WHERE listing_pk != '';
+
 		CREATE INDEX %[1]s_due ON %[1]s (due_pk, due_sk) WHERE due_pk != '';
-		CREATE INDEX %[1]s_expires ON %[1]s (expires) WHERE expires > 0;`, name)
+		CREATE INDEX %[1]s_expires ON %[1]s (expires) WHERE expires > 0;`, name) + listingIndex(name)
+}
+
+// listingIndex holds all that its queries return, as DynamoDB's does, so a search reads nothing else.
+func listingIndex(name string) string {
+	return fmt.Sprintf(`CREATE INDEX %[1]s_listing ON %[1]s (listing_pk, listing_sk, pk, sk, search) WHERE listing_pk != '';`, name)
 }
 
 // Table is one of the database's tables. Every read is consistent.

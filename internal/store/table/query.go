@@ -3,6 +3,9 @@ package table
 import (
 	"context"
 	"iter"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // All yields every item of the query, reading query.Limit at a time.
@@ -28,6 +31,26 @@ func All(ctx context.Context, t Table, query Query) iter.Seq2[Item, error] {
 			query.After = items[len(items)-1].SortKey(query.Index)
 		}
 	}
+}
+
+// QueryOneByOne is QueryEach for a table that has no better way than a query for each partition. So many are under way at once.
+func QueryOneByOne(ctx context.Context, t Table, atOnce int, partitions []string, from, to string) ([]Item, error) {
+	found := make([][]Item, len(partitions))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, partition := range partitions {
+		group.Go(func() error {
+			for item, err := range All(ctx, t, Query{Partition: partition, From: from, To: to}) {
+				if err != nil {
+					return err
+				}
+				found[i] = append(found[i], item)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found...), err
 }
 
 // Everything yields every item of the table, in no particular order.

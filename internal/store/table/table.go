@@ -30,6 +30,8 @@ type Table interface {
 	Add(ctx context.Context, add Addition) (int64, error)
 	// Query returns items in sort order. Fewer than Limit means that there are no more.
 	Query(ctx context.Context, query Query) ([]Item, error)
+	// QueryEach returns a range of each of several partitions, in no particular order. It is for ranges that hold few items.
+	QueryEach(ctx context.Context, partitions []string, from, to string) ([]Item, error)
 	// Scan returns some items that follow the key, in no particular order, and the key to go on from.
 	// The zero Key stands for both the start and the end.
 	Scan(ctx context.Context, after Key, limit int) ([]Item, Key, error)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"sync"
 	"testing"
 
 	"hoplink/internal/testkit/hoptest"
@@ -17,6 +18,29 @@ import (
 type Server struct {
 	*Process
 	hoptest.Client
+
+	log *logEnd
+}
+
+// logEnd keeps the end of what a program has printed.
+type logEnd struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (l *logEnd) Write(data []byte) (int, error) {
+	const kept = 64 << 10
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text[max(len(l.text)-kept, 0):], data...)
+	return len(data), nil
+}
+
+// Log returns the end of what the server has printed.
+func (s Server) Log() string {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	return string(s.log.text)
 }
 
 // Serve starts hop serve on a free port.
@@ -37,9 +61,10 @@ func Listen(t testing.TB, cmd *exec.Cmd) Server {
 
 	lines := bufio.NewReader(output)
 	first, _ := lines.ReadString('\n')
+	log := &logEnd{}
 	go func() {
 		defer output.Close()
-		_, _ = io.Copy(io.Discard, lines)
+		_, _ = io.Copy(log, lines)
 	}()
 
 	address := regexp.MustCompile(`running at (http://127\.0\.0\.1:\d+)`).FindStringSubmatch(first)
@@ -47,5 +72,5 @@ func Listen(t testing.TB, cmd *exec.Cmd) Server {
 		t.Fatalf("%s did not start: %s", cmd.Path, first)
 	}
 	client := hoptest.Client{T: t, Base: address[1], Key: hoptest.AdminKey, Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
-	return Server{Process: process, Client: client}
+	return Server{Process: process, Client: client, log: log}
 }

@@ -128,3 +128,7 @@ func (p tablePort) Add(ctx context.Context, add table.Addition) (int64, error) {
 }
 
 func (tablePort) Scrub(context.Context) error { return nil }
+
+func (p tablePort) QueryEach(ctx context.Context, partitions []string, from, to string) ([]table.Item, error) {
+	return table.QueryOneByOne(ctx, p, 25, partitions, from, to)
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 )
@@ -179,6 +180,29 @@ func TestRacingAdditionsStopAtTheLimit(t *testing.T) {
 		}
 		_, err = b.Links.Add(t.Context(), table.Addition{Key: table.Alone("new"), Delta: 2, Limit: 1})
 		wantError(t, "a first addition past the limit", err, table.ErrLimit)
+	})
+}
+
+func TestQueryEachGivesARangeOfEveryPartition(t *testing.T) {
+	eachTable(t, func(t *testing.T, b Backend) {
+		links := b.Links
+		var partitions []string
+		for i := range 60 {
+			partitions = append(partitions, fmt.Sprint("p", i))
+		}
+		for name := range strings.FieldsSeq("p0:a p0:b1 p0:b2 p0:c p59:b p60:b") {
+			partition, sort, _ := strings.Cut(name, ":")
+			key := table.Key{Partition: partition, Sort: sort}
+			Must(t, links.Write(t.Context(), table.Put(table.NewItem(key, []byte(key.Partition+key.Sort)), table.Absent)))
+		}
+		for bounds, want := range map[[2]string]string{{"b", "b~"}: "p0b1 p0b2 p59b", {}: "p0a p0b1 p0b2 p0c p59b"} {
+			items, err := links.QueryEach(t.Context(), partitions, bounds[0], bounds[1])
+			Must(t, err)
+			got := lists.Convert(items, func(item table.Item) string { return string(item.Data) })
+			if slices.Sort(got); strings.Join(got, " ") != want {
+				t.Errorf("%q gives %q, want %q", bounds, got, want)
+			}
+		}
 	})
 }
 

@@ -194,3 +194,8 @@ func (m *Memory) Scan(_ context.Context, after table.Key, limit int) (items []ta
 
 // Scrub implements table.Table. Nothing stays behind in memory.
 func (*Memory) Scrub(context.Context) error { return nil }
+
+// QueryEach implements table.Table.
+func (m *Memory) QueryEach(ctx context.Context, partitions []string, from, to string) ([]table.Item, error) {
+	return table.QueryOneByOne(ctx, m, 1, partitions, from, to)
+}

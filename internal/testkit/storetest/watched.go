@@ -111,6 +111,11 @@ func (w *Watched) Query(ctx context.Context, query table.Query) (items []table.I
 	return items, err
 }
 
+// QueryEach implements table.Table as DynamoDB serves and bills it.
+func (w *Watched) QueryEach(ctx context.Context, partitions []string, from, to string) ([]table.Item, error) {
+	return table.QueryOneByOne(ctx, w, 25, partitions, from, to)
+}
+
 // Scan implements table.Table.
 func (w *Watched) Scan(ctx context.Context, after table.Key, limit int) (items []table.Item, next table.Key, err error) {
 	err = w.run(false, func() (_ float64, err error) {

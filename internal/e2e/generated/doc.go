@@ -1,0 +1,2 @@
+// Package generated tests a TypeScript client that is generated from the OpenAPI document.
+package generated
