@@ -26,7 +26,7 @@ run: bin/hop
 SHORT_TESTS = $(OFFLINE) env -u CI -u HOP_CHROMIUM -u HOP_MOTO_URL -u HOP_CORPORA -u HOP_LIBREOFFICE -u HOP_ZBARIMG \
 	go test -short -vet=off
 # The acceptance tests take longest, so they start first.
-QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|production|simulation|smoke)')
+QUICK_PACKAGES = ./internal/e2e/acceptance $(shell go list ./internal/... | grep -Ev '/e2e/(acceptance|bench|faults|generated|production|simulation|smoke)')
 quick:
 	@$(SHORT_TESTS) -p 4 $(QUICK_PACKAGES)
 
@@ -108,7 +108,7 @@ bench:
 
 # The long form of the fault tests, whose short form is part of test.
 faults:
-	$(OFFLINE) HOP_LONG=1 go test -count=1 -v -timeout 60m ./internal/e2e/faults
+	$(OFFLINE) HOP_LONG=1 go test -count=1 -v -timeout 60m ./internal/e2e/faults ./internal/e2e/compat
 	$(MAKE) simulate
 
 # A million requests in simulated worlds from the seed SEED on, and then the planted bugs.
@@ -119,6 +119,7 @@ simulate:
 fuzz:
 	@for fuzzer in $$(go test -list '^Fuzz' ./internal/e2e/fuzz | grep ^Fuzz); do \
 		go test -run '^$$' -fuzz "^$$fuzzer$$" -fuzztime $(or $(FUZZTIME),30s) -fuzzminimizetime 10x ./internal/e2e/fuzz || exit 1; done
+	go test -run '^$$' -fuzz . -fuzztime $(or $(FUZZTIME),30s) ./internal/link/linkstore
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

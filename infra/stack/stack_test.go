@@ -293,6 +293,16 @@ func TestWhatReadsClicksOrLinksIsUpdatedBeforeWhatWritesThem(t *testing.T) {
 		for _, s := range a.Stacks {
 			wantAfter(s, s.Function("redirect").ID, "aggregate")
 		}
+		told := 0
+		for rule := range a.OfType("AWS::Events::Rule") {
+			if assembly.Properties[struct{ Targets []struct{ Input string } }](rule).Targets[0].Input == `{"isDeployed":true}` {
+				wantAfter(a.Home, rule.ID, "create", "manage")
+				told++
+			}
+		}
+		if told != 1 {
+			t.Errorf("%s: %d schedules tell of the deploy's end", name, told)
+		}
 		for _, visited := range []string{"redirect", "gate"} {
 			wantAfter(a.Home, a.Home.Function(visited).ID, "aggregate", "sweep", "deliver", "rescan")
 			wantAfter(a.Home, a.Home.Function("create").ID, visited)

@@ -105,3 +105,25 @@ func TestAYesCoversOnlyWhatThePreviewShowed(t *testing.T) {
 		s.ok("show other").WantText("A colleague's", "a.org")
 	}
 }
+
+func TestASendersLinksAreFoundAndErasedByTheirExternalID(t *testing.T) {
+	s := newShell(t)
+	s.input = "url,External ID,tags\nexample.org/offer,+4917,sms\nexample.org/offer,007,sms\nexample.org/other,007,\n"
+	s.ok("import -").WantText("Imported 3 links")
+	s.ok("import -").WantText("3 already there")
+	s.ok("export --external-id +4917").WantText(",'+4917,").WantNo("007")
+	s.ok("list --external-id 007 --sort oldest --all-teams").WantText("TEAM", "example.org/offer", "example.org/other")
+	s.fails("list --sort best").WantText("newest, oldest or clicks")
+	s.fails("bulk --external-id= --erase --yes").WantText(`"externalId" is empty`)
+	s.fails("bulk --erase --yes").WantText("cannot be undone")
+
+	s.ok("bulk --tag sms --delete --yes").WantText("Deleted 2 links.")
+	s.ok("bulk --external-id +4917 --restore --yes").WantText("Restored 1 link.")
+	s.input = "y\n"
+	stdout, stderr := s.hop(0, "bulk --external-id 007 --erase")
+	stderr.WantText("Erase 2 links, with their clicks and with no way back?")
+	stdout.WantText("Erased 2 links.")
+	s.ok("list --json").WantText("+4917").WantNo("007")
+	s.ok("teams -q DMI").WantText("admin")
+	s.ok("users list -q nobody").WantNo("admin")
+}

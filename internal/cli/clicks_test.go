@@ -130,3 +130,30 @@ func TestWebhooksAndSharesAreManaged(t *testing.T) {
 	s.ok("shares revoke", hoptest.Read[contract.SharedReports](s.ok("shares --json")).Shares[0].ID)
 	s.Visit(strings.TrimPrefix(address, hoptest.BaseURL)).Want(404)
 }
+
+func TestAllTeamsClicksComeOnceAndAnOlderFileKeepsItsColumns(t *testing.T) {
+	s := newShell(t)
+	t.Chdir(t.TempDir())
+	read := func(name string) hoptest.Response {
+		contents, err := os.ReadFile(name)
+		must(t, err)
+		return hoptest.Text(t, string(contents))
+	}
+	s.ok("create example.org --alias menu --external-id first")
+	s.clickOn("/menu")
+	s.ok("clicks --all-teams --cursor-file all -o all.csv")
+	s.NewUser(`{"name":"ana"}`).Create(`{"url":"example.org","alias":"hers","externalId":"second"}`)
+	s.clickOn("/hers")
+	s.ok("clicks --all-teams --cursor-file all -o all.csv")
+	all := read("all.csv").WantText(",linkId,externalId,team\r\n", ",first,admin\r\n", ",second,ana\r\n")
+	if rows := strings.Count(all.Body, "\n"); rows != 3 {
+		t.Errorf("the file has %d rows", rows)
+	}
+	s.fails("clicks --cursor-file all").WantText("another --cursor-file")
+
+	s.ok("clicks --cursor-file one")
+	must(t, os.WriteFile("old.csv", []byte("id,at,code\r\n"), 0o600))
+	s.clickOn("/menu")
+	s.ok("clicks --cursor-file one -o old.csv")
+	read("old.csv").WantText("Z,menu\r\n")
+}

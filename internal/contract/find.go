@@ -12,13 +12,13 @@ const (
 
 // LinkFilter picks links. All that it names must hold.
 type LinkFilter struct {
-	Text       string           `json:"q,omitempty" query:"q" doc:"Words that must all be in the code, URL, title or tags; or a code, or a short link."`
+	Text       string           `json:"q,omitempty" query:"q" doc:"A code, a short link, or words that must all be in the link."`
 	ExternalID Optional[string] `json:"externalId,omitzero" query:"externalId" doc:"Only links with exactly this external id."`
 	Tags       []string         `json:"tags,omitempty" query:"tag" doc:"Only links that have all these tags, in any letter case."`
 	CreatedBy  string           `json:"createdBy,omitempty" query:"createdBy" doc:"Only links that this user has created."`
 	State      string           `json:"state,omitempty" query:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
 	Domain     string           `json:"domain,omitempty" query:"domain" doc:"A domain, or * for all. By default the main one."`
-	Team       string           `json:"team,omitempty" query:"team" doc:"One of your teams, or for an admin any, or * for all. By default your default one."`
+	Team       string           `json:"team,omitempty" query:"team" doc:"By default your default team. An admin can name any, or * for all."`
 }
 
 // LinkQuery selects a page of links.

@@ -85,7 +85,8 @@ func TestPointersUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	h.check("a tag in steady use", create(`,"tags":["a"]`), plain, WithPointers, AddPointer, UseTag)
 	h.Clock.Advance(10 * time.Minute)
 	h.check("a sweep that counts two tags", h.used(h.Sweep), IdleSweep, CountTag, CountTag)
-	for pointer := range table.Everything(t.Context(), h.Backend.Links) {
+	for pointer, err := range table.Everything(t.Context(), h.Backend.Links) {
+		storetest.Must(t, err)
 		if strings.HasPrefix(pointer.Partition, "external#") && math.Abs(float64(pointer.Size()+100-pointerBytes)) > 25 {
 			t.Errorf("a pointer has %d bytes", pointer.Size())
 		}

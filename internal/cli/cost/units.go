@@ -9,12 +9,16 @@ var (
 	Redirect = Units{Reads: 0.5}
 	// Create is by a user with limits: the link, its two index entries, and four counters. Its destination has a query.
 	Create = Units{Reads: 2, Writes: 7}
-	// AddPointer is what each tag and an external id add to that, and WithPointers what the first adds besides: the transaction.
-	AddPointer, WithPointers = Units{Writes: 2}, Units{Writes: 1}
+	// AddPointer is what each tag and an external id add to that.
+	AddPointer = Units{Writes: 2}
+	// WithPointers is what the first of them adds besides, since the link is then written in a transaction.
+	WithPointers = Units{Writes: 1}
 	// DropPointer is what each tag adds to retiring a link.
 	DropPointer = Units{Writes: 2}
-	// UseTag marks a tag as busy, at most every two minutes in each instance, and CountTag is the sweep's count of a small one afterwards.
-	UseTag, CountTag = Units{Writes: 3}, Units{Reads: 2, Writes: 2}
+	// UseTag marks a tag as busy, at most every two minutes in each instance.
+	UseTag = Units{Writes: 3}
+	// CountTag is the sweep's count of a small one afterwards.
+	CountTag = Units{Reads: 2, Writes: 2}
 	// Retire is the sweep's work on an expired link: the tombstone, and later the purge of its ledger and one day.
 	Retire = Units{Reads: 5, Writes: 13}
 	// CountLink is what a batch spends on each link in it: on its ledger, which holds its latest clicks too.

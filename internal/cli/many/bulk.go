@@ -90,7 +90,8 @@ func (r *bulkRun) defineFlags(command *cobra.Command) {
 }
 
 func (r *bulkRun) verb() string {
-	return cmp.Or(console.When(r.edit.Delete, "delete"), console.When(r.edit.Restore, "restore"), console.When(r.edit.Erase, "erase"), "change")
+	undoing := cmp.Or(console.When(r.edit.Restore, "restore"), console.When(r.edit.Erase, "erase"))
+	return cmp.Or(console.When(r.edit.Delete, "delete"), undoing, "change")
 }
 
 func (r *bulkRun) run(ctx context.Context) error {

@@ -114,7 +114,8 @@ func TestClicksAndEventsCarryBothIDsAndNobodyElseSeesThem(t *testing.T) {
 
 	h.Clock.Advance(time.Minute)
 	h.Deliver()
-	hoptest.Text(t, fmt.Sprint(receiver.Attempts())).WantText(`"linkId":"`+first.ID+`","externalId":"hush-1"`, `"externalId":"hush-2"`, second.ID)
+	sent := fmt.Sprint(receiver.Attempts())
+	hoptest.Text(t, sent).WantText(`"linkId":"`+first.ID+`","externalId":"hush-1"`, `"externalId":"hush-2"`, second.ID)
 }
 
 func TestAnErasureByExternalIDLeavesNothingOfTheCustomer(t *testing.T) {

@@ -40,7 +40,8 @@ func fill(t *testing.T, h *hoptest.Hop, count int, change func(i int, l *link.Li
 	var group errgroup.Group
 	group.SetLimit(500)
 	for i := range count {
-		l := link.Link{ID: table.NewID(), Name: link.Name{Code: fmt.Sprint("f-", i)}, CreatedAt: h.Clock.Now().Add(time.Duration(i-count) * time.Second)}
+		l := link.Link{ID: table.NewID(), Name: link.Name{Code: fmt.Sprint("f-", i)}}
+		l.CreatedAt = h.Clock.Now().Add(time.Duration(i-count) * time.Second)
 		l.Fields = link.Fields{URL: fmt.Sprint("https://shop.example/offers/spring?customer=", i), Team: team}
 		l.UpdatedAt = h.Clock.Now()
 		change(i, &l)
@@ -106,6 +107,9 @@ func TestWhatNamesFewLinksCostsTheSameInALargerTeam(t *testing.T) {
 
 func TestASearchOfALargeTeamGoesOnToItsEnd(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("it stores 25,000 links")
+	}
 	h, links := watched(t)
 	fill(t, h, 25_000, func(i int, l *link.Link) {
 		l.Title = strings.Repeat("long ", 110)
@@ -131,6 +135,13 @@ func TestASearchOfALargeTeamGoesOnToItsEnd(t *testing.T) {
 	goOn(h.Visit("/app?q=needle", "Cookie", session)).WantText(">f-24999<", ">f-0<").WantNo(`rel="next"`, `rel="prev"`)
 	goOn(h.Visit("/app?q=haystack", "Cookie", session)).WantText("No links match")
 	goOn(h.Visit("/app/qr?q=haystack", "Cookie", session)).WantText("No links match")
+}
+
+func TestMoreTeamsThanOneRequestCoversAreRefused(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	importMany(h.Client, 1000, func(i int) string { return fmt.Sprintf(`"url":"a.org","team":"team-%d"`, i) })
+	h.Do("GET /links?team=*", "").WantProblem(422, "too_many_teams", "team")
 }
 
 func TestPagingNeverMeetsALimitButSearchesSideBySideDo(t *testing.T) {
@@ -232,6 +243,7 @@ func TestAnAdminListsFiveHundredTeamsAtOnce(t *testing.T) {
 	h.Do("GET /api/teams?q=M-49&cursor=team-498", "").Want(200).WantText("team-499").WantNo("team-498", "next")
 	h.Do("GET /api/users?q=DMI", "").Want(200).WantText(`"admin"`)
 	h.Do("GET /api/users?q=name", "").Want(200).WantText(`"users":[]`)
-	h.Visit("/app/users?q=team-7", "Cookie", signIn(h, hoptest.AdminKey)).Want(200).WantText("<bdi>team-79</bdi>", "No user has").WantNo("<bdi>team-8")
+	page := h.Visit("/app/users?q=team-7", "Cookie", signIn(h, hoptest.AdminKey)).Want(200)
+	page.WantText("<bdi>team-79</bdi>", "No user has").WantNo("<bdi>team-8")
 
 }

@@ -59,8 +59,8 @@ func fillSender(b *testing.B, dir string, links int) {
 func newSender(b *testing.B, program string, links int) *sender {
 	dir := b.TempDir()
 	fillSender(b, dir, links)
-	s := &sender{Server: processtest.Serve(b, program, dir, "--calls-per-second=10000", "--max-links=0", "--links-per-minute=0", "--address-links-per-minute=0"), b: b}
-	s.program, s.links, s.dir = program, links, dir
+	noLimits := []string{"--calls-per-second=10000", "--max-links=0", "--links-per-minute=0", "--address-links-per-minute=0"}
+	s := &sender{Server: processtest.Serve(b, program, dir, noLimits...), b: b, program: program, links: links, dir: dir}
 	s.Key = s.NewUser(`{"name":"ana","team":"admin","role":"owner"}`).Key
 	s.session = s.Submit("/app/login", url.Values{"key": {s.Key}}).Cookie()
 	s.generated = s.Create(`{"url":"example.org/menu"}`).Code
@@ -93,7 +93,7 @@ func sqliteAlone(b *testing.B, s *sender, rowsPerLink int) time.Duration {
 	const columns = 12
 	from, err := sql.Open("sqlite", "file:"+filepath.Join(s.dir, sqlite.FileName)+"?mode=ro")
 	must(b, err)
-	defer from.Close()
+	defer func() { must(b, from.Close()) }()
 	var schema string
 	must(b, from.QueryRow("SELECT group_concat(sql, ';') FROM sqlite_schema WHERE tbl_name = 'links'").Scan(&schema))
 	stored, err := from.Query("SELECT * FROM links WHERE rowid > (SELECT max(rowid) FROM links) - ?", jobLinks*rowsPerLink)
@@ -112,7 +112,7 @@ func sqliteAlone(b *testing.B, s *sender, rowsPerLink int) time.Duration {
 
 	to, err := sql.Open("sqlite", "file:"+filepath.Join(b.TempDir(), "alone.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
 	must(b, err)
-	defer to.Close()
+	defer func() { must(b, to.Close()) }()
 	to.SetMaxOpenConns(1)
 	run := func(statement string) {
 		_, err := to.Exec(statement)
@@ -121,7 +121,7 @@ func sqliteAlone(b *testing.B, s *sender, rowsPerLink int) time.Duration {
 	run(schema)
 	insert, err := to.Prepare("INSERT INTO links VALUES (?" + strings.Repeat(", ?", columns-1) + ")")
 	must(b, err)
-	defer insert.Close()
+	defer func() { must(b, insert.Close()) }()
 	before := ownCPU(b)
 	for batch := range slices.Chunk(rows, 100*rowsPerLink) {
 		run("BEGIN")

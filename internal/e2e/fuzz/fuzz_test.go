@@ -160,9 +160,11 @@ func FuzzCursors(f *testing.F) {
 	h.Create(`{"url":"example.org","alias":"one"}`)
 	h.Create(`{"url":"example.org"}`)
 	f.Add(hoptest.Read[contract.LinkPage](h.Do("GET /links?limit=1", "")).Next)
+	f.Add(hoptest.Read[contract.LinkPage](h.Do("GET /links?limit=1&sort=clicks", "")).Next)
+	f.Add("9223372036854775807.9.")
 	f.Fuzz(func(t *testing.T, cursor string) {
-		for _, path := range []string{"/links", "/links/one/history", "/api/reports"} {
-			if status := h.In(t).Do("GET "+path+"?cursor="+url.QueryEscape(cursor), "").Status; status != 200 && status != 422 {
+		for _, path := range []string{"/links?", "/links?sort=clicks&", "/links?q=one&sort=oldest&", "/links/one/history?", "/api/reports?"} {
+			if status := h.In(t).Do("GET "+path+"cursor="+url.QueryEscape(cursor), "").Status; status != 200 && status != 422 {
 				t.Errorf("%s: status %d", path, status)
 			}
 		}

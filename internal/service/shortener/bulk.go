@@ -117,7 +117,9 @@ func (e *Editor) take(targets []bulkTarget) ([]contract.BulkResult, *problem.Pro
 }
 
 // changeStep is a step that edits or deletes links.
-func (e *Editor) changeStep(ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit) (bulkStep, error) {
+func (e *Editor) changeStep(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
+) (bulkStep, error) {
 	change, err := newBulkChange(request)
 	if err != nil {
 		return bulkStep{}, err
@@ -126,7 +128,8 @@ func (e *Editor) changeStep(ctx context.Context, caller account.Caller, filter l
 		filter.Text += " " + change.replacement.Host()
 	}
 	narrow(&filter, func(_ context.Context, l *link.Link) (bool, error) { return change.isNeededBy(l), nil })
-	page, err := e.reader.pageOf(ctx, caller, filter, contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep})
+	query := contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep}
+	page, err := e.reader.pageOf(ctx, caller, filter, query)
 	return bulkStep{next: page.Next, targets: lists.Convert(page.Links, func(l link.Link) bulkTarget {
 		return bulkTarget{name: l.Name, do: func() ([]contract.Change, error) { return e.changeOne(ctx, caller, l, change) }}
 	})}, err

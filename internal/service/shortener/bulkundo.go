@@ -23,7 +23,9 @@ import (
 const amongDeleted = "deleted."
 
 // restoreStep is a step of a bulk edit that restores the deleted links of a filter.
-func (s *Remover) restoreStep(ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit) (bulkStep, error) {
+func (s *Remover) restoreStep(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
+) (bulkStep, error) {
 	found, next, err := s.reader.finder.ListDeleted(ctx, filter, request.Cursor, linksPerStep, s.now())
 	return bulkStep{next: next, targets: lists.Convert(found, func(deleted linkstore.Deleted) bulkTarget {
 		return bulkTarget{name: deleted.Name, do: func() ([]contract.Change, error) {
@@ -37,7 +39,9 @@ func (s *Remover) restoreStep(ctx context.Context, caller account.Caller, filter
 }
 
 // eraseStep is a step of a bulk edit that erases the links of a filter, deleted ones too.
-func (s *Remover) eraseStep(ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit) (bulkStep, error) {
+func (s *Remover) eraseStep(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
+) (bulkStep, error) {
 	found, next, err := s.findAllErasable(ctx, caller, filter, request)
 	if err == nil && len(found) > 0 && !request.DryRun {
 		err = s.takeErasure(ctx, caller)
@@ -109,11 +113,13 @@ func (s *Remover) erasableByTraces(ctx context.Context, filter linkstore.Filter,
 // erasableOf returns the zero erasable for a link that the rest of the filter leaves out.
 func (s *Remover) erasableOf(ctx context.Context, filter linkstore.Filter, trace linkstore.Trace) (target erasable, err error) {
 	target.link = link.Link{ID: trace.LinkID, Name: trace.Name, Fields: link.Fields{Team: trace.Team}}
-	if target.holder, err = s.links.Get(ctx, trace.Name); table.DamageIn(err) != nil {
-		target.refusal = err
-		return target, nil
-	} else if err != nil && !errors.Is(err, table.ErrNotFound) {
-		return erasable{}, err
+	target.holder, err = s.links.Get(ctx, trace.Name)
+	isDamaged := table.DamageIn(err) != nil
+	if isDamaged {
+		target.refusal, err = err, nil
+	}
+	if isDamaged || err != nil && !errors.Is(err, table.ErrNotFound) {
+		return target, err
 	}
 	deleted, err := s.links.DeletedAs(ctx, trace.Name)
 	if err != nil {
@@ -134,7 +140,8 @@ func (s *Remover) erasableOf(ctx context.Context, filter linkstore.Filter, trace
 	switch {
 	case !isInTeams || hasFields && target.link.ExternalID != filter.ExternalID:
 		target.refusal = problem.New(http.StatusConflict, "external_id_changed",
-			"This link has another external id or team now, but its earlier clicks carry the one that you gave. To remove them, erase it by its code.")
+			"This link has another external id or team now, but its earlier clicks carry the one that you gave. "+
+				"To remove them, erase it by its code.")
 	case hasFields:
 		if isWanted, err := filter.Judge()(ctx, &target.link); !isWanted {
 			return erasable{}, err

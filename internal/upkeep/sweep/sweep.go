@@ -44,8 +44,9 @@ var bySweep = account.Named("sweep")
 // Sweeper works on both tables.
 type Sweeper struct {
 	// FirstArrival, if it is set, returns when the oldest click arrived that has not been counted, or the zero time.
-	FirstArrival func(context.Context) (time.Time, error) // OldWriters says whether functions of an earlier release can be writing links beside this one.
-	OldWriters   OldWriters
+	FirstArrival func(context.Context) (time.Time, error)
+	// OldWriters says whether functions of an earlier release can be writing links beside this one.
+	OldWriters OldWriters
 
 	table      table.Table
 	finder     *linkstore.Finder

@@ -7,8 +7,11 @@ import (
 
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
+	"hoplink/internal/link/linkstore"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -100,4 +103,30 @@ func TestNoLinkIsIdleWhileOldClicksWaitToBeCounted(t *testing.T) {
 	w.wantAfter(20, map[string]link.State{"idle": link.Active})
 	waitingSince = time.Time{}
 	w.wantAfter(1, map[string]link.State{"idle": link.Expired, "clicked": link.Active})
+}
+
+func TestTagsGetTheirPointersOnlyOnceNoOldWriterRuns(t *testing.T) {
+	w := newWorld(t)
+	old := link.Link{ID: table.NewID(), Name: link.Name{Code: "old"}, CreatedAt: w.at}
+	old.URL, old.Team.ID, old.Tags = "https://example.org/", "TEAM", []string{"a"}
+	_, err := w.links.Insert(t.Context(), old)
+	must(t, err)
+	must(t, table.DeleteAll(t.Context(), w.table, "tag#TEAM#a")) // An earlier release wrote none.
+	for _, step := range []struct {
+		after    time.Duration
+		writers  OldWriters
+		pointers int
+	}{
+		{0, OldWritersRunning, 0}, {time.Hour, OldWritersRunning, 0},
+		{time.Hour, OldWritersReplaced, 0}, {29 * time.Second, OldWritersReplaced, 0}, {5 * time.Minute, OldWritersReplaced, 1},
+	} {
+		w.at, w.OldWriters = w.at.Add(step.after), step.writers
+		must(t, w.Run(t.Context()))
+		pointers, err := w.table.Query(t.Context(), table.Query{Partition: "tag#TEAM#a", Limit: 10})
+		must(t, err)
+		page, err := linkstore.NewFinder(w.table).List(t.Context(), linkstore.Filter{Teams: []named.Ref{old.Team}, Tags: old.Tags}, "", 10)
+		if err != nil || len(pointers) != step.pointers || len(page.Links) != 1 {
+			t.Errorf("at %v: %d pointers, and the tag lists %d links (%v)", step, len(pointers), len(page.Links), err)
+		}
+	}
 }
