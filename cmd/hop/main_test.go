@@ -87,7 +87,7 @@ func TestWhatCannotBeServedGetsOneLineAndIsLeftAlone(t *testing.T) {
 		"in use by another program": {t.TempDir(), "--addr=" + strings.TrimPrefix(running.Base, "http://")},
 		"not a database":            {damaged, "--addr=127.0.0.1:0"},
 		"not a Hop database":        {database("CREATE TABLE recipes (name)"), "--addr=127.0.0.1:0"},
-		"a newer Hop wrote it":      {database("PRAGMA application_id = 0x486f7021; PRAGMA user_version = 2"), "--addr=127.0.0.1:0"},
+		"a newer Hop wrote it":      {database("PRAGMA application_id = 0x486f7021; PRAGMA user_version = 3"), "--addr=127.0.0.1:0"},
 		"no such table: clicks":     {served("DROP TABLE clicks"), "--addr=127.0.0.1:0"},
 		"no such column: data":      {served("ALTER TABLE statistics DROP COLUMN data"), "--addr=127.0.0.1:0"},
 		"--grace-days":              {t.TempDir(), "--grace-days=soon"},

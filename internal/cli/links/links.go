@@ -118,15 +118,18 @@ func (c *commands) printLinks(ctx context.Context, found contract.LinkPage, filt
 	if err != nil {
 		return err
 	}
-	if filter.Domain == "" && domains.HasSeveral() {
+	if filter.Domain == "" && domains.HasSeveral() && !filter.ExternalID.Present && !domains.ParsePasted(filter.Text).IsOwn {
 		defer c.Warn("This lists %s alone. For the other domains, add --all-domains or --domain.", domains.Main().Name)
 	}
 	hint := "No links found. Create one with: hop create URL"
+	if strings.TrimSpace(filter.Text+filter.CreatedBy+filter.State) != "" {
+		hint = "No links found that match."
+	}
 	if len(filter.Tags) > 0 {
 		hint = "No links found. hop tags lists the tags in use; for links that have several, repeat --tag."
 	}
 	if filter.ExternalID.Present {
-		hint = "No link has that external id. Letter case matters."
+		hint = "No links found. An external id must match exactly, in its letter case too."
 	}
 	hasAllTeams := filter.Team == contract.AllTeams
 	heading := "CODE CLICKS STATE CREATED URL TITLE" + console.When(hasAllTeams, " TEAM")

@@ -223,3 +223,44 @@ func TestErasuresOfATeamShareOnePassOverItsLog(t *testing.T) {
 		t.Errorf("one erasure took %d calls, and 260 took %d", few, many)
 	}
 }
+
+func TestABulkEditOfAShortLinkNeverTakesAnother(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t, "--domains=tea.example")
+	for _, alias := range []string{"sale", "summer-sale", "old-sale"} {
+		h.Create(aliased(alias))
+	}
+	h.Create(`{"url":"a.org","alias":"sale","domain":"tea.example"}`)
+	h.Do("DELETE /links/old-sale", "").Want(204)
+	const sale = `:true,"select":{"q":"https://hop.example/SALE"}`
+	for _, change := range []string{`"delete"`, `"restore"`, `"delete"`, `"erase"`} {
+		equal(t, change, bulkCodes(h.Client, change+sale), "sale")
+		equal(t, change+" again", bulkCodes(h.Client, change+sale), "")
+	}
+	equal(t, "on its own domain", found(h.Client, "q=tea.example/sale"), "sale")
+	equal(t, "what is left", found(h.Client, "domain=*"), "sale summer-sale")
+}
+
+func TestAnErasureByExternalIDCoversEveryDomainAndEachLinkOnce(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t, "--domains=tea.example")
+	h.NewUser(`{"name":"ana"}`)
+	h.Create(`{"url":"a.org","alias":"tea","domain":"tea.example","externalId":"c"}`)
+	for _, alias := range []string{"moved", "passed-on"} {
+		h.Create(withExternalID(alias, "c"))
+	}
+	h.Edit("passed-on", `{"externalId":"other"}`)
+	h.Do("DELETE /links/passed-on", "").Want(204)
+	h.Clock.Advance(40 * aDay)
+	for _, item := range everything(t, h.Backend.Links) { // The table's time to live does this.
+		if strings.HasPrefix(item.Partition, "deleted#") {
+			must(t, h.Backend.Links.Write(t.Context(), table.Delete(item.Key, table.AnyVersion)))
+		}
+	}
+	h.Edit("moved", `{"team":"ana"}`)
+	equal(t, "links", found(h.Client, "externalId=c&team=*&limit=1"), "moved tea")
+	h.Do("DELETE /links/moved", "").Want(204)
+	const selection = `:true,"dryRun":true,"select":{"externalId":"c","team":"*"}`
+	equal(t, "restored", bulkCodes(h.Client, `"restore"`+selection), "moved")
+	equal(t, "erased", bulkCodes(h.Client, `"erase"`+selection), "moved passed-on:external_id_changed tea")
+}

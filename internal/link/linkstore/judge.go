@@ -49,11 +49,16 @@ func (j *judge) matches(ctx context.Context, l *link.Link, search string) (bool,
 	return true, nil
 }
 
+// HasTeam reports whether a team is one of the filter's.
+func (f Filter) HasTeam(team named.Ref) bool {
+	return slices.ContainsFunc(f.Teams, func(wanted named.Ref) bool { return wanted.ID == team.ID })
+}
+
 // Judge returns the function that says whether the filter selects a link that was found in some other way.
 func (f Filter) Judge() func(context.Context, *link.Link) (bool, error) {
 	j := newJudge(f)
 	return func(ctx context.Context, l *link.Link) (bool, error) {
-		if !l.IsListed() || !slices.ContainsFunc(f.Teams, func(team named.Ref) bool { return team.ID == l.Team.ID }) {
+		if !l.IsListed() || !f.HasTeam(l.Team) {
 			return false, nil
 		}
 		return j.matches(ctx, l, "")

@@ -169,7 +169,8 @@ func (p *pager) fill(ctx context.Context, entries *merge) (Page, error) {
 			return Page{}, err
 		}
 		isCandidate := exists && p.mayMatch(&next)
-		mustStop := !exists || p.budget <= 0
+		// A link that has been moved can have an entry in two teams, and no cursor can point between those.
+		mustStop := !exists || p.budget <= 0 && next.place != reached
 		// Reading no more links than the page has room for wastes none where all match. Where few do, more are read at once.
 		if mustStop || isCandidate && len(candidates) >= min(max(p.limit-len(p.page.Links), p.misses), linksPerRead) {
 			if hasMore, err := p.take(ctx, candidates); hasMore || err != nil {

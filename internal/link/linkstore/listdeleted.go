@@ -23,18 +23,36 @@ func (f *Finder) ListDeleted(ctx context.Context, filter Filter, cursor string, 
 	if err != nil {
 		return nil, "", err
 	}
+	page, err := keepRestorable(ctx, candidates, filter, now)
+	return page, next, err
+}
+
+// DeletedNamed returns those of a filter's links with some names that can be restored.
+func (f *Finder) DeletedNamed(ctx context.Context, filter Filter, names []link.Name, now time.Time) (found []Deleted, err error) {
+	for _, typed := range names {
+		if name, isPossible := typed.Normalized(); isPossible {
+			deleted, err := New(f.table).DeletedAs(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, deleted...)
+		}
+	}
+	return keepRestorable(ctx, found, filter, now)
+}
+
+func keepRestorable(ctx context.Context, candidates []Deleted, filter Filter, now time.Time) (kept []Deleted, err error) {
 	selects := filter.Judge()
-	var page []Deleted
 	for _, deleted := range candidates {
 		isWanted, err := selects(ctx, &deleted.Link)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		if isWanted && now.Before(deleted.Until) {
-			page = append(page, deleted)
+			kept = append(kept, deleted)
 		}
 	}
-	return page, next, nil
+	return kept, nil
 }
 
 // firstEntries returns up to limit entries that may match, within the usual budget.
@@ -45,7 +63,7 @@ func firstEntries(ctx context.Context, from *merge, filter Filter, limit int) (f
 		if !exists {
 			return found, "", err
 		}
-		if len(found) == limit || budget <= 0 {
+		if (len(found) >= limit || budget <= 0) && next.place != reached {
 			return found, formatCursor(reached), nil
 		}
 		if j.mayMatch(&next) {
@@ -100,7 +118,8 @@ func (f *Finder) deletedByPointers(ctx context.Context, filter Filter, cursor st
 		if err != nil {
 			return nil, "", err
 		}
-		found = append(found, slices.DeleteFunc(deleted, func(d Deleted) bool { return d.ID != trace.LinkID })...)
+		isOther := func(d Deleted) bool { return d.ID != trace.LinkID || d.Team.ID != trace.Team.ID }
+		found = append(found, slices.DeleteFunc(deleted, isOther)...)
 	}
 	return found, next, nil
 }

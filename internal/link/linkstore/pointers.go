@@ -88,6 +88,14 @@ func formerKey(former string) table.Key {
 	return table.Key{Partition: partition, Sort: sort}
 }
 
+// HasExternalID reports whether a link has an external id, or whether that was the last one of a tombstone's link.
+func HasExternalID(l *link.Link, externalID string) bool {
+	if !l.IsTombstone() || len(l.FormerPointers) == 0 {
+		return l.ExternalID == externalID
+	}
+	return formerKey(l.FormerPointers[len(l.FormerPointers)-1]).Partition == externalPartition(l.Team.ID, externalID)
+}
+
 // DropPointers returns the writes that remove the pointers of a deleted link's external ids, once another link has its name.
 func DropPointers(deleted link.Link) []table.Write {
 	deleted.Tags = nil // Their pointers went with the deletion.

@@ -33,6 +33,10 @@ type bulkStep struct {
 	finish func() error
 }
 
+func pageOfStep(request contract.BulkEdit) contract.LinkQuery {
+	return contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep}
+}
+
 // bulkTarget is one link of a step, with the work that the step does on it.
 type bulkTarget struct {
 	name link.Name
@@ -128,8 +132,7 @@ func (e *Editor) changeStep(
 		filter.Text += " " + change.replacement.Host()
 	}
 	narrow(&filter, func(_ context.Context, l *link.Link) (bool, error) { return change.isNeededBy(l), nil })
-	query := contract.LinkQuery{LinkFilter: request.Select, Cursor: request.Cursor, Limit: linksPerStep}
-	page, err := e.reader.pageOf(ctx, caller, filter, query)
+	page, err := e.reader.pageOf(ctx, caller, filter, pageOfStep(request))
 	return bulkStep{next: page.Next, targets: lists.Convert(page.Links, func(l link.Link) bulkTarget {
 		return bulkTarget{name: l.Name, do: func() ([]contract.Change, error) { return e.changeOne(ctx, caller, l, change) }}
 	})}, err

@@ -11,7 +11,6 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -26,7 +25,7 @@ const amongDeleted = "deleted."
 func (s *Remover) restoreStep(
 	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
 ) (bulkStep, error) {
-	found, next, err := s.reader.finder.ListDeleted(ctx, filter, request.Cursor, linksPerStep, s.now())
+	found, next, err := s.reader.deletedPage(ctx, caller, filter, pageOfStep(request))
 	return bulkStep{next: next, targets: lists.Convert(found, func(deleted linkstore.Deleted) bulkTarget {
 		return bulkTarget{name: deleted.Name, do: func() ([]contract.Change, error) {
 			if since := request.UnchangedSince; !since.IsZero() && deleted.At.After(since) {
@@ -72,17 +71,18 @@ func (s *Remover) findAllErasable(
 	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
 ) (found []erasable, next string, err error) {
 	if filter.ExternalID != "" {
-		return s.erasableByTraces(ctx, filter, request)
+		return s.erasableByTraces(ctx, caller, filter, request)
 	}
-	cursor, isAmongDeleted := strings.CutPrefix(request.Cursor, amongDeleted)
+	var isAmongDeleted bool
+	request.Cursor, isAmongDeleted = strings.CutPrefix(request.Cursor, amongDeleted)
 	if !isAmongDeleted {
-		page, err := s.reader.pageOf(ctx, caller, filter, contract.LinkQuery{LinkFilter: request.Select, Cursor: cursor, Limit: linksPerStep})
-		if page.Next == "" && !page.isFinal {
+		page, err := s.reader.pageOf(ctx, caller, filter, pageOfStep(request))
+		if page.Next == "" {
 			page.Next = amongDeleted
 		}
 		return lists.Convert(page.Links, func(l link.Link) erasable { return erasable{link: l, holder: l} }), page.Next, err
 	}
-	deleted, next, err := s.reader.finder.ListDeleted(ctx, filter, cursor, linksPerStep, s.now())
+	deleted, next, err := s.reader.deletedPage(ctx, caller, filter, pageOfStep(request))
 	if next != "" {
 		next = amongDeleted + next
 	}
@@ -99,10 +99,20 @@ func (s *Remover) findAllErasable(
 }
 
 // erasableByTraces also finds the links that are gone but for their clicks, which still carry the external id.
-func (s *Remover) erasableByTraces(ctx context.Context, filter linkstore.Filter, request contract.BulkEdit) ([]erasable, string, error) {
+func (s *Remover) erasableByTraces(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
+) ([]erasable, string, error) {
+	named, err := s.reader.lookUp(ctx, caller, filter, request.Select.Text)
+	if err != nil {
+		return nil, "", err
+	}
 	traces, next, err := s.reader.finder.Traces(ctx, filter, request.Cursor, linksPerStep)
 	if err != nil {
 		return nil, "", err
+	}
+	if named.only != nil {
+		only := lists.Convert(named.only, link.Name.Folded)
+		traces = slices.DeleteFunc(traces, func(trace linkstore.Trace) bool { return !slices.Contains(only, trace.Name.Folded()) })
 	}
 	found := make([]erasable, len(traces))
 	errs := make([]error, len(traces))
@@ -136,9 +146,11 @@ func (s *Remover) erasableOf(ctx context.Context, filter linkstore.Filter, trace
 	}
 
 	hasFields := target.trace == nil && !target.link.IsTombstone()
-	isInTeams := slices.ContainsFunc(filter.Teams, func(team named.Ref) bool { return team.ID == target.link.Team.ID })
+	isTheirs := target.trace != nil || filter.HasTeam(target.link.Team) && linkstore.HasExternalID(&target.link, filter.ExternalID)
 	switch {
-	case !isInTeams || hasFields && target.link.ExternalID != filter.ExternalID:
+	case isTheirs && target.link.Team.ID != trace.Team.ID: // It has been moved, and its new team has a trace of it too.
+		return erasable{}, nil
+	case !isTheirs:
 		target.refusal = problem.New(http.StatusConflict, "external_id_changed",
 			"This link has another external id or team now, but its earlier clicks carry the one that you gave. "+
 				"To remove them, erase it by its code.")

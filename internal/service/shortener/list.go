@@ -74,10 +74,10 @@ func (r *Reader) listing(ctx context.Context, caller account.Caller, work func()
 	return r.accounts.Limits.TakeTime(ctx, caller, r.now().Sub(began))
 }
 
-// listed is a page. It is exact if it begins with a link that the search has named, and final as a lookup is.
+// listed is a page. It is exact if it begins with a link that the search has named.
 type listed struct {
 	linkstore.Page
-	isExact, isFinal bool
+	isExact bool
 }
 
 // pageOf returns the links of a filter that follow a cursor. Those that the search names come first.
@@ -90,8 +90,8 @@ func (r *Reader) pageOf(ctx context.Context, caller account.Caller, filter links
 	if query.Cursor == "" {
 		first = named.links
 	}
-	page := listed{Page: linkstore.Page{Links: first, Examined: len(first)}, isExact: first != nil, isFinal: named.isFinal}
-	if named.isFinal {
+	page := listed{Page: linkstore.Page{Links: first, Examined: len(first)}, isExact: first != nil}
+	if named.only != nil {
 		return page, nil
 	}
 	if len(first) >= query.Limit {

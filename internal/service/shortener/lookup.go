@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"hoplink/internal/account"
-	"hoplink/internal/base/named"
+	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/table"
@@ -17,47 +17,53 @@ import (
 type lookup struct {
 	// links have that name, and fit the rest of the filter.
 	links []link.Link
-	// isFinal means that the search can mean nothing else: it is a short link, or a code that Hop has generated.
-	isFinal bool
+	// only is set if the search can mean nothing but these names: it is a short link, or a code that Hop has generated.
+	// That does not depend on whether the link is still there, or the repeat of a deletion would take other links.
+	only []link.Name
+}
+
+// shortLinkIn returns the name in a search that is one of Hop's short links and nothing else.
+func (r *Reader) shortLinkIn(search string) (name link.Name, isShortLink bool) {
+	pasted := r.sites.ParsePasted(search)
+	return pasted.Name, pasted.IsOwn && pasted.Code != "" && len(strings.Fields(search)) == 1
 }
 
 // lookUp finds the links of a filter's teams that a search of one word names.
 func (r *Reader) lookUp(ctx context.Context, caller account.Caller, filter linkstore.Filter, search string) (found lookup, err error) {
-	if len(strings.Fields(search)) != 1 {
-		return found, nil
-	}
-	pasted := r.sites.ParsePasted(search)
-	names := []link.Name{pasted.Name}
-	if !pasted.IsOwn {
-		names = nil
+	var names []link.Name
+	name, isShortLink := r.shortLinkIn(search)
+	if words := strings.Fields(search); isShortLink {
+		names = []link.Name{name}
+		found.only = names
+	} else if len(words) == 1 {
 		for _, domain := range r.sites.All() {
-			names = append(names, link.Name{Domain: domain.Key(), Code: strings.Trim(strings.TrimSpace(search), "/")})
+			names = append(names, link.Name{Domain: domain.Key(), Code: strings.Trim(words[0], "/")})
 		}
 	}
-	names = slices.DeleteFunc(names, func(name link.Name) bool { return !filter.Domains.Has(name) })
-	found.isFinal = pasted.IsOwn && len(names) == 0 // The same code on this domain is another link.
-
 	filter.Text = ""
 	selects := filter.Judge()
 	for _, name := range names {
-		holder, err := r.findHolder(ctx, caller, name)
-		if errors.Is(err, table.ErrNotFound) || table.Skip(ctx, err) {
+		if !filter.Domains.Has(name) {
 			continue
+		}
+		holder, err := r.findHolder(ctx, caller, name)
+		if errors.Is(err, table.ErrNotFound) || table.Skip(ctx, err) || err == nil && !filter.HasTeam(holder.Team) {
+			continue
+		}
+		var isGenerated, isWanted bool
+		if err == nil && !isShortLink {
+			isGenerated, err = r.links.IsGenerated(ctx, &holder)
+		}
+		if err == nil {
+			isWanted, err = selects(ctx, &holder)
 		}
 		if err != nil {
 			return found, err
 		}
-		if !holder.IsListed() || !slices.ContainsFunc(filter.Teams, func(team named.Ref) bool { return team.ID == holder.Team.ID }) {
-			continue
+		if isGenerated {
+			found.only = append(found.only, holder.Name)
 		}
-		if found.isFinal = found.isFinal || pasted.IsOwn; !found.isFinal {
-			if found.isFinal, err = r.links.IsGenerated(ctx, &holder); err != nil {
-				return found, err
-			}
-		}
-		if isWanted, err := selects(ctx, &holder); err != nil {
-			return found, err
-		} else if isWanted {
+		if isWanted {
 			found.links = append(found.links, holder)
 		}
 	}
@@ -71,4 +77,20 @@ func (l lookup) skipIn(filter *linkstore.Filter) {
 			return slices.ContainsFunc(l.links, func(found link.Link) bool { return found.ID == id })
 		}
 	}
+}
+
+// deletedPage returns up to limit of a filter's links that can be restored, and the cursor of the next page.
+func (r *Reader) deletedPage(
+	ctx context.Context, caller account.Caller, filter linkstore.Filter, query contract.LinkQuery,
+) ([]linkstore.Deleted, string, error) {
+	named, err := r.lookUp(ctx, caller, filter, query.Text)
+	if err != nil {
+		return nil, "", err
+	}
+	if named.only == nil {
+		return r.finder.ListDeleted(ctx, filter, query.Cursor, query.Limit, r.now())
+	}
+	filter.Text = ""
+	found, err := r.finder.DeletedNamed(ctx, filter, named.only, r.now())
+	return found, "", err
 }

@@ -1,6 +1,7 @@
 package shortener
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -28,6 +29,10 @@ func (r *Reader) filterFor(
 	}
 	if filter.Text, err = r.searchWords(selection.Text); err != nil {
 		return filter, err
+	}
+	// A short link names its domain, and a customer's links must all be found.
+	if _, isShortLink := r.shortLinkIn(selection.Text); isShortLink || selection.ExternalID.Present {
+		selection.Domain = cmp.Or(selection.Domain, link.AllDomains)
 	}
 	if filter.Domains, err = r.sites.ParseScope(selection.Domain); err != nil {
 		return filter, err

@@ -89,7 +89,8 @@ func (s *Remover) ListDeleted(ctx context.Context, caller account.Caller, query 
 		return page, err
 	}
 	err = s.reader.listing(ctx, caller, func() error {
-		found, next, err := s.reader.finder.ListDeleted(ctx, filter, query.Cursor, pageSize, s.now())
+		asked := contract.LinkQuery{LinkFilter: query.LinkFilter, Cursor: query.Cursor, Limit: pageSize}
+		found, next, err := s.reader.deletedPage(ctx, caller, filter, asked)
 		page.Links, page.Next = append(page.Links, lists.Convert(found, s.deletedDocument)...), next
 		return err
 	})
