@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -335,6 +336,12 @@ func TestUsersPastOnePageAreListed(t *testing.T) {
 		t.Errorf("hop users lists %d", listed)
 	}
 	session := s.Submit("/app/login", url.Values{"key": {s.Key}}).Cookie()
-	s.Visit("/app/users", "Cookie", session).WantText("cursor=" + first.Next).WantNo("are-11999")
-	s.Visit("/app/users?cursor="+first.Next, "Cookie", session).WantText("are-11999").WantNo("are-00000")
+	page := s.Visit("/app/users", "Cookie", session).WantText("are-00000").WantNo("are-11999")
+	for next := regexp.MustCompile(`cursor=([\w-]+)`); !strings.Contains(page.Body, "are-11999"); {
+		cursors := next.FindAllStringSubmatch(page.Body, -1)
+		if cursors == nil {
+			t.Fatal("the pages end before the last user")
+		}
+		page = s.Visit("/app/users?"+cursors[len(cursors)-1][0], "Cookie", session).WantNo("are-00000")
+	}
 }

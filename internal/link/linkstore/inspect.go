@@ -3,11 +3,13 @@ package linkstore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
 )
@@ -67,7 +69,7 @@ func Inspectors(now func() time.Time) []table.Inspector {
 	return []table.Inspector{
 		links, aliasKind.Under("alias#"), segmentKind.Under("segment#"), deletedKind.Under(deletedPrefix), eventKind.Under(historyPartition("")),
 		receiptKind.Under("receipt#"), reuseKind.Under("reuse#"), blockKind.Under(BlocksPartition), barKind.Under(BarPartition),
-		progressKind.Under("walk#"), tags,
+		progressKind.Under("walk#"), tags, tagPointerInspector(),
 	}
 }
 
@@ -89,3 +91,20 @@ func IsLink(key table.Key) bool { return strings.HasPrefix(key.Partition, linkPr
 
 // Decode returns the link or the tombstone in an item that a scan has read.
 func Decode(item table.Item) (link.Link, error) { return decode(item) }
+
+// tagPointerInspector looks at the spelling, which is all that a tag's pointer holds. Its key has the tag in lower case.
+func tagPointerInspector() table.Inspector {
+	return table.Inspector{
+		Prefix: tagPointerPrefix,
+		Decode: func(_ context.Context, _ table.Table, pointer table.Item) (err error) {
+			if tag, _ := tagKeyOf(pointer.Key); named.Fold(string(pointer.Data)) != tag.Sort {
+				err = errors.New("it spells another tag")
+			}
+			return table.Kind{Name: "pointer of a tag", Newest: 1}.DecodeError(pointer, err)
+		},
+		Replace: func(ctx context.Context, t table.Table, damaged table.Item) error {
+			tag, _ := tagKeyOf(damaged.Key)
+			return t.Write(ctx, table.Put(table.NewItem(damaged.Key, []byte(tag.Sort)), damaged.Version))
+		},
+	}
+}
