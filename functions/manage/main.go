@@ -6,6 +6,7 @@ import (
 
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/service"
+	"hoplink/internal/store/s3"
 	"hoplink/internal/web/manage"
 )
 
@@ -14,6 +15,7 @@ func main() {
 		return env.Start(env.HTTP(manage.New(service.New(service.Parts{
 			Table:         env.LinksForNewCodes(),
 			Statistics:    env.Statistics(),
+			Objects:       s3.New(env.Bucket()),
 			ReputationKey: env.ReputationKey(),
 			ClientSecret:  env.ClientSecret(),
 			Settings:      env.Settings,

@@ -124,11 +124,12 @@ func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	for packages, unwanted := range map[string][]string{
 		"hoplink/functions/redirect": {
 			"useragent", "huma", "html/template", "text/template", "whatwg", "hyperloglog", "aws-sdk-go-v2/config",
-			"oidc", "oauth2", "jose", "hoplink/internal/account",
+			"oidc", "oauth2", "jose", "hoplink/internal/account", "parquet", "service/s3", "maxmind",
 		},
-		"hoplink/functions/...": append(equipment, "sqlite"),
-		"hoplink/cmd/hop":       equipment,
-		core:                    {"github.com/aws/", "sqlite", "database/sql\n"},
+		"hoplink/functions/aggregate": {"parquet", "service/s3", "store/object"},
+		"hoplink/functions/...":       append(equipment, "sqlite"),
+		"hoplink/cmd/hop":             equipment,
+		core:                          {"github.com/aws/", "sqlite", "database/sql\n"},
 	} {
 		arguments := append([]string{"list", "-deps", "-tags=lambda.norpc"}, strings.Fields(packages)...)
 		linked, err := exec.Command("go", arguments...).Output()

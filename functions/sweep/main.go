@@ -7,12 +7,14 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
+	"hoplink/internal/store/s3"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/upkeep/sweep"
@@ -32,7 +34,8 @@ type event struct {
 func main() {
 	awsenv.Main(func(env *awsenv.Env) error {
 		links, statistics := env.Links(), env.Statistics()
-		sweeper := sweep.New(links, stats.New(statistics, env.Settings.ClickLogDays, time.Now), env.Settings, time.Now)
+		storage := archive.Storage{Statistics: statistics, Objects: s3.New(env.Bucket()), Settings: env.Settings, Now: time.Now}
+		sweeper := sweep.New(links, stats.New(storage), env.Settings, time.Now)
 		if env.Settings.IdleDays > 0 {
 			sweeper.FirstArrival = env.Backlog(func(ctx context.Context, shard string) (stream.Sequence, error) {
 				return intake.ReadThrough(ctx, statistics, shard)

@@ -146,7 +146,13 @@ func (r *Resource) Bootstrap() string {
 }
 
 // Name returns the physical name, which is also what Ref gives.
-func (r *Resource) Name() string { return r.Stack.Name + "-" + r.ID + "-" + r.Stack.assembly.suffix }
+func (r *Resource) Name() string {
+	name := r.Stack.Name + "-" + r.ID + "-" + r.Stack.assembly.suffix
+	if r.Type == "AWS::S3::Bucket" {
+		return strings.ToLower(name)
+	}
+	return name
+}
 
 // ARN returns the resource's ARN.
 func (r *Resource) ARN() string {
@@ -157,11 +163,16 @@ func (r *Resource) ARN() string {
 		kind = "table/"
 	case "kinesis":
 		kind = "stream/"
+	case "s3":
+		kind = ""
 	}
 	return ARN(service, r.Stack.Region, kind+r.Name())
 }
 
 // ARN makes an ARN in the account.
 func ARN(service, region, resource string) string {
+	if service == "s3" {
+		return "arn:aws:s3:::" + resource
+	}
 	return "arn:aws:" + service + ":" + region + ":" + Account + ":" + resource
 }

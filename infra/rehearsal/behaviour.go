@@ -122,6 +122,8 @@ func (b *behaviour) forward(r *http.Request, body []byte) message {
 	known := r.Header.Clone()
 	known.Set("CloudFront-Viewer-Address", strings.NewReplacer("[", "", "]", "").Replace(r.RemoteAddr))
 	known.Set("CloudFront-Viewer-Country", viewerCountry)
+	known.Set("CloudFront-Viewer-Country-Region", "ZH")
+	known.Set("CloudFront-Viewer-City", "The%20Hague")
 
 	forwarded := message{method: r.Method, path: r.URL.Path, body: body, header: http.Header{"User-Agent": {"Amazon CloudFront"}}}
 

@@ -40,6 +40,7 @@ var samples = []struct {
 	{"manage-stats.json", 200, `{\"name\":\"x.com\",\"clicks\":1}`},
 	{"deliver.json", 0, "null"},
 	{"rescan.json", 0, "null"},
+	{"archive.json", 0, "null"},
 	{"sweep.json", 0, "null"},
 }
 

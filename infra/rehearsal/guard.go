@@ -52,7 +52,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	scope := credentialScope.FindStringSubmatch(r.Header.Get("Authorization"))
 	body, err := io.ReadAll(r.Body)
 	var input callInput
-	if err != nil || scope == nil || json.Unmarshal(body, &input) != nil {
+	if err != nil || scope == nil || scope[3] != "s3" && json.Unmarshal(body, &input) != nil {
 		refuse(w, http.StatusBadRequest, "SerializationException", "not a signed JSON call")
 		return
 	}
@@ -63,7 +63,11 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	for _, need := range input.needs(operation) {
+	needs := input.needs(operation)
+	if service == "s3" {
+		needs = []need{needOfS3(r)}
+	}
+	for _, need := range needs {
 		action := service + ":" + need.action
 		resource := assembly.ARN(service, region, need.resource)
 		if !slices.ContainsFunc(g.policies[role], func(s statement) bool { return s.allows(action, resource, need) }) {

@@ -2,7 +2,8 @@ package rehearsal
 
 import (
 	"cmp"
-	"encoding/json"
+	"net/http"
+	"strings"
 
 	"hoplink/internal/store/dynamo"
 )
@@ -11,8 +12,10 @@ import (
 type callInput struct {
 	itemInput
 	IndexName, StreamName, SecretID string
-	RequestItems                    map[string]json.RawMessage
-	TransactItems                   []map[string]itemInput
+	RequestItems                    map[string]struct {
+		Keys []map[string]struct{ S string }
+	}
+	TransactItems []map[string]itemInput
 }
 
 // itemInput is a call, or a part of a transaction, that is about one item.
@@ -33,8 +36,10 @@ type need struct{ action, resource, partition string }
 
 // needs returns the permissions that a call requires.
 func (in callInput) needs(operation string) (needs []need) {
-	for name := range in.RequestItems {
-		needs = append(needs, need{action: operation, resource: "table/" + name})
+	for name, wanted := range in.RequestItems {
+		for _, key := range wanted.Keys {
+			needs = append(needs, itemInput{TableName: name, Key: key}.need(operation))
+		}
 	}
 	for _, part := range in.TransactItems { // A transaction needs the permission of each of its parts.
 		for kind, target := range part {
@@ -57,4 +62,14 @@ func (in callInput) needs(operation string) (needs []need) {
 		resource = "secret:" + in.SecretID + "-AbCdEf"
 	}
 	return []need{{action: operation, resource: resource}}
+}
+
+// needOfS3 returns the permission that a call to S3 requires. The call has its bucket in its path.
+func needOfS3(r *http.Request) need {
+	bucket, key, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	if key == "" {
+		return need{action: map[string]string{http.MethodGet: "ListBucket"}[r.Method], resource: bucket}
+	}
+	actions := map[string]string{http.MethodGet: "GetObject", http.MethodPut: "PutObject", http.MethodDelete: "DeleteObject"}
+	return need{action: actions[r.Method], resource: bucket + "/" + key}
 }

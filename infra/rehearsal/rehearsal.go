@@ -109,7 +109,7 @@ func (r *Rehearsal) start() (err error) {
 	if err := r.startEmulator(); err != nil {
 		return err
 	}
-	if err := errors.Join(r.createTables(), r.createStreams(), r.loadFunctions()); err != nil {
+	if err := errors.Join(r.createTables(), r.createBuckets(), r.createStreams(), r.loadFunctions()); err != nil {
 		return err
 	}
 	if err := r.createSecrets(); err != nil {

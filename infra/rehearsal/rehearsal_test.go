@@ -12,10 +12,13 @@ import (
 	"time"
 
 	"hoplink/infra/rehearsal"
+	"hoplink/internal/app/awsenv"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/due"
+	"hoplink/internal/store/s3"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/browsertest"
+	"hoplink/internal/testkit/emulator"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 	"hoplink/internal/web/visitor"
@@ -60,8 +63,26 @@ func TestTheSmokeSuitePasses(t *testing.T) {
 			r.Do("GET /api/users", "").Want(200).WantNo("smoke")
 			r.Do("GET /api/teams", "").Want(200).WantNo("smoke")
 			r.Do("GET /api/blocklist", "").Want(200).WantNo("smoke")
-			hoptest.Text(t, r.log.String()).WantText(`"Namespace":"Hop/Hop"`, `"Sweeps":1`).WantNo(r.AdminKey, "-value")
+			hoptest.Text(t, r.log.String()).WantText(`"Namespace":"Hop/Hop"`, `"Sweeps":1`, `"ArchiveRuns":1`).WantNo(r.AdminKey, "-value")
 		})
+	}
+}
+
+func TestClicksGoThroughTheBucketWithOnlyTheRolesRights(t *testing.T) {
+	t.Parallel()
+	r := start(t, rehearsal.Options{Assembly: synthesized(t, "warehouse=true")})
+	r.Create(`{"url":"example.org","alias":"menu"}`)
+	r.Visit("/menu").Want(302)
+	hoptest.Eventually(t, patience, "the click", func() bool { r.Visit("/robots.txt"); return r.Link("menu").Clicks == 1 })
+	must(t, r.RunSchedules())
+
+	config, err := emulator.Config(storetest.Kumo())
+	must(t, err)
+	bucket := s3.New(config, r.Assembly.Home.Output(awsenv.ArchiveBucketOutput))
+	files := []int{len(storetest.Files(t, bucket, "clicks/")), len(storetest.Files(t, bucket, "links/"))}
+	figures := r.TeamStats("country=NL&include=regions,cities")
+	if got := fmt.Sprint(files, figures.Regions, figures.Cities, r.Denied()); got != "[1 1] [{NL-ZH 1}] [{The Hague 1}] 0" {
+		t.Errorf("files, places and denied calls: %s", got)
 	}
 }
 

@@ -7,7 +7,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"hoplink/internal/store/s3"
 
 	"hoplink/infra/assembly"
 	"hoplink/internal/app/awsenv"
@@ -27,6 +30,15 @@ func (r *Rehearsal) createTables() error {
 		})
 		if err != nil {
 			return fmt.Errorf("create table %s: %w", resource.ID, err)
+		}
+	}
+	return nil
+}
+
+func (r *Rehearsal) createBuckets() error {
+	for resource := range r.Assembly.OfType("AWS::S3::Bucket") {
+		if _, err := s3.NewClient(r.config).CreateBucket(r.ctx, &awss3.CreateBucketInput{Bucket: new(resource.Name())}); err != nil {
+			return fmt.Errorf("create bucket %s: %w", resource.ID, err)
 		}
 	}
 	return nil

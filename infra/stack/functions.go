@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskinesis"
@@ -18,7 +19,9 @@ func newHomeFunctions(s site, store storage, clicks awskinesis.Stream, keys secr
 	for _, row := range functions.All {
 		f := s.newFunction(row, clicks)
 		all[row.Name] = f
-		f.useTable(awsenv.LinksTable, store.links, row.Links)
+		isUnused := func(grant functions.Grant) bool { return grant.IsForWarehouse && !s.Warehouse }
+		f.useTable(awsenv.LinksTable, store.links, slices.DeleteFunc(slices.Clone(row.Links), isUnused))
+		f.useArchive(store.archive)
 		f.useTable(awsenv.StatisticsTable, store.statistics, row.Statistics)
 		if row.Has(functions.AnswersHTTP) {
 			f.setVariable(awsenv.OriginSecrets, strings.Join(keys.origin, ","))

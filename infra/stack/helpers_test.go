@@ -25,7 +25,7 @@ var configurations = map[string]string{
 	"default": "",
 	"everything": `domain=go.example.org hostedZoneId=Z0123 waf=true wafRateLimit=500
 		shards=on-demand streamRetentionHours=48 batchingWindowSeconds=5
-		lifetimeDays=30 graceDays=7 idleDays=400 alphabet=base62 schemes=https,myapp
+		warehouse=true archiveDays=400 lifetimeDays=30 graceDays=7 idleDays=400 alphabet=base62 schemes=https,myapp
 		gatewayRateLimit=100 gatewayBurstLimit=200 alarmEmail=ops@example.org
 		provisionedConcurrency=2 edgeCacheSeconds=30 standbyRegion=eu-west-1 backupRetentionDays=35 originSecrets=2,1
 		reputationProvider=web-risk reputationSecret=hop/web-risk

@@ -111,6 +111,14 @@ func homeWatches(s site) []watch {
 		whenAbsent: true,
 		after:      functions.Sweep,
 	}, {
+		name:       "ArchiveNotRunning",
+		meaning:    "The archive has not caught up with the clicks for an hour.",
+		metric:     s.ownMetric(metric.ArchiveRuns),
+		threshold:  1,
+		periods:    12,
+		whenAbsent: true,
+		after:      functions.Archive,
+	}, {
 		name:       "DeliverNotRunning",
 		meaning:    "Nothing has looked after the webhooks for an hour.",
 		metric:     s.ownMetric(metric.Deliveries),

@@ -82,6 +82,7 @@ func newHome(s site, second *standby) {
 	s.output(awsenv.BaseURLOutput, "Short links start with this", baseURL)
 	s.output(awsenv.LinksTableOutput, "", *store.links.TableName())
 	s.output(awsenv.StatisticsTableOutput, "", *store.statistics.TableName())
+	s.output(awsenv.ArchiveBucketOutput, "Holds each click as a row of a Parquet file", *store.archive.BucketName())
 	nextStep := fmt.Sprintf("go run ./cmd/hop admin init --stack %s --region %s", s.StackName, s.Region)
 	s.output("NextStep", "Creates the first admin key", nextStep)
 }

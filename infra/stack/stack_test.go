@@ -38,8 +38,9 @@ func TestNoSettingOrRefactoringReplacesStatefulResources(t *testing.T) {
 		"Clicks81B5095A":     "",
 		"VisitorKey4D64EAF3": `{"ExcludePunctuation":true,"PasswordLength":40}`,
 		"Edge7038544F":       "",
+		"ArchiveDA4CB258":    "",
 	}
-	identifying := []string{"TableName", "Name", "KeySchema", "GlobalSecondaryIndexes", "LocalSecondaryIndexes", "GenerateSecretString"}
+	identifying := []string{"TableName", "BucketName", "Name", "KeySchema", "GlobalSecondaryIndexes", "LocalSecondaryIndexes", "GenerateSecretString"}
 
 	for name := range configurations {
 		home := synthesized(t, name).Home
@@ -304,7 +305,7 @@ func TestWhatReadsClicksOrLinksIsUpdatedBeforeWhatWritesThem(t *testing.T) {
 			t.Errorf("%s: %d schedules tell of the deploy's end", name, told)
 		}
 		for _, visited := range []string{"redirect", "gate"} {
-			wantAfter(a.Home, a.Home.Function(visited).ID, "aggregate", "sweep", "deliver", "rescan")
+			wantAfter(a.Home, a.Home.Function(visited).ID, "aggregate", "archive", "sweep", "deliver", "rescan")
 			wantAfter(a.Home, a.Home.Function("create").ID, visited)
 			wantAfter(a.Home, a.Home.Function("manage").ID, visited)
 		}
@@ -343,7 +344,7 @@ func TestEveryFunctionLogsAllOfHopsLinesAndOnlyLambdasWarnings(t *testing.T) {
 func TestOnlyHopsCookiesAreForwardedAndAHeartbeatWaitsForItsSchedule(t *testing.T) {
 	a := synthesized(t, "everything")
 	wantIn(t, "the policies", ofType(t, a, "CloudFront::OriginRequestPolicy"), `"CookieBehavior":"whitelist"`, "__Host-hop_session")
-	heartbeat := regexp.MustCompile(`^(Sweep|Deliver|Rescan)NotRunning`)
+	heartbeat := regexp.MustCompile(`^(Sweep|Archive|Deliver|Rescan)NotRunning`)
 	found := 0
 	for id, entry := range entriesOf(t, a) {
 		if match := heartbeat.FindStringSubmatch(id); match != nil {

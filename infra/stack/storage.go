@@ -3,14 +3,18 @@ package stack
 import (
 	cdk "github.com/aws/aws-cdk-go/awscdk/v2"
 	ddb "github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/jsii-runtime-go"
 
 	"hoplink/internal/store/dynamo"
 	"hoplink/internal/store/table"
 )
 
-// storage is the tables that the functions use.
-type storage struct{ links, statistics ddb.ITableV2 }
+// storage is the tables and the bucket that the functions use.
+type storage struct {
+	links, statistics ddb.ITableV2
+	archive           awss3.IBucket
+}
 
 // newStorage always makes both tables, even when restored ones are adopted: leaving one out would remove it from the stack.
 // Their ids and keys can never change, since CloudFormation would replace the table.
@@ -18,6 +22,10 @@ func newStorage(s site) storage {
 	store := storage{
 		links:      ddb.NewTableV2(s.stack, new("Links"), s.linksTableProps()),
 		statistics: ddb.NewTableV2(s.stack, new("Statistics"), s.tableDefaults()),
+		archive:    newArchive(s),
+	}
+	if s.Warehouse {
+		newWarehouse(s, store.archive)
 	}
 	if s.LinksTable != "" {
 		store.links = adoptLinksTable(s)

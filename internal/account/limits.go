@@ -103,12 +103,12 @@ func (l *Limits) TakeReads(ctx context.Context, caller Caller, reads int) error 
 		Name:   "reads#" + caller.User.ID,
 		Most:   readsPerCall * l.settings.CallsPerSecond,
 		Window: time.Minute,
-		What:   "reads a minute for each user's statistics and feeds",
+		What:   "reads a minute for each user's feeds and batches",
 	}
 	return l.takeIfStorable(ctx, caller, min(reads, limit.Most/4), limit)
 }
 
-// TakeTime counts how long a list of links has taken. The limit is more than a minute in each minute,
+// TakeTime counts how long a list of links or statistics have taken. The limit is more than a minute in each minute,
 // so nobody meets it by asking for one page after another, and it still bounds those who ask for many at once.
 func (l *Limits) TakeTime(ctx context.Context, caller Caller, spent time.Duration) error {
 	const unit, secondsPerMinute = 100 * time.Millisecond, 240
@@ -119,7 +119,7 @@ func (l *Limits) TakeTime(ctx context.Context, caller Caller, spent time.Duratio
 		Name:   "listing#" + caller.User.ID,
 		Most:   int(secondsPerMinute * time.Second / unit),
 		Window: time.Minute,
-		What:   "tenths of a second a minute for the searches that one user runs side by side",
+		What:   "tenths of a second a minute for the searches and statistics that one user runs side by side",
 	}
 	return l.takeIfStorable(ctx, caller, min(int(max(spent, 0)/unit), limit.Most/4), limit)
 }

@@ -89,3 +89,9 @@ func (r *records) teamAt(ctx context.Context, ref named.Ref) (team teamRecord, v
 	}
 	return team, version, err
 }
+
+// EveryTeam returns all teams, for work that no caller asks for.
+func EveryTeam(ctx context.Context, t table.Table) ([]named.Ref, error) {
+	teams, err := teamKind.LoadAll(ctx, t, TeamsPartition)
+	return append(lists.Convert(teams, teamRecord.ref), Anonymous), err
+}

@@ -172,7 +172,7 @@ func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
 	old, copied := filepath.Join(t.TempDir(), "live"), filepath.Join(t.TempDir(), "copy")
 	db, err := sqlite.Open(old)
 	must(t, err)
-	live := hoptest.On(t, storetest.BackendOf(db))
+	live := hoptest.On(t, storetest.BackendOf(db, old))
 	live.Clock.Set(time.Now().Add(-time.Hour).Format(time.RFC3339))
 	live.Create(`{"url":"example.org/secret","alias":"reused"}`)
 	key := live.NewKey("admin", "full")
@@ -205,7 +205,7 @@ func TestWhatWasStoppedSinceABackupStaysStopped(t *testing.T) {
 	s.ok("admin restored --data", copied).WantText("1 revoked key, 2 restricted users", "2 blocked links, 2 erased links")
 	db, err = sqlite.Open(copied)
 	must(t, err)
-	newcomer := hoptest.Reopen(t, storetest.BackendOf(db)).NewUser(`{"name":"newcomer","team":"admin"}`)
+	newcomer := hoptest.Reopen(t, storetest.BackendOf(db, copied)).NewUser(`{"name":"newcomer","team":"admin"}`)
 	must(t, db.Close())
 	s.ok("admin restored --data", copied, "--from", old, "--taken-at", time.Now().Format(time.RFC3339)).
 		WantText("0 revoked keys, 0 restricted")
@@ -238,7 +238,7 @@ func TestCheckListsDamagedItemsAndRepairSetsThemAside(t *testing.T) {
 	dir := t.TempDir()
 	db, err := sqlite.Open(dir)
 	must(t, err)
-	hoptest.On(t, storetest.BackendOf(db)).Create(`{"url":"example.org","alias":"menu"}`)
+	hoptest.On(t, storetest.BackendOf(db, dir)).Create(`{"url":"example.org","alias":"menu"}`)
 	later := table.NewItem(table.Alone("link#later"), []byte("?"))
 	later.Format = 99
 	must(t, db.Links.Write(t.Context(), table.Put(later, table.AnyVersion),
@@ -277,7 +277,7 @@ func TestTheNamesOfLinksThatABackupLacksAreHeldUntilTheyAreImported(t *testing.T
 	old, copied := filepath.Join(t.TempDir(), "live"), filepath.Join(t.TempDir(), "copy")
 	db, err := sqlite.Open(old)
 	must(t, err)
-	live := hoptest.On(t, storetest.BackendOf(db))
+	live := hoptest.On(t, storetest.BackendOf(db, old))
 	live.Clock.Set(time.Now().Format(time.RFC3339))
 	rival := live.NewUser(`{"name":"rival"}`)
 	for _, alias := range []string{"sale", "Promo"} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // DimensionNumber is a dimension's place in what is stored. A new one goes at the end.
@@ -21,21 +22,33 @@ const (
 	Sources
 	Mediums
 	Triggers
+	Regions
+	Cities
+	Contents
+	Terms
 	DimensionCount
 )
 
-// ClickNames is a click's name in each dimension, such as direct, none and unknown.
+// SummedDimensions is how many of the first dimensions a link's days and a team's summaries have, for good.
+// The later ones are only in single clicks, so their breakdowns are worked out only when they are asked for.
+const SummedDimensions = Triggers + 1
+
+// ClickNames is a click's name in each dimension, such as direct, none and unknown. The archive's files have the same columns.
 type ClickNames struct {
-	Country     string `json:"country"`
-	Referrer    string `json:"referrer"`
-	Device      string `json:"device"`
-	Browser     string `json:"browser"`
-	System      string `json:"system"`
-	Campaign    string `json:"campaign"`
-	Source      string `json:"source"`
-	Medium      string `json:"medium"`
-	Trigger     string `json:"trigger"`
-	Destination string `json:"destination"`
+	Country     string `json:"country" parquet:"country,dict"`
+	Referrer    string `json:"referrer" parquet:"referrer,dict"`
+	Device      string `json:"device" parquet:"device,dict"`
+	Browser     string `json:"browser" parquet:"browser,dict"`
+	System      string `json:"system" parquet:"system,dict"`
+	Campaign    string `json:"campaign" parquet:"campaign,dict"`
+	Source      string `json:"source" parquet:"source,dict"`
+	Medium      string `json:"medium" parquet:"medium,dict"`
+	Trigger     string `json:"trigger" parquet:"trigger,dict"`
+	Destination string `json:"destination" parquet:"destination,dict"`
+	Region      string `json:"region" parquet:"region,dict"`
+	City        string `json:"city" parquet:"city,dict"`
+	Content     string `json:"content" parquet:"content,dict"`
+	Term        string `json:"term" parquet:"term,dict"`
 }
 
 // Shares is the lines of each dimension's breakdown.
@@ -50,6 +63,11 @@ type Shares struct {
 	Mediums      []Share `json:"mediums"`
 	Triggers     []Share `json:"triggers"`
 	Destinations []Share `json:"destinations"`
+
+	Regions  []Share `json:"regions,omitzero" doc:"Only with include, as are cities, contents and terms."`
+	Cities   []Share `json:"cities,omitzero"`
+	Contents []Share `json:"contents,omitzero"`
+	Terms    []Share `json:"terms,omitzero"`
 }
 
 // Dimension is one way to break clicks down, and to filter them.
@@ -88,6 +106,29 @@ var Dimensions = []Dimension{
 		Card: 3, Tab: 3, Meaning: "A visit counts as a QR code's if its address ends in ?qr",
 	},
 	{Number: Destinations, Name: "destinations", Filter: "destination", Example: "example.org", IsExact: true, Card: 0, Tab: 1},
+	{Number: Regions, Name: "regions", Filter: "region", Example: "US-CA", Card: 2, Tab: 1, Meaning: "States and provinces, by ISO 3166-2"},
+	{Number: Cities, Name: "cities", Filter: "city", Example: "Berlin", Card: 2, Tab: 2},
+	{
+		Number: Contents, Name: "contents", Filter: "content", Example: "banner", IsExact: true,
+		Card: 1, Tab: 4, Meaning: "utm_content, of the visit or of the link",
+	}, {
+		Number: Terms, Name: "terms", Filter: "term", Example: "shoes", IsExact: true,
+		Card: 1, Tab: 5, Meaning: "utm_term, of the visit or of the link",
+	},
+}
+
+// IsOnRequest reports whether an answer has the dimension's breakdown only if the query includes it.
+func (d Dimension) IsOnRequest() bool { return d.Number >= SummedDimensions }
+
+// IsPlace reports whether the dimension says more closely than a country where a visitor was. No shared report has those.
+func (d Dimension) IsPlace() bool { return d.Number == Regions || d.Number == Cities }
+
+// DimensionNamed returns the dimension of a breakdown.
+func DimensionNamed(name string) (found Dimension, exists bool) {
+	if i := slices.IndexFunc(Dimensions, func(d Dimension) bool { return d.Name == name }); i >= 0 {
+		return Dimensions[i], true
+	}
+	return found, false
 }
 
 // The places of the fields of ClickNames and Shares, by their names in JSON.
@@ -96,7 +137,8 @@ var nameFields, shareFields = fieldsOf[ClickNames](), fieldsOf[Shares]()
 func fieldsOf[Document any]() map[string]int {
 	places := map[string]int{}
 	for field := range reflect.TypeFor[Document]().Fields() {
-		places[field.Tag.Get("json")] = field.Index[0]
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		places[name] = field.Index[0]
 	}
 	return places
 }
@@ -117,9 +159,7 @@ func (d Dimension) In(stats *Stats) *[]Share {
 }
 
 // Of returns a click's name in the dimension.
-func (d Dimension) Of(seen *Click) *string {
-	return fieldIn[string](&seen.ClickNames, nameFields, d.Filter)
-}
+func (d Dimension) Of(names *ClickNames) *string { return fieldIn[string](names, nameFields, d.Filter) }
 
 // FeedOrder returns the dimensions in the order of a click's fields.
 func FeedOrder() []Dimension {

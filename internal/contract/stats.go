@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"hoplink/internal/base/lists"
@@ -17,10 +19,19 @@ type StatsQuery struct {
 	Zone     string `query:"tz" doc:"A time zone such as Europe/Berlin. By default UTC."`
 	Interval string `query:"interval" doc:"hour, day, week or month. By default day."`
 	Filters  ClickFilters
-	Domain   string `query:"domain" doc:"A domain, or * for all. With a tag or a code, by default the main one."`
-	// AllNames has the breakdowns list every name that is known, and not only the commonest.
-	AllNames bool
+	Domain   string   `query:"domain" doc:"A domain, or * for all. With a tag or a code, by default the main one."`
+	Include  []string `query:"include" doc:"Further breakdowns: regions, cities, contents or terms, repeated or with commas."`
+	Cursor   string   `query:"cursor" doc:"The header Hop-Next of the part before, for CSV that comes in parts."`
+	// Whole names the table that a download is of. That then has every row, and not only the commonest.
+	Whole string
 }
+
+// The tables besides the breakdowns, which go by their own names.
+const (
+	SeriesTable = "series"
+	LinksTable  = "links"
+	TeamsTable  = "teams"
+)
 
 // Selection is the links that statistics are of: those of a team that have all the tags, and the code.
 type Selection struct {
@@ -34,7 +45,7 @@ type Selection struct {
 // LinkStatsQuery asks for a link's statistics.
 type LinkStatsQuery struct {
 	StatsQuery
-	Table string `query:"table" doc:"series, links or a breakdown, as CSV for a spreadsheet in place of JSON."`
+	Table string `query:"table" doc:"series, links, teams or a breakdown, as CSV for a spreadsheet in place of JSON."`
 }
 
 // TeamStatsQuery asks for those of several links.
@@ -50,7 +61,7 @@ type Stats struct {
 	Zone     string  `json:"tz"`
 	Interval string  `json:"interval" enum:"hour,day,week,month"`
 	Clicks   int64   `json:"clicks" doc:"Clicks by people."`
-	Previous *int64  `json:"previous" doc:"Clicks in as many days before the range. Null where that is not known."`
+	Previous *int64  `json:"previous" doc:"Clicks in the period before, or in as much of it as has passed of this one. Null if unknown."`
 	Bots     int64   `json:"bots"`
 	Visitors int64   `json:"visitors" doc:"An estimate of the distinct people."`
 	Series   []Point `json:"series"`
@@ -58,7 +69,20 @@ type Stats struct {
 	Shares
 
 	ImportedClicks int64  `json:"importedClicks,omitempty" doc:"Those of the links that are listed. They have no date, and are in no range."`
-	Note           string `json:"note,omitempty" doc:"Present when a figure does not cover exactly the range, and says which and why."`
+	Note           string `json:"note,omitempty" doc:"Present when a figure lacks something, and says what and why."`
+
+	Through time.Time `json:"through,omitzero" doc:"Present while clicks come faster than they can be read. The figures reach to this time."`
+	// Next is the cursor of the next part of a download.
+	Next string `json:"-"`
+}
+
+// NoteWithThrough returns the note for people, who also need to be told of Through.
+func (s Stats) NoteWithThrough() string {
+	if s.Through.IsZero() {
+		return s.Note
+	}
+	return strings.TrimSpace("These figures reach to " + s.Through.Format("2 Jan, 15:04 MST") +
+		". The clicks since then are too many to read at once, and are added as Hop archives them. " + s.Note)
 }
 
 // WarningHeader says, on any answer, that it leaves out a damaged item.
@@ -67,10 +91,23 @@ const WarningHeader = "Hop-Warning"
 // NoteHeader carries the Note of statistics that are sent as CSV.
 const NoteHeader = "Hop-Note"
 
+// NextHeader carries the cursor of the next part of such CSV.
+const NextHeader = "Hop-Next"
+
 // Point is one step of a series.
 type Point struct {
 	Start  time.Time `json:"start"`
 	Clicks int64     `json:"clicks"`
+}
+
+// RepeatedHours returns the places of the points that begin in the same local hour as a neighbour, where the clocks go back.
+func (s Stats) RepeatedHours() (places []int) {
+	for i := 1; i < len(s.Series); i++ {
+		if s.Series[i].Start.Format("2006-01-02 15") == s.Series[i-1].Start.Format("2006-01-02 15") {
+			places = append(places, i-1, i)
+		}
+	}
+	return places
 }
 
 // Share is one line of a breakdown.
@@ -85,9 +122,10 @@ type Breakdown struct {
 	Shares []Share
 }
 
-// Breakdowns lists them all.
+// Breakdowns lists those that the document has.
 func (s Stats) Breakdowns() []Breakdown {
-	return lists.Convert(Dimensions, func(dimension Dimension) Breakdown { return Breakdown{dimension, *dimension.In(&s)} })
+	all := lists.Convert(Dimensions, func(dimension Dimension) Breakdown { return Breakdown{dimension, *dimension.In(&s)} })
+	return slices.DeleteFunc(all, func(b Breakdown) bool { return b.IsOnRequest() && b.Shares == nil })
 }
 
 // TagStats compares a team's links, or those of them that have a tag. Its Stats are of them all together.
@@ -96,7 +134,16 @@ type TagStats struct {
 	Tag       string      `json:"tag,omitempty" doc:"The first of the tags that were asked for."`
 	Links     []LinkTotal `json:"links" doc:"Most clicked first."`
 	LinkCount int         `json:"linkCount" doc:"How many links there are to list, whatever the limit."`
+	Unknown   int64       `json:"unknownLink,omitzero" doc:"Clicks whose link is not known, from a part of a day before the archive."`
+	Teams     []TeamTotal `json:"teams,omitzero" doc:"With team=*, those that have clicks, most clicked first."`
 	Stats
+}
+
+// TeamTotal is one team's part of a TagStats.
+type TeamTotal struct {
+	Name   string `json:"name"`
+	Clicks int64  `json:"clicks"`
+	Bots   int64  `json:"bots"`
 }
 
 // LinkTotal is one link's part of a TagStats.

@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/account/sso"
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/webhook"
@@ -19,6 +20,7 @@ import (
 	"hoplink/internal/service/moderation"
 	"hoplink/internal/service/shortener"
 	"hoplink/internal/service/siteadmin"
+	"hoplink/internal/store/object"
 	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
 )
@@ -27,10 +29,18 @@ import (
 type Parts struct {
 	// Table is the links table.
 	Table, Statistics table.Table
+	// Objects hold the archive, and PartRows is as in archive.Storage.
+	Objects  object.Store
+	PartRows int
 	// ReputationKey and ClientSecret give the secrets of the reputation service and of single sign-on, where those are on.
 	ReputationKey, ClientSecret func(context.Context) (string, error)
 	Settings                    settings.Settings
 	Now                         func() time.Time
+}
+
+// Storage returns the parts that the statistics are kept in.
+func (p Parts) Storage() archive.Storage {
+	return archive.Storage{Statistics: p.Statistics, Objects: p.Objects, Settings: p.Settings, Now: p.Now, PartRows: p.PartRows}
 }
 
 // FixedSecret is the source of a secret that never changes.
@@ -66,12 +76,13 @@ func New(p Parts) *Set {
 	s.Moderation = moderation.New(p.Table, s.Bans, s.Limiter, s.Accounts.Log(), s.Sites.Domains, p.Now)
 	s.Domains = siteadmin.New(s.Sites, s.Accounts, s.Bans)
 	s.Webhooks = webhook.NewService(p.Table, p.Statistics, s.Accounts, p.Settings, p.Now)
+	statistics := stats.New(p.Storage())
 	s.Links = shortener.New(shortener.Dependencies{
-		Links: p.Table, Statistics: stats.New(p.Statistics, p.Settings.ClickLogDays, p.Now),
+		Links: p.Table, Statistics: statistics,
 		Accounts: s.Accounts, Bans: s.Bans, Sites: s.Sites, Reputation: s.Reputation, Settings: p.Settings, Now: p.Now,
 	})
 	s.Reports = report.New(report.Dependencies{
-		Links: p.Table, Statistics: p.Statistics, Finder: s.Links.Reader,
+		Links: p.Table, Statistics: statistics, Finder: s.Links.Reader,
 		Accounts: s.Accounts, Bans: s.Bans, Limiter: s.Limiter, Settings: p.Settings, Now: p.Now,
 	})
 	return s

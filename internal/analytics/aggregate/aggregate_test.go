@@ -2,6 +2,7 @@ package aggregate_test
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -13,12 +14,14 @@ import (
 	"time"
 
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
+	"hoplink/internal/link/linkstore"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
@@ -73,16 +76,23 @@ func newAggregator(statistics table.Table) *intake.Reader {
 	return aggregate.New(options(statistics, atNoon))
 }
 
-func newStats(statistics table.Table) *stats.Store { return stats.New(statistics, 90, atNoon) }
+func storage(statistics table.Table, now func() time.Time) archive.Storage {
+	return archive.Storage{
+		Statistics: statistics, Objects: storetest.NewObjects(), Settings: options(statistics, now).Settings, Now: now, PartRows: 7,
+	}
+}
 
-func question(t *testing.T, teamID string) stats.Question {
-	period, err := stats.ParsePeriod(contract.StatsQuery{To: "2031-01-05"}, noon)
+func newStats(statistics table.Table) *stats.Store { return stats.New(storage(statistics, atNoon)) }
+
+func question(t *testing.T, filters map[string]string) stats.Question {
+	asked, err := stats.ParseQuestion(contract.StatsQuery{To: "2031-01-05", Filters: filters}, noon.AddDate(0, 0, 4))
 	must(t, err)
-	return stats.Question{TeamID: teamID, Period: period}
+	asked.Erased = func(context.Context, string) (map[string]bool, error) { return nil, nil }
+	return asked
 }
 
 func read(t *testing.T, from table.Table, linkID string) contract.Stats {
-	answer, err := newStats(from).OfLinks(t.Context(), question(t, ""), linkID)
+	answer, err := newStats(from).Answer(t.Context(), question(t, nil), stats.Subject{Links: []linkstore.Member{{ID: linkID}}, IsWholeHistory: true})
 	must(t, err)
 	return answer.Stats
 }

@@ -13,6 +13,8 @@ import (
 	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
@@ -66,15 +68,15 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 	s := &shard{name: "s"}
 	s.add(append(record, "\x00\x05later"...))
 	const mark = "text/plain;hop=2;l=A;d=_;c=_;t=_VEVBTQ;n=_Y29kZQ;s=_bWFpbA;m=_"
-	if spelled := teamClick().ContentType(); spelled != mark {
+	if spelled := teamClick().ContentType(); spelled != mark+";o=_;e=_" {
 		t.Errorf("the mark is %s", spelled)
 	}
 	s.add(edgeLine(mark + ";z=_bGF0ZXI"))
 	must(t, newAggregator(statistics).Handle(t.Context(), stream.Batch{Shard: s.name, Records: s.records}))
 
-	team, err := newStats(statistics).OfTeam(t.Context(), question(t, "TEAM"))
+	team, err := newStats(statistics).Answer(t.Context(), question(t, nil), stats.Subject{Team: named.Ref{ID: "TEAM"}})
 	must(t, err)
-	if got := fmt.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links[0].LinkKey); got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
+	if got := fmt.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links["A"].LinkKey); got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
 		t.Errorf("the team has %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package aggregate_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,12 +15,14 @@ import (
 	"pgregory.net/rapid"
 
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/lists"
-	"hoplink/internal/contract"
+	"hoplink/internal/base/named"
 	"hoplink/internal/link"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
@@ -32,6 +35,7 @@ type world struct {
 	t          *testing.T
 	r          *rapid.T
 	statistics *storetest.Watched
+	objects    *storetest.Objects
 	clock      *hoptest.Clock
 	log        *clicklog.Log
 
@@ -187,11 +191,22 @@ func (w *world) deliver(s *shard, acknowledged int) (nowAcknowledged int) {
 	return to
 }
 
-func (w *world) stats() *stats.Store { return stats.New(w.statistics, 90, w.clock.Now) }
+func (w *world) storage() archive.Storage {
+	in := storage(w.statistics, w.clock.Now)
+	w.objects = cmp.Or(w.objects, storetest.NewObjects())
+	in.Objects = w.objects
+	return in
+}
+
+func (w *world) stats() *stats.Store { return stats.New(w.storage()) }
+
+func (w *world) archive() error {
+	return archiver.New(storetest.NewMemory(), w.storage()).Run(w.t.Context())
+}
 
 func (w *world) fold() {
 	w.clock.Advance(time.Hour)
-	_ = w.interrupted(func() error { return w.stats().Fold(w.t.Context()) }) // A later fold carries on.
+	_ = w.interrupted(w.archive) // A later fold carries on.
 }
 
 func (w *world) poll(team string, limit int) (hasMore bool) {
@@ -244,9 +259,7 @@ func (w *world) checkTeam(team string) {
 	}
 
 	for _, filters := range []map[string]string{nil, {"trigger": "link"}, nil, {"trigger": "link"}} {
-		asked := question(w.t, team)
-		asked.Filter, _ = stats.ParseFilter(contract.StatsQuery{Filters: filters})
-		answer, err := w.stats().OfTeam(w.t.Context(), asked)
+		answer, err := w.stats().Answer(w.t.Context(), question(w.t, filters), stats.Subject{Team: named.Ref{ID: team}})
 		must(w.t, err)
 		got := map[string]tally.Counts{}
 		for _, counts := range answer.Links {
@@ -257,7 +270,7 @@ func (w *world) checkTeam(team string) {
 		}
 		if filters != nil {
 			w.clock.Advance(time.Hour)
-			must(w.t, w.stats().Fold(w.t.Context()))
+			must(w.t, w.archive())
 		}
 	}
 	w.checkNothingIsLeftOver(team)

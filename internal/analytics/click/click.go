@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"hoplink/internal/base/text"
@@ -39,14 +40,39 @@ type Click struct {
 	UserAgent string
 	// Referrer is a host, or the name of an Android app.
 	Referrer string
-	Country  string
-	Trigger  string
+	Place
+	Trigger string
 }
 
 // Visit is what a request says about its sender.
 type Visit struct {
-	Address                             netip.Addr
-	UserAgent, Referrer, Country, Query string
+	Address                    netip.Addr
+	UserAgent, Referrer, Query string
+	Place
+}
+
+// Place is where a visitor is. Any of it may be empty.
+type Place struct {
+	Country string
+	// Region is the code of a state or a province. In a Click it follows the country's, as in US-CA.
+	Region, City string
+}
+
+// tidy leaves out what cannot be a place. A proxy's headers can hold anything.
+func (p Place) tidy() (tidied Place) {
+	if len(p.Country) != 2 || !isLetter(p.Country[0]) || !isLetter(p.Country[1]) {
+		return tidied
+	}
+	tidied.Country = strings.ToUpper(p.Country)
+	if p.Region != "" {
+		if region := strings.TrimPrefix(strings.ToUpper(p.Region), tidied.Country+"-"); region != "" && len(region) <= 3 && isID(region) {
+			tidied.Region = tidied.Country + "-" + region
+		}
+	}
+	if city := strings.TrimSpace(p.City); utf8.ValidString(city) && !strings.ContainsFunc(city, unicode.IsControl) {
+		tidied.City = text.Cut(city, maxName)
+	}
+	return tidied
 }
 
 // VisitorKey makes visitors' hashes meaningless to anyone who lacks it.
@@ -64,18 +90,15 @@ func (key VisitorKey) Observe(visit Visit, at time.Time) Click {
 	input = append(input, address[:]...)
 	input = append(input, agent...)
 	sum := sha256.Sum256(input)
-	click := Click{
+	return Click{
 		At:        at,
 		Visitor:   binary.BigEndian.Uint64(sum[:]),
 		UserAgent: agent,
 		Referrer:  text.Cut(link.Host(visit.Referrer), maxName),
 		LinkFacts: LinkFacts{UTM: utmIn(visit.Query)},
+		Place:     visit.tidy(),
 		Trigger:   triggerIn(visit.Query),
 	}
-	if country := visit.Country; len(country) == 2 && isLetter(country[0]) && isLetter(country[1]) {
-		click.Country = strings.ToUpper(country)
-	}
-	return click
 }
 
 func isLetter(b byte) bool { return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' }
@@ -102,7 +125,7 @@ type LinkFacts struct {
 }
 
 // UTM is the campaign parameters that statistics know.
-type UTM struct{ Campaign, Source, Medium string }
+type UTM struct{ Campaign, Source, Medium, Content, Term string }
 
 // FactsOf returns what a link adds to a click that it sends to one of its stored addresses.
 func FactsOf(l *link.Link, address string) LinkFacts {
@@ -125,6 +148,8 @@ func FactsOf(l *link.Link, address string) LinkFacts {
 			Campaign: text.Cut(cmp.Or(l.UTM.Campaign, inAddress.Campaign, l.UTM.Source), maxName),
 			Source:   text.Cut(cmp.Or(l.UTM.Source, inAddress.Source), maxName),
 			Medium:   text.Cut(cmp.Or(l.UTM.Medium, inAddress.Medium), maxName),
+			Content:  text.Cut(cmp.Or(l.UTM.Content, inAddress.Content), maxName),
+			Term:     text.Cut(cmp.Or(l.UTM.Term, inAddress.Term), maxName),
 		},
 	}
 }
@@ -134,6 +159,8 @@ func (c Click) With(facts LinkFacts) Click {
 	facts.Campaign = cmp.Or(c.Campaign, facts.Campaign)
 	facts.Source = cmp.Or(c.Source, facts.Source)
 	facts.Medium = cmp.Or(c.Medium, facts.Medium)
+	facts.Content = cmp.Or(c.Content, facts.Content)
+	facts.Term = cmp.Or(c.Term, facts.Term)
 	c.LinkFacts = facts
 	return c
 }
@@ -153,15 +180,18 @@ func utmIn(query string) UTM {
 		Campaign: tidy(cmp.Or(values.Get("utm_campaign"), values.Get("utm_source"))),
 		Source:   tidy(values.Get("utm_source")),
 		Medium:   tidy(values.Get("utm_medium")),
+		Content:  tidy(values.Get("utm_content")),
+		Term:     tidy(values.Get("utm_term")),
 	}
 }
 
-const textsPerClick = 12
+const textsPerClick = 16
 
 // texts lists the click's texts in the order in which a record has them. A new one goes at the end.
 func (c *Click) texts() [textsPerClick]*string {
 	return [...]*string{
 		&c.LinkID, &c.UserAgent, &c.Referrer, &c.Country, &c.Campaign, &c.Destination,
 		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger, &c.ExternalID,
+		&c.Region, &c.City, &c.Content, &c.Term,
 	}
 }

@@ -48,7 +48,7 @@ func (key VisitorKey) ParseEdgeLine(line string) (click Click, isClick bool, err
 	_, query, _ := strings.Cut(uri, "?")
 	query = strings.ReplaceAll(query, "%25", "%")
 	visitor, _ := netip.ParseAddr(address) // The click counts even if its visitor cannot be told from others.
-	visit := Visit{Address: visitor, UserAgent: agent, Referrer: referrer, Country: country, Query: query}
+	visit := Visit{Address: visitor, UserAgent: agent, Referrer: referrer, Place: Place{Country: country}, Query: query}
 	click = key.Observe(visit, time.UnixMilli(int64(seconds*1000))).With(mark)
 	if !click.isStorable() {
 		return Click{}, false, errors.New("a log line has a damaged mark or time")

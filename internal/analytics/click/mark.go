@@ -22,6 +22,7 @@ func (m *LinkFacts) parameters() []markParameter {
 	return []markParameter{
 		{"d", &m.Destination}, {"c", &m.Campaign},
 		{"t", &m.TeamID}, {"n", &m.LinkKey}, {"s", &m.Source}, {"m", &m.Medium},
+		{"o", &m.Content}, {"e", &m.Term},
 	}
 }
 

@@ -99,6 +99,7 @@ func (c *Click) isStorable() bool {
 	hasIDs := c.LinkID != "" && isID(c.LinkID) && isID(c.TeamID)
 	hasTime := c.At.Unix() >= 0 && c.At.Unix() < year9999
 	longestName := max(len(c.Referrer), len(c.Campaign), len(c.Source), len(c.Medium), len(c.Trigger))
+	longestName = max(longestName, len(c.Region), len(c.City), len(c.Content), len(c.Term))
 	textsFit := len(c.Country) <= 2 && longestName <= maxName && len(c.Destination) <= maxDestination && len(c.LinkKey) <= maxLinkKey
 	return hasIDs && hasTime && textsFit && len(c.ExternalID) <= maxExternalID
 }

@@ -24,8 +24,8 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// teamsPartition lists the teams that have a log.
-const teamsPartition = "logged-teams"
+// TeamsPartition lists the teams that have a log.
+const TeamsPartition = "logged-teams"
 
 const (
 	itemsPrefix  = "log#"
@@ -128,7 +128,7 @@ func Inspectors() []table.Inspector {
 }
 
 // Teams returns the ids of the teams that have a log, or had one lately.
-func (l *Log) Teams(ctx context.Context) ([]string, error) { return l.list(ctx, teamsPartition) }
+func (l *Log) Teams(ctx context.Context) ([]string, error) { return l.list(ctx, TeamsPartition) }
 
 // Shards returns the shards on which a team has a log, in order.
 func (l *Log) Shards(ctx context.Context, teamID string) ([]string, error) {
@@ -161,5 +161,5 @@ func (l *Log) Purge(ctx context.Context, teamID string) error {
 	if err := table.DeleteAll(ctx, l.table, shardsPartition(teamID)); err != nil {
 		return fmt.Errorf("purge the shards of team %s: %w", teamID, err)
 	}
-	return l.table.Write(ctx, table.Delete(table.Key{Partition: teamsPartition, Sort: teamID}, table.AnyVersion))
+	return l.table.Write(ctx, table.Delete(table.Key{Partition: TeamsPartition, Sort: teamID}, table.AnyVersion))
 }

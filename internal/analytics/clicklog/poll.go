@@ -134,7 +134,7 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 		p.page.Oldest = logged
 	}
 
-	const namesAndTimes, mostBytesPerByte = 350, 6 // JSON spells a control character as \u0001.
+	const namesAndTimes, mostBytesPerByte = 420, 6 // JSON spells a control character as \u0001.
 	p.bytes += namesAndTimes + len(added.Domain) + len(added.ShortURL) + mostBytesPerByte*(len(added.Code)+len(added.ExternalID))
 	for _, name := range entry.Names {
 		p.bytes += mostBytesPerByte * len(name)
@@ -145,7 +145,7 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 func document(shard string, entry Entry, domains link.Domains) contract.Click {
 	name := link.NameOfKey(entry.LinkKey)
 	seen := contract.Click{
-		ID:         clickID(shard, entry),
+		ID:         entry.ID(shard),
 		At:         entry.At.UTC(),
 		Code:       name.Code,
 		Domain:     domains.Of(name.Domain).Name,
@@ -155,13 +155,13 @@ func document(shard string, entry Entry, domains link.Domains) contract.Click {
 		ExternalID: entry.ExternalID,
 	}
 	for _, dimension := range contract.Dimensions {
-		*dimension.Of(&seen) = entry.Names[dimension.Number]
+		*dimension.Of(&seen.ClickNames) = entry.Names[dimension.Number]
 	}
 	return seen
 }
 
-// clickID includes the time, because a restored SQLite file gives out its positions again.
-func clickID(shard string, entry Entry) string {
+// ID returns the click's id. That includes the time, because a restored SQLite file can give out its positions again.
+func (entry Entry) ID(shard string) string {
 	identity := packed.AppendText(make([]byte, 0, 128), shard)
 	identity = packed.AppendText(identity, string(entry.Position.Sequence))
 	identity = packed.AppendCount(identity, entry.Position.Index)

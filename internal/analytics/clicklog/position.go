@@ -1,7 +1,9 @@
 package clicklog
 
 import (
+	"maps"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"hoplink/internal/analytics/packed"
@@ -58,3 +60,46 @@ func AppendPosition(data []byte, p stream.Position) []byte {
 
 // ReadPosition reads what AppendPosition wrote.
 func ReadPosition(reader *packed.Reader) stream.Position { return new(positionReader).read(reader) }
+
+// Reaches reports whether a position on a shard is no later than the one that is held for it.
+func (p Positions) Reaches(shard string, position stream.Position) bool {
+	return !position.After(p[shard])
+}
+
+// Raise moves each position up to the other's, where that is later.
+func (p Positions) Raise(other Positions) {
+	for shard, position := range other {
+		if position.After(p[shard]) {
+			p[shard] = position
+		}
+	}
+}
+
+// Append appends the positions, behind their number.
+func (p Positions) Append(data []byte) []byte {
+	data = packed.AppendCount(data, len(p))
+	for _, shard := range slices.Sorted(maps.Keys(p)) {
+		data = AppendPosition(packed.AppendText(data, shard), p[shard])
+	}
+	return data
+}
+
+// ReadPositions reads what Append wrote.
+func ReadPositions(reader *packed.Reader) Positions {
+	positions := Positions{}
+	for range reader.Length() {
+		shard := reader.Text()
+		positions[shard] = ReadPosition(reader)
+	}
+	return positions
+}
+
+// Covers reports whether it reaches all the other's positions.
+func (p Positions) Covers(other Positions) bool {
+	for shard, position := range other {
+		if !p.Reaches(shard, position) {
+			return false
+		}
+	}
+	return true
+}

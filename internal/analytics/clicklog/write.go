@@ -62,7 +62,7 @@ func (w *Writer) ensureListed(ctx context.Context, teamID, shard string, now tim
 		return nil
 	}
 
-	for _, key := range []table.Key{{Partition: shardsPartition(teamID), Sort: shard}, {Partition: teamsPartition, Sort: teamID}} {
+	for _, key := range []table.Key{{Partition: shardsPartition(teamID), Sort: shard}, {Partition: TeamsPartition, Sort: teamID}} {
 		listing := table.NewItem(key, nil)
 		listing.Expires = now.Add(w.log.lifetime() + 2*relistAfter)
 		if err := w.log.table.Write(ctx, table.Put(listing, table.AnyVersion)); err != nil {

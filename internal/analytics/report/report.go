@@ -6,8 +6,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/clicklog"
@@ -27,13 +25,11 @@ const clicksPerRead = 1000
 // Service answers for one deployment.
 type Service struct {
 	Dependencies
-	links   *linkstore.Store
-	finder  *linkstore.Finder
-	stats   *stats.Store
+	links  *linkstore.Store
+	finder *linkstore.Finder
+
 	log     *clicklog.Log
 	domains link.Domains
-	// refusals holds the requests that a limit has just refused, by their costName.
-	refusals *otter.Cache[string, rememberedRefusal]
 }
 
 // LinkFinder finds a link on which a caller may do something.
@@ -43,13 +39,14 @@ type LinkFinder interface {
 
 // Dependencies are what the service is built on.
 type Dependencies struct {
-	Links, Statistics table.Table
-	Finder            LinkFinder
-	Accounts          *account.Directory
-	Bans              *ban.Cache
-	Limiter           *ratelimit.Limiter
-	Settings          settings.Settings
-	Now               func() time.Time
+	Links      table.Table
+	Statistics *stats.Store
+	Finder     LinkFinder
+	Accounts   *account.Directory
+	Bans       *ban.Cache
+	Limiter    *ratelimit.Limiter
+	Settings   settings.Settings
+	Now        func() time.Time
 }
 
 // New returns the service.
@@ -57,26 +54,30 @@ func New(d Dependencies) *Service {
 	return &Service{
 		Dependencies: d,
 		domains:      link.DomainsOf(d.Settings),
-		refusals:     otter.Must(&otter.Options[string, rememberedRefusal]{MaximumSize: 10_000}),
-		links:        linkstore.New(d.Links),
-		finder:       linkstore.NewFinder(d.Links),
-		stats:        stats.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
-		log:          clicklog.New(d.Statistics, d.Settings.ClickLogDays, d.Now),
+
+		links:  linkstore.New(d.Links),
+		finder: linkstore.NewFinder(d.Links),
+		log:    d.Statistics.Log,
 	}
 }
 
-// OfLink returns a link's statistics.
-func (s *Service) OfLink(ctx context.Context, caller account.Caller, name link.Name, query contract.StatsQuery) (contract.Stats, error) {
+// OfLink returns a link's statistics, over its whole history.
+func (s *Service) OfLink(ctx context.Context, caller account.Caller, name link.Name, query contract.StatsQuery) (contract.TagStats, error) {
 	found, err := s.Finder.Find(ctx, caller, account.ReadLinks, linkNamed(name.Domain, name.Code))
 	if err != nil {
-		return contract.Stats{}, err
+		return contract.TagStats{}, err
 	}
-	asked := statsRequest{team: found.Team, link: &found, query: query, charge: s.chargeTo(ctx, caller), payer: caller.User.ID}
-	result, err := s.answer(ctx, asked)
-	return result.Stats, err
+	return s.answerTo(ctx, caller, statsRequest{team: found.Team, link: &found, isWholeHistory: true, limit: 1, query: query})
 }
 
-// OfTeam compares a team's links, or those that a selection leaves.
+// answerTo counts the time that an answer takes, which bounds only those who ask for many at once.
+func (s *Service) answerTo(ctx context.Context, caller account.Caller, asked statsRequest) (contract.TagStats, error) {
+	began := s.Now()
+	result, err := s.answer(ctx, asked)
+	return result, cmp.Or(s.Accounts.Limits.TakeTime(ctx, caller, s.Now().Sub(began)), err)
+}
+
+// OfTeam compares a team's links, or those that a selection leaves, by the clicks that were made while they were the team's.
 func (s *Service) OfTeam(
 	ctx context.Context, caller account.Caller, selection contract.Selection, query contract.StatsQuery,
 ) (contract.TagStats, error) {
@@ -106,7 +107,7 @@ func (s *Service) OfTeam(
 	if err != nil {
 		return contract.TagStats{}, err
 	}
-	return s.answer(ctx, statsRequest{
+	return s.answerTo(ctx, caller, statsRequest{
 		team:    team,
 		teams:   teams,
 		link:    chosen,
@@ -114,8 +115,6 @@ func (s *Service) OfTeam(
 		domains: domains,
 		limit:   selection.Limit,
 		query:   query,
-		charge:  s.chargeTo(ctx, caller),
-		payer:   caller.User.ID,
 	})
 }
 
@@ -136,22 +135,6 @@ func (s *Service) findSubject(
 		return team, nil, s.domains.NotFound(name)
 	}
 	return found.Team, &found, nil
-}
-
-func (s *Service) chargeTo(ctx context.Context, caller account.Caller) func(reads int) error {
-	return func(reads int) error { return s.Accounts.Limits.TakeReads(ctx, caller, reads) }
-}
-
-// chargeToTeam counts reads that no user answers for against a limit of the team's. No one request takes more than a quarter of it.
-func (s *Service) chargeToTeam(ctx context.Context, team named.Ref, purpose string) func(reads int) error {
-	const readsPerMinute = 50_000
-	limit := ratelimit.Limit{Name: purpose + "#" + team.ID, Most: readsPerMinute, Window: time.Minute, What: "reads a minute for " + purpose}
-	return func(reads int) error {
-		if reads == 0 {
-			return nil
-		}
-		return s.Limiter.Take(ctx, min(reads, readsPerMinute/4), limit)
-	}
 }
 
 // linkNamed returns the name that a request's code and domain give. A code alone is on the main domain, whatever else is asked for.

@@ -94,8 +94,8 @@ func (s *Service) Share(ctx context.Context, caller account.Caller, request cont
 		return contract.SharedReport{}, err
 	}
 	if record.Tag != "" { // A report on a tag that is too large would only ever show a refusal.
-		asked := statsRequest{teams: []named.Ref{record.Team}, tags: []string{record.Tag}, charge: s.chargeTo(ctx, caller)}
-		if _, err := s.members(ctx, asked); err != nil {
+		asked := statsRequest{teams: []named.Ref{record.Team}, tags: []string{record.Tag}}
+		if _, _, err := s.subjects(ctx, &asked); err != nil {
 			return contract.SharedReport{}, err
 		}
 	}

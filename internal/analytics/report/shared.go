@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -10,7 +11,9 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/ratelimit"
+	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -42,18 +45,38 @@ func (s *Service) ReadShared(ctx context.Context, token string, query contract.S
 		return Shared{}, err
 	}
 
+	if table, _ := contract.DimensionNamed(query.Whole); table.IsPlace() {
+		return Shared{}, problem.Invalid("table", "invalid_table", "A shared report has no regions or cities.")
+	}
 	query.Filters = nil
-	asked := statsRequest{team: record.Team, limit: limit, query: query, isShared: true}
-	asked.charge = s.chargeToTeam(ctx, record.Team, "a team's shared reports")
+	query.Include = slices.DeleteFunc(slices.Clone(query.Include), func(name string) bool {
+		wanted, exists := contract.DimensionNamed(name)
+		return !exists || wanted.IsPlace()
+	})
+	asked := statsRequest{team: record.Team, limit: limit, query: query, isShared: true, isWholeHistory: true}
 	if asked.link, err = s.sharedLink(ctx, record); err != nil {
 		return Shared{}, err
 	}
 	if record.Tag != "" {
 		asked.tags = []string{record.Tag}
 	}
+	began := s.Now()
 	figures, err := s.answer(ctx, asked)
+	if err == nil {
+		err = s.takeTeamsTime(ctx, record.Team.ID, s.Now().Sub(began))
+	}
 	figures.Team = ""
 	return Shared{TagStats: figures, ExpiresAt: record.ExpiresAt}, err
+}
+
+// takeTeamsTime bounds the work that a team's reports cause together, at more than a minute in each minute.
+func (s *Service) takeTeamsTime(ctx context.Context, teamID string, spent time.Duration) error {
+	const most = 240
+	limit := ratelimit.Limit{Name: "sharing#" + teamID, Most: most, Window: time.Minute, What: "seconds a minute for a team's shared reports"}
+	if seconds := int(spent / time.Second); seconds > 0 {
+		return s.Limiter.Take(ctx, min(seconds, most/4), limit)
+	}
+	return nil
 }
 
 func (s *Service) openShare(ctx context.Context, token string) (share, error) {
@@ -102,30 +125,77 @@ func (s *Service) sharedLink(ctx context.Context, record share) (*link.Link, err
 	return &found, err
 }
 
+// isProtected reports whether a visitor is not simply told where a link leads.
+func (s *Service) isProtected(l *link.Link) bool {
+	state := l.OwnState(s.Now())
+	return l.IsGated() || state != link.Active && state != link.Expired
+}
+
+// member is what keepPublic needs of a link. A whole link can take a hundred times the memory.
+type member struct {
+	id                    string
+	isProtected, isEdited bool
+	// facts name what the link's clicks say about where it leads now.
+	facts []click.LinkFacts
+}
+
+func (s *Service) memberOf(l *link.Link) member {
+	if l == nil || s.isProtected(l) {
+		return member{isProtected: true}
+	}
+	m := member{id: l.ID, isEdited: !l.UpdatedAt.IsZero()}
+	m.facts = lists.Convert(l.Targets(), func(address string) click.LinkFacts { return click.FactsOf(l, address) })
+	if len(l.Split) > 0 {
+		m.facts = m.facts[1:]
+	}
+	return m
+}
+
 // keepPublic takes out of a shared report each destination that no public link of it has now. The breakdowns do not say which link
 // a row is from. So if a protected link is among the clicked ones, all destinations go.
-// If one of those is protected or once was, the campaign values that no public link has go too.
-func (s *Service) keepPublic(ctx context.Context, figures *contract.Stats, members, clicked []member) (err error) {
+// If one of those is protected or once was, the campaign values that no public link has go too. What goes counts as other.
+func (s *Service) keepPublic(ctx context.Context, asked *statsRequest, figures *contract.Stats, ranked []rankedLink) error {
+	const mostRead = 5000 // Of any further link, nothing is known to be public.
+	members := make([]member, min(len(ranked), mostRead))
+	err := s.readLinks(ctx, asked, ranked[:len(members)], func(i int, found *link.Link) { members[i] = s.memberOf(found) })
+	if err != nil {
+		return err
+	}
 	keep := func(rows *[]contract.Share, nameOf func(click.LinkFacts) string) {
-		isPublic := map[string]bool{}
+		isPublic := map[string]bool{agent.Unknown: true}
 		for _, m := range members {
 			for _, facts := range m.facts {
 				isPublic[nameOf(facts)] = true
 			}
 		}
-		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool { return !isPublic[row.Name] })
+		other := contract.Share{Name: contract.Other}
+		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool {
+			isHidden := !isPublic[row.Name] || row.Name == contract.Other
+			if isHidden {
+				other.Clicks += row.Clicks
+			}
+			return isHidden
+		})
+		if other.Clicks > 0 {
+			*rows = append(*rows, other)
+		}
 	}
 	keep(&figures.Destinations, func(facts click.LinkFacts) string { return facts.Destination })
+
+	count := cmp.Or(slices.IndexFunc(ranked, func(l rankedLink) bool { return l.Clicks == 0 })+1, len(ranked)+1) - 1
+	clicked := members[:min(count, len(members))]
 	mayHoldSecrets := slices.ContainsFunc(clicked, func(m member) bool { return m.isProtected })
 	if mayHoldSecrets {
 		figures.Destinations = []contract.Share{}
-	} else {
+	} else if mayHoldSecrets = count > len(members); !mayHoldSecrets {
 		mayHoldSecrets, err = s.wasAnyGated(ctx, clicked)
 	}
 	if mayHoldSecrets {
 		keep(&figures.Campaigns, func(facts click.LinkFacts) string { return facts.Campaign })
 		keep(&figures.Sources, func(facts click.LinkFacts) string { return facts.Source })
 		keep(&figures.Mediums, func(facts click.LinkFacts) string { return facts.Medium })
+		keep(&figures.Contents, func(facts click.LinkFacts) string { return facts.Content })
+		keep(&figures.Terms, func(facts click.LinkFacts) string { return facts.Term })
 	}
 	return err
 }

@@ -2,27 +2,29 @@ package rollup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
 )
 
-// erasureFilter gives summaries as they are without the clicks of erased links. It sums a day up again from the log where it can.
+// erasureFilter gives summaries as they are without the clicks of erased links. It sums a day up again from the archive where it can.
 // Otherwise the day keeps counting those clicks, and loses only what names the links and their destinations.
 type erasureFilter struct {
-	// reader has a budget of its own, and leaves the erased clicks out.
+	// reader leaves the erased clicks out.
 	reader *View
-	// rebuilt makes every question about a day get one answer. It holds nil for a day that the log cannot give.
+	// rowsLeft is how many more rows it may scan.
+	rowsLeft int64
+	// rebuilt makes every question about a day get one answer. It holds nil for a day that the archive cannot give.
 	rebuilt map[period]*summary
 }
 
 func (s *Store) newErasureFilter(h *head, erased map[string]bool) *erasureFilter {
-	return &erasureFilter{reader: &View{store: s, head: h, erased: erased, clicksLeft: MaxClicks}, rebuilt: map[period]*summary{}}
+	return &erasureFilter{reader: &View{store: s, head: h, erased: erased}, rowsLeft: archive.MaxRows, rebuilt: map[period]*summary{}}
 }
 
 // load returns a summary without the erased clicks, and whether it had any. The caller must not change it.
@@ -35,7 +37,7 @@ func (c *erasureFilter) load(ctx context.Context, place stored) (sum *summary, h
 		return nil, false, err
 	}
 	var erased []*tally.LinkCounts
-	for id := range c.reader.erased {
+	for _, id := range slices.Sorted(maps.Keys(c.reader.erased)) {
 		if counts := sum.figures.Links[id]; counts != nil {
 			erased = append(erased, counts)
 		}
@@ -75,27 +77,27 @@ func (c *erasureFilter) addUpDays(ctx context.Context, month period) (*summary, 
 	return sum, nil
 }
 
-// rebuild returns nil if the log lacks any other click of the day, or has too many to read.
+// rebuild returns nil if the archive lacks any other click of the day, or has too many to read.
 func (c *erasureFilter) rebuild(ctx context.Context, date tally.Date, old *summary, erased []*tally.LinkCounts) (*summary, error) {
 	wanted := old.timeline.OnDate(date).All()
-	if !c.reader.CanRead(wanted) {
-		return nil, nil
+	clicks, err := c.reader.Archive(ctx)
+	if err != nil || wanted > c.rowsLeft {
+		return nil, err
 	}
 	for _, counts := range erased {
 		wanted -= counts.All()
 	}
 	sum := newSummary()
+	if wanted > 0 && date.Span().End.After(clicks.Start()) {
+		c.rowsLeft -= wanted
+		if sum, err = c.reader.recount(ctx, date); sum == nil {
+			return nil, err
+		}
+	}
+	if sum.timeline.OnDate(date).All() != wanted {
+		return nil, c.reader.checkCurrent(ctx)
+	}
 	sum.stretches = old.stretches
-	err := c.reader.Scan(ctx, map[tally.Date]bool{date: true}, func(seen *tally.Click) {
-		sum.timeline.Add(seen)
-		sum.figures.Add(seen)
-	})
-	if errors.Is(err, ErrTooMany) {
-		return nil, nil
-	}
-	if err != nil || sum.timeline.OnDate(date).All() != wanted {
-		return nil, err
-	}
 	return sum, nil
 }
 
@@ -141,8 +143,9 @@ func (s *Store) Erase(ctx context.Context, teamID string, linkIDs map[string]boo
 		if err != nil {
 			return err
 		}
-		for _, place := range slices.Collect(maps.Values(h.summaries)) {
-			if place.isMonth { // Replacing one of its days opens a month again.
+		for _, of := range inOrder(h.summaries) {
+			place := h.summaries[of]
+			if of.isMonth { // Replacing one of its days opens a month again.
 				continue
 			}
 			sum, hadAny, err := s.newErasureFilter(h, linkIDs).load(ctx, place)

@@ -9,12 +9,11 @@ import (
 
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/tally"
-	"hoplink/internal/base/age"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 )
 
-// One step of a fold takes so much of the log at most, so that a sweep which runs out of time has got somewhere.
+// One step of a fold takes so much of the log at most, so that a run which runs out of time has got somewhere.
 const (
 	stepClicks = 500_000
 	stepItems  = 100_000
@@ -22,30 +21,43 @@ const (
 	stepDays = 8
 )
 
-// foldTeam brings a team's summaries up to the end of its log, unless an earlier try at this pass has done so.
-func (s *Store) foldTeam(ctx context.Context, teamID string) error {
+// Reached returns how far a team's summaries have the log's clicks.
+func (s *Store) Reached(ctx context.Context, teamID string) (clicklog.Positions, error) {
 	h, err := s.loadHead(ctx, teamID)
-	if err != nil || age.IsUnder(foldEvery/2, h.caughtUp, s.now()) {
-		return err
+	if err != nil {
+		return nil, err
+	}
+	return h.through, nil
+}
+
+// Fold takes one step towards the end of a team's log. It returns how far the summaries then reach, and whether there is more.
+func (s *Store) Fold(ctx context.Context, teamID string) (reached clicklog.Positions, hasMore bool, err error) {
+	h, err := s.loadHead(ctx, teamID)
+	if err != nil {
+		return nil, false, err
 	}
 	shards, err := s.log.Shards(ctx, teamID)
 	if err != nil {
-		return err
+		return nil, false, err
 	}
 	if err := s.forgetEmptyShards(ctx, h, shards); err != nil {
-		return err
+		return nil, false, err
 	}
+	hasMore, err = s.foldStep(ctx, h, shards)
+	return h.through, hasMore, err
+}
 
-	for hasMore := true; hasMore; {
-		if hasMore, err = s.foldStep(ctx, h, shards); err != nil {
-			return err
-		}
+// Finish follows the last step of a fold. It sums up the months that are over, and trims the log as far as it has been archived.
+func (s *Store) Finish(ctx context.Context, teamID string, archived clicklog.Positions) error {
+	h, err := s.loadHead(ctx, teamID)
+	if err != nil {
+		return err
 	}
 	if err := s.closeMonths(ctx, h); err != nil {
 		return err
 	}
-	for _, shard := range slices.Sorted(maps.Keys(h.through)) {
-		if err := s.log.Trim(ctx, teamID, shard, h.through[shard]); err != nil {
+	for _, shard := range slices.Sorted(maps.Keys(archived)) {
+		if err := s.log.Trim(ctx, teamID, shard, archived[shard]); err != nil {
 			return err
 		}
 	}
@@ -96,8 +108,8 @@ func (s *Store) foldStep(ctx context.Context, h *head, shards []string) (hasMore
 		return false, nil
 	}
 
-	for day, sum := range next.days {
-		if err := s.addSummaries(ctx, h.teamID, h.covering(day.first, day.first), sum); err != nil {
+	for _, day := range inOrder(next.days) {
+		if err := s.addSummaries(ctx, h.teamID, h.covering(day.first, day.first), next.days[day]); err != nil {
 			return false, err
 		}
 	}

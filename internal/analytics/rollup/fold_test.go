@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/settings"
@@ -26,7 +27,9 @@ func newTeam(t *testing.T) *team {
 	tm := &team{t: t, at: time.Date(2031, 1, 30, 12, 0, 0, 0, time.UTC)}
 	now := func() time.Time { return tm.at }
 	statistics := storetest.NewMemory()
-	tm.Store = New(statistics, clicklog.New(statistics, 90, now), now)
+	log := clicklog.New(statistics, 90, now)
+	in := archive.Storage{Statistics: statistics, Objects: storetest.NewObjects(), Settings: settings.Settings{ClickLogDays: 90}, Now: now}
+	tm.Store = New(statistics, log, archive.New(in, log), now)
 	return tm
 }
 
@@ -41,7 +44,8 @@ func (tm *team) click(linkID string, daysAgo int) {
 
 func (tm *team) foldAfter(wait time.Duration) {
 	tm.at = tm.at.Add(wait)
-	must(tm.t, tm.Fold(tm.t.Context()))
+	_, _, err := tm.Fold(tm.t.Context(), "TEAM")
+	must(tm.t, errors.Join(err, tm.Finish(tm.t.Context(), "TEAM", nil)))
 }
 
 // want checks how many clicks of the last 100 days are in the summaries, and how many only in the log.
@@ -51,7 +55,8 @@ func (tm *team) want(inSummaries, inTail int64, erased map[string]bool) {
 	must(tm.t, err)
 	summed, tail := tally.NewFigures(), tally.NewFigures()
 	today := tally.DateOf(tm.at)
-	must(tm.t, errors.Join(view.AddFigures(tm.t.Context(), today-100, today, summed), view.Tail(tm.t.Context(), tail.Add)))
+	_, err = view.Read(tm.t.Context(), nil, tail.Add)
+	must(tm.t, errors.Join(view.AddFigures(tm.t.Context(), today-100, today, summed), err))
 	if summed.Clicks != inSummaries || tail.Clicks != inTail {
 		tm.t.Errorf("%d clicks are summed up and %d are not, want %d and %d", summed.Clicks, tail.Clicks, inSummaries, inTail)
 	}
@@ -63,9 +68,8 @@ func TestAClickIsInTheTailUntilAFoldAndThenInASummary(t *testing.T) {
 	tm.want(0, 1, nil)
 	tm.foldAfter(0)
 	tm.click("A", 0)
-	tm.foldAfter(foldEvery / 2)
 	tm.want(1, 1, nil)
-	tm.foldAfter(foldEvery)
+	tm.foldAfter(time.Hour)
 	tm.want(2, 0, nil)
 }
 
@@ -75,7 +79,7 @@ func TestALateClickReachesAMonthThatWasOver(t *testing.T) {
 	tm.foldAfter(10 * settings.Day)
 	tm.click("A", 10)
 	tm.want(1, 1, nil)
-	tm.foldAfter(foldEvery)
+	tm.foldAfter(time.Hour)
 	tm.want(2, 0, nil)
 }
 
@@ -89,13 +93,4 @@ func TestAnErasedLinkIsHiddenAtOnceAndThenGone(t *testing.T) {
 	tm.want(1, 0, erased)
 	must(t, errors.Join(tm.log.Erase(t.Context(), "TEAM", erased, map[string]string{}), tm.Erase(t.Context(), "TEAM", erased)))
 	tm.want(1, 0, nil)
-}
-
-func TestFoldingIsLateAfterHoursWithoutAPass(t *testing.T) {
-	tm := newTeam(t)
-	tm.foldAfter(0)
-	wasLate := tm.IsLate(t.Context())
-	if tm.at = tm.at.Add(lateAfter + time.Second); wasLate || !tm.IsLate(t.Context()) {
-		t.Errorf("late at once: %t; hours later: %t", wasLate, tm.IsLate(t.Context()))
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/packed"
 	"hoplink/internal/analytics/tally"
@@ -24,14 +25,15 @@ var headKind = table.Kind{Name: "head of summaries", Newest: 1}
 
 // Store is the summaries of all teams, in the statistics table.
 type Store struct {
-	table table.Table
-	log   *clicklog.Log
-	now   func() time.Time
+	table   table.Table
+	log     *clicklog.Log
+	archive *archive.Archive
+	now     func() time.Time
 }
 
-// New returns the summaries of a log.
-func New(statistics table.Table, log *clicklog.Log, now func() time.Time) *Store {
-	return &Store{table: statistics, log: log, now: now}
+// New returns the summaries of a log, which has its single clicks in an archive too.
+func New(statistics table.Table, log *clicklog.Log, clicks *archive.Archive, now func() time.Time) *Store {
+	return &Store{table: statistics, log: log, archive: clicks, now: now}
 }
 
 // period is the day or the month that a summary is of.
@@ -75,7 +77,10 @@ func newHead(teamID string) *head {
 	return &head{teamID: teamID, through: clicklog.Positions{}, summaries: map[period]stored{}}
 }
 
-func partition(teamID string) string { return "summaries#" + teamID }
+// Partition starts the key of every item.
+const Partition = "summaries#"
+
+func partition(teamID string) string { return Partition + teamID }
 
 func headKey(teamID string) table.Key { return table.Key{Partition: partition(teamID), Sort: "head"} }
 
@@ -100,10 +105,7 @@ func (h *head) decode(item table.Item) error {
 	reader := packed.NewReader(item.Data)
 	h.generation = reader.Count()
 	h.caughtUp = time.Unix(reader.Change(), 0)
-	for range reader.Length() {
-		shard := reader.Text()
-		h.through[shard] = clicklog.ReadPosition(reader)
-	}
+	h.through = clicklog.ReadPositions(reader)
 	for _, summary := range readList(reader) {
 		h.summaries[summary.period] = summary
 	}
@@ -115,10 +117,7 @@ func (h *head) decode(item table.Item) error {
 func (s *Store) saveHead(ctx context.Context, h *head) error {
 	data := packed.AppendCount(nil, h.generation)
 	data = packed.AppendChange(data, h.caughtUp.Unix())
-	data = packed.AppendCount(data, len(h.through))
-	for shard, position := range h.through {
-		data = clicklog.AppendPosition(packed.AppendText(data, shard), position)
-	}
+	data = h.through.Append(data)
 	data = appendList(data, slices.Collect(maps.Values(h.summaries)))
 	data = appendList(data, h.garbage)
 

@@ -7,67 +7,71 @@ import (
 
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/country"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 )
 
-// Filter is conditions that a click must all meet. The zero value has none.
-type Filter struct {
-	conditions []condition
-	// Domains are those that the click's link must be on.
-	Domains link.Scope
-}
-
-func (f Filter) isEmpty() bool { return f.conditions == nil && f.Domains.IsAll() }
-
-type condition struct {
-	dimension contract.DimensionNumber
-	name      string
-
-	isExact bool
-}
-
 // ParseFilter checks a query's filters.
-func ParseFilter(query contract.StatsQuery) (filter Filter, err error) {
+func ParseFilter(query contract.StatsQuery) (filter tally.Filter, err error) {
 	for _, known := range contract.Dimensions {
 		name := query.Filters[known.Filter]
 		if name == "" {
 			continue
 		}
-		wanted := condition{dimension: known.Number, name: name, isExact: known.IsExact}
-		switch wanted.dimension {
-
-		case contract.Referrers:
-			wanted.name = tally.ReferrerName(strings.ToLower(cmp.Or(link.Host(name), name)))
-		case contract.Countries:
-			if strings.EqualFold(name, "UK") {
-				wanted.name = "GB"
-			}
-			if len(name) != 2 && !strings.EqualFold(name, agent.Unknown) {
-				return filter, problem.Invalid(known.Filter, "invalid_filter",
-					"A country is two letters, such as DE, or unknown. %s is neither.", problem.Quote(name))
-			}
-		default:
-		}
 		if few := known.Choices; few != nil && !slices.Contains(few, strings.ToLower(name)) {
 			return filter, problem.Invalid(known.Filter, "invalid_filter",
 				"The %s is %s, not %s.", known.Filter, strings.Join(few, " or "), problem.Quote(name))
 		}
-		filter.conditions = append(filter.conditions, wanted)
+		switch known.Number {
+		case contract.Referrers:
+			name = tally.ReferrerName(strings.ToLower(cmp.Or(link.Host(name), name)))
+		case contract.Countries:
+			if name = cmp.Or(country.Code(name), name); len(name) != 2 && !strings.EqualFold(name, agent.Unknown) {
+				return filter, problem.Invalid(known.Filter, "invalid_filter",
+					"A country is its English name, its two letters such as DE, or unknown. %s is none of these.", problem.Quote(name))
+			}
+		case contract.Regions:
+			if !isRegion(name) {
+				return filter, problem.Invalid(known.Filter, "invalid_filter",
+					"A region is its country's two letters and its own code, such as US-CA, or unknown. %s is neither.", problem.Quote(name))
+			}
+		case contract.Cities:
+			if end := strings.LastIndex(name, cityEnd); end > 0 && isRegion(name[end+len(cityEnd):]) {
+				regions, _ := contract.DimensionNamed("regions")
+				filter.Conditions = append(filter.Conditions, tally.Condition{Dimension: regions, Wanted: name[end+len(cityEnd):]})
+				name = name[:end]
+			}
+		default:
+		}
+		filter.Conditions = append(filter.Conditions, tally.Condition{Dimension: known, Wanted: name})
 	}
 	return filter, nil
 }
 
-func (f Filter) matches(seen *tally.Click) bool {
-	if !f.Domains.Has(link.NameOfKey(seen.LinkKey)) {
-		return false
+// cityEnd goes between a city and its region, where the breakdown has namesakes to tell apart.
+const cityEnd = ", "
+
+func isRegion(name string) bool {
+	return strings.EqualFold(name, agent.Unknown) || len(name) >= len("US-1") && len(name) <= len("GB-ENG") && name[2] == '-'
+}
+
+// parseIncluded returns the dimensions that a query asks for besides the summed ones.
+func parseIncluded(query contract.StatsQuery) (included []contract.DimensionNumber, err error) {
+	if table, isBreakdown := contract.DimensionNamed(query.Whole); isBreakdown && table.IsOnRequest() {
+		included = append(included, table.Number)
 	}
-	for _, wanted := range f.conditions {
-		name := seen.Names[wanted.dimension]
-		if name != wanted.name && (wanted.isExact || !strings.EqualFold(name, wanted.name)) {
-			return false
+	for name := range strings.SplitSeq(strings.Join(query.Include, ","), ",") {
+		name = strings.TrimSpace(name)
+		wanted, exists := contract.DimensionNamed(name)
+		if !exists && name != "" {
+			return nil, problem.Invalid("include", "invalid_include",
+				"There is no breakdown %s. Choose from regions, cities, contents and terms.", problem.Quote(name))
+		}
+		if wanted.IsOnRequest() {
+			included = append(included, wanted.Number)
 		}
 	}
-	return true
+	return included, nil
 }

@@ -1,161 +1,155 @@
 package stats
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"maps"
+	"math"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/link/linkstore"
 )
 
-const concurrentLinks = 32
+const (
+	concurrentLinks = 32
+	// The days of up to fewLinks are always read, and those of over MaxLinksRead only where nothing else has their clicks.
+	fewLinks     = 20
+	MaxLinksRead = 25_000
+	// Reading a link, and each of its days, takes about as long as scanning so many rows.
+	rowsPerLink, rowsPerDay = 1200, 200
+)
 
-// OfLinks answers a question about some links of the team. Without a filter it covers their whole history, in whatever team.
-func (s *Store) OfLinks(ctx context.Context, q Question, linkIDs ...string) (Answer, error) {
-	days, err := s.readDays(ctx, q, linkIDs)
-	if err != nil {
-		return Answer{}, err
+// takeLinks is the shortcut for some links. For many, the scan costs less, and the shortcut is left what that cannot reach.
+func (p *plan) takeLinks(ctx context.Context) error {
+	if len(p.Links) == 0 {
+		return nil
 	}
-	if q.Filter.isEmpty() {
-		err := s.addSplitDays(ctx, q, days)
-		return days.answer(q), err
+	p.search.Links = make(map[string]bool, len(p.Links))
+	for _, member := range p.Links {
+		p.search.Links[member.ID] = true
 	}
-
-	isWanted := make(map[string]bool, len(linkIDs))
-	for _, id := range linkIDs {
-		isWanted[id] = true
+	first, last := p.Period.withPrevious().Dates()
+	var areMany bool
+	if len(p.Links) > fewLinks || p.prefersRows() && p.Filter.IsEmpty() {
+		from, err := p.record()
+		gap, gapErr := p.lastGap()
+		if err := cmp.Or(err, gapErr); err != nil {
+			return err
+		}
+		rows := from.clicks.Sum(p.search.Span).All() + from.clicks.Sum(p.search.Before).All()
+		isScanCheaper := rows < int64(len(p.Links))*(rowsPerLink+rowsPerDay*int64(last-first))
+		areMany = len(p.Links) > MaxLinksRead || len(p.Links) > fewLinks && isScanCheaper
+		if areMany || p.prefersRows() && p.Filter.IsEmpty() {
+			p.scanDays(from, p.span, max(from.firstWholeDay(), gap+1))
+		}
+		if areMany {
+			p.scanDays(from, p.before, max(from.firstWholeDay(), gap+1))
+		}
 	}
-	found, err := s.filter(ctx, q, &subject{
-		has:    func(seen *tally.Click) bool { return isWanted[seen.LinkID] },
-		clicks: days.timeline,
-	})
-	if err != nil {
-		return Answer{}, err
+	var err error
+	if areMany {
+		err = p.takeUnscanned(ctx)
+	} else {
+		err = p.readLinks(ctx, p.Links, first, last)
 	}
-	return found.answer(q), nil
+	if err != nil || p.Filter.IsEmpty() || len(p.owed) == 0 {
+		return err
+	}
+	from, err := p.record()
+	for _, date := range slices.Backward(slices.Sorted(maps.Keys(p.owed))) {
+		if err == nil {
+			p.addToScan(from, date, "")
+		}
+	}
+	return err
 }
 
-// linkDays is the stored days of some links.
-type linkDays struct {
-	mu sync.Mutex
-	// The figures of the findings leave out the breakdowns of the days that are split.
-	*findings
-	// split holds the days with clicks on both sides of the start or the end of the period, and splitSum their sum.
-	split    map[linkDay]bool
-	splitSum *findings
+// lastGap returns the last date on which the teams' figures may lack a click.
+func (p *plan) lastGap() (tally.Date, error) {
+	coverage, err := p.coverage()
+	if !p.Log.IsOn() || !coverage.HasBegun {
+		return math.MaxInt32, err
+	}
+	return coverage.LastGap, err
 }
 
-type linkDay struct {
-	linkID string
-	date   tally.Date
-}
-
-func (s *Store) readDays(ctx context.Context, q Question, linkIDs []string) (*linkDays, error) {
-	days := &linkDays{findings: newFindings(), split: map[linkDay]bool{}, splitSum: newFindings()}
+func (p *plan) readLinks(ctx context.Context, links []linkstore.Member, first, last tally.Date) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentLinks)
-	for _, id := range linkIDs {
+	for _, member := range links {
 		group.Go(func() error {
-			return problem.Wrap(s.readLink(ctx, q, id, days), "read the statistics of link %s", id)
+			moves := sync.OnceValues(func() ([]linkstore.Move, error) { return p.Moves(ctx, member.ID) })
+			err := tally.ReadDays(ctx, p.in.Statistics, member.ID, first, last, func(pieces []*tally.Day) error {
+				day := newLinkDay(member.ID, pieces)
+				if !p.IsWholeHistory {
+					if err := p.keepTeamsPart(ctx, day, moves); err != nil {
+						return err
+					}
+				}
+				return p.takeDay(day)
+			})
+			return problem.Wrap(err, "read the statistics of link %s", member.ID)
 		})
 	}
-	return days, group.Wait()
+	return group.Wait()
 }
 
-func (s *Store) readLink(ctx context.Context, q Question, linkID string, into *linkDays) error {
-	first, last := q.Period.withPrevious().Dates()
-	return tally.ReadDays(ctx, s.table, linkID, first, last, func(parts []*tally.Day) error { return into.add(q, linkID, parts) })
+// linkDay is a link's clicks of one UTC day.
+type linkDay struct {
+	linkID  string
+	date    tally.Date
+	buckets tally.Buckets
+	// pieces have the breakdowns. There are none if those would be of other clicks too.
+	pieces []*tally.Day
 }
 
-// add takes all the parts of one day of a link.
-func (d *linkDays) add(q Question, linkID string, parts []*tally.Day) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var within, all tally.Counts
-	for _, part := range parts {
-		d.timeline.AddDay(part.Date, &part.Buckets)
-		partWithin, partAll := part.Buckets.Split(part.Date, q.Period.span())
-		within.Merge(partWithin)
-		all.Merge(partAll)
+func newLinkDay(linkID string, pieces []*tally.Day) *linkDay {
+	day := &linkDay{linkID: linkID, date: pieces[0].Date, pieces: pieces}
+	for _, piece := range pieces {
+		day.buckets.Merge(&piece.Buckets)
 	}
-	if within.All() == 0 || !q.Filter.isEmpty() {
+	return day
+}
+
+func (p *plan) takeDay(day *linkDay) error {
+	within, all := day.buckets.Split(day.date, p.span)
+	if all.All() == 0 {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	isSplit := within.Clicks > 0 && (within.Clicks < all.Clicks || day.pieces == nil)
+	if isSplit && p.Filter.IsEmpty() {
+		from, err := p.record()
+		if err != nil {
+			return err
+		}
+		p.addToScan(from, day.date, day.linkID)
+	}
+	if isSplit || !p.Filter.IsEmpty() || p.isScanned(day.date) {
+		p.owed.AddDay(day.date, &day.buckets)
+		if within.All() > 0 {
+			within.Merge(p.owedLinks[day.linkID])
+			p.owedLinks[day.linkID] = within
+		}
 		return nil
 	}
 
-	d.figures.Link(linkID, "").Merge(within)
-	for _, part := range parts {
-		var err error
-		switch within.Clicks {
-		case 0:
-		case all.Clicks:
-			err = d.figures.AddDay(part)
-		default:
-			d.split[linkDay{linkID, part.Date}] = true
-			d.splitSum.timeline.AddDay(part.Date, &part.Buckets)
-			err = d.splitSum.figures.AddDay(part)
-		}
-		if err != nil {
-			return err
+	p.found.timeline.AddDay(day.date, &day.buckets)
+	if within.All() > 0 {
+		p.found.figures.Link(day.linkID, "").Merge(within)
+	}
+	for _, piece := range day.pieces {
+		if within.Clicks > 0 {
+			if err := p.found.figures.AddDay(piece); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-// addSplitDays takes the breakdowns of the days that are split from the log. If it cannot, it takes the whole days, and says so.
-func (s *Store) addSplitDays(ctx context.Context, q Question, days *linkDays) error {
-	if len(days.split) == 0 {
-		return nil
-	}
-	exact, err := s.readSplitDays(ctx, q.refining(), days)
-	if err != nil && !errors.Is(err, rollup.ErrTooMany) {
-		return err
-	}
-	if err != nil || exact == nil {
-		days.note("Visitors and the breakdowns cover whole UTC days here, so they include some clicks just outside this range. " +
-			"Clicks, bots and the chart are exact.")
-		return days.figures.Merge(days.splitSum.figures)
-	}
-	clear(exact.Links) // The links' days have given their exact counts already.
-	return days.figures.Merge(exact)
-}
-
-// readSplitDays returns nil if the log lacks any of the clicks.
-func (s *Store) readSplitDays(ctx context.Context, q Question, days *linkDays) (exact *tally.Figures, err error) {
-	span := q.Period.span()
-	wanted := days.splitSum.timeline
-	if !s.log.IsOn() || !s.lastExpired(wanted, span).IsZero() {
-		return nil, nil
-	}
-
-	var found *findings
-	visit := func(seen *tally.Click) {
-		if !span.Has(seen.At) || !days.split[linkDay{seen.LinkID, tally.DateOf(seen.At)}] {
-			return
-		}
-		// The log is written before the days, and can be a few clicks ahead. Those must wait, or the breakdowns would pass the total.
-		if seen.IsBot || found.timeline.At(seen.At).Clicks < wanted.At(seen.At).Clicks {
-			found.timeline.Add(seen)
-			found.figures.Add(seen)
-		}
-	}
-	err = s.withView(ctx, q, func(view *rollup.View) error {
-		found = newFindings()
-		first, last := span.Dates()
-		logged, err := view.Timeline(ctx, first, last)
-		if err != nil {
-			return err
-		}
-		if err := q.scan(ctx, view, logged, datesWithClicks(wanted, span), visit); err != nil {
-			return err
-		}
-		return q.readTail(ctx, view, visit)
-	})
-	if err != nil || !found.timeline.LastLack(wanted, span).IsZero() {
-		return nil, err
-	}
-	return found.figures, nil
 }

@@ -17,7 +17,8 @@ type Period struct {
 	from, to time.Time // Dates, at midnight UTC.
 	zone     *time.Location
 	interval string
-
+	// now is when it was asked for.
+	now time.Time
 	// start is when the first stored bucket of the period begins.
 	start time.Time
 	// pointOf holds, for each bucket from start on, the index of its point.
@@ -30,7 +31,7 @@ func ParsePeriod(query contract.StatsQuery, now time.Time) (p Period, err error)
 	if p.zone, err = time.LoadLocation(query.Zone); err != nil || query.Zone == "Local" {
 		return p, problem.Invalid("tz", "invalid_zone", "%s is not a time zone. Give a name such as Europe/Berlin.", problem.Quote(query.Zone))
 	}
-	p.interval = cmp.Or(query.Interval, "day")
+	p.now, p.interval = now, cmp.Or(query.Interval, "day")
 	if !slices.Contains([]string{"hour", "day", "week", "month"}, p.interval) {
 		return p, problem.Invalid("interval", "invalid_interval",
 			"The interval is hour, day, week or month, not %s.", problem.Quote(query.Interval))
@@ -112,10 +113,30 @@ func (p *Period) span() tally.Span {
 	return tally.Span{Start: p.start, End: p.start.Add(time.Duration(len(p.pointOf)) * tally.Bucket)}
 }
 
-// previous returns as many days as the period has, just before it.
+// WholeMonths returns how many calendar months there are from one date to another, or zero unless they are whole.
+func WholeMonths(from, to time.Time) int {
+	next := to.AddDate(0, 0, 1)
+	if from.Day() != 1 || next.Day() != 1 {
+		return 0
+	}
+	return 12*(next.Year()-from.Year()) + int(next.Month()-from.Month())
+}
+
+// previous returns as many months or days as the period has, just before it. If the period has not ended, it returns only
+// as much of them as has passed of it, by the local clock and to the end of a bucket.
 func (p *Period) previous() tally.Span {
-	days := int(p.to.Sub(p.from)/settings.Day) + 1
-	return tally.Span{Start: p.startOf(p.from.AddDate(0, 0, -days)), End: p.start}
+	from := p.from.AddDate(0, 0, -int(p.to.Sub(p.from)/settings.Day)-1)
+	if months := WholeMonths(p.from, p.to); months > 0 {
+		from = p.from.AddDate(0, -months, 0)
+	}
+	before := tally.Span{Start: p.startOf(from), End: p.start}
+	if !p.now.Before(p.span().End) {
+		return before
+	}
+	now := p.now.Add(tally.Bucket - 1).Truncate(tally.Bucket).In(p.zone)
+	then := from.Add(dateOf(now).Sub(p.from))
+	end := time.Date(then.Year(), then.Month(), then.Day(), now.Hour(), now.Minute(), 0, 0, p.zone)
+	return before.Within(tally.Span{Start: before.Start, End: slices.MaxFunc([]time.Time{end, before.Start}, time.Time.Compare)})
 }
 
 // withPrevious returns the time from the start of the previous period to the end of this one.
@@ -148,10 +169,4 @@ func (p *Period) series(timeline tally.Timeline) []contract.Point {
 		points[p.pointOf[start.Sub(p.start)/tally.Bucket]].Clicks += counts.Clicks
 	}
 	return points
-}
-
-// Weeks returns the period's length in weeks, rounded up.
-func (p *Period) Weeks() int {
-	const bucketsPerWeek = 7 * tally.BucketsPerDay
-	return (len(p.pointOf) + bucketsPerWeek - 1) / bucketsPerWeek
 }

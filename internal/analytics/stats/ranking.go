@@ -1,17 +1,17 @@
 package stats
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/store/table"
 )
 
 // Ranked is a link with its clicks.
@@ -29,17 +29,18 @@ func (s *Store) Ranking(ctx context.Context, teamIDs []string, until time.Time) 
 	for _, teamID := range teamIDs {
 		group.Go(func() error {
 			var figures *tally.Figures
-			err := s.withView(ctx, Question{TeamID: teamID}, func(view *rollup.View) error {
+			err := table.Retry(func() error {
+				view, err := s.Summaries.Open(ctx, teamID, nil)
+				if err != nil {
+					return err
+				}
 				figures = tally.NewFigures()
-				err := view.Tail(ctx, func(seen *tally.Click) {
+				_, err = view.Read(ctx, nil, func(seen *tally.Click) { // As many as can be read give a fair order.
 					if !seen.At.After(until) && tally.DateOf(seen.At) >= first {
 						figures.Link(seen.LinkID, seen.LinkKey).Add(seen)
 					}
 				})
-				if err != nil && !errors.Is(err, rollup.ErrTooMany) { // As many as could be read give a fair order.
-					return err
-				}
-				return view.AddFigures(ctx, first, last, figures)
+				return cmp.Or(err, view.AddFigures(ctx, first, last, figures))
 			})
 			if err != nil {
 				return problem.Wrap(err, "rank the links of team %s", teamID)

@@ -1,22 +1,27 @@
 package stats
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/named"
 	"hoplink/internal/contract"
 )
 
-// Answer is statistics, and each link's part of them.
+// Answer is statistics, and each link's and each team's part of them.
 type Answer struct {
 	contract.Stats
-	// Links holds those that have clicks, most clicked first.
-	Links []*tally.LinkCounts
-
-	found *findings
+	// Links holds those that have clicks, by their ids. One that the question has named has no key here.
+	Links map[string]*tally.LinkCounts
+	// UnknownLink counts the people's clicks of which not even the link is known.
+	UnknownLink int64
+	// Teams holds those that have clicks, most clicked first.
+	Teams []contract.TeamTotal
 }
 
 // findings is what an Answer is drawn up from.
@@ -26,49 +31,104 @@ type findings struct {
 	figures  *tally.Figures
 	// lacksPrevious means that the timeline does not have all the clicks of the period before.
 	lacksPrevious bool
+	through       time.Time
 	notes         []string
+
+	// The rest is for refusing a filter. rows has those that a scan would read on each date, and isTooLarge means that they are too many.
+	rows       map[tally.Date]int64
+	isTooLarge bool
+	// expired is when the last click was that is too old for the archive, and lacking the same for any other that the archive lacks.
+	expired, lacking time.Time
 }
 
-func newFindings() *findings {
-	return &findings{timeline: tally.Timeline{}, figures: tally.NewFigures()}
+func (q *Question) newFindings() *findings {
+	return &findings{timeline: tally.Timeline{}, figures: q.newFigures(), rows: map[tally.Date]int64{}}
 }
 
 func (f *findings) note(format string, args ...any) {
-	f.notes = append(f.notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(f.notes, note) {
+		f.notes = append(f.notes, note)
+	}
 }
 
-func (f *findings) answer(q Question) Answer {
+func (f *findings) stopAt(through time.Time) {
+	if f.through.IsZero() || !through.IsZero() && through.Before(f.through) {
+		f.through = through
+	}
+}
+
+// addFigures may keep the other figures in place of its own.
+func (f *findings) addFigures(other *tally.Figures) error {
+	if len(other.Links) > len(f.figures.Links) {
+		f.figures, other = other, f.figures
+	}
+	return f.figures.Merge(other)
+}
+
+func (f *findings) merge(other *findings) error {
+	f.timeline.Merge(other.timeline)
+	f.lacksPrevious, f.isTooLarge = f.lacksPrevious || other.lacksPrevious, f.isTooLarge || other.isTooLarge
+	f.expired, f.lacking = latest(f.expired, other.expired), latest(f.lacking, other.lacking)
+	f.stopAt(other.through)
+	for date, rows := range other.rows {
+		f.rows[date] += rows
+	}
+	for _, note := range other.notes {
+		f.note("%s", note)
+	}
+	return f.addFigures(other.figures)
+}
+
+func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 	period := q.Period
 	counts := f.timeline.Sum(period.span())
-	notes := slices.Clip(f.notes)
 	if f.figures.LacksLinks {
-		notes = append(notes, "Too many links were clicked to count each one: the list leaves some out, and its counts can be too low.")
+		f.note("Too many links were clicked to count each one: the list leaves some out, and its counts can be too low.")
 	}
-	document := contract.Stats{
+	visitors := f.figures.Visitors.Estimate()
+	if unknown := counts.Clicks - f.figures.Clicks; unknown > 0 { // They are taken to have had as many clicks each as the others.
+		visitors += uint64(math.Ceil(float64(unknown) * float64(max(visitors, 1)) / float64(max(f.figures.Clicks, 1))))
+		f.figures.AddUnknown(unknown)
+	}
+	answer := Answer{Links: f.figures.Links, UnknownLink: counts.Clicks, Stats: contract.Stats{
 		From:     period.from.Format(time.DateOnly),
 		To:       period.to.Format(time.DateOnly),
 		Zone:     period.zone.String(),
 		Interval: period.interval,
 		Clicks:   counts.Clicks,
 		Bots:     counts.Bots,
-		Visitors: min(int64(f.figures.Visitors.Estimate()), counts.Clicks),
+		Visitors: min(int64(visitors), counts.Clicks),
 		Series:   period.series(f.timeline),
-		Note:     strings.Join(notes, " "),
+		Note:     strings.Join(f.notes, " "),
+	}}
+	if !f.through.IsZero() && f.through.Before(period.span().End) {
+		answer.Through = f.through.In(period.zone)
 	}
 	if !f.lacksPrevious {
-		document.Previous = new(f.timeline.Sum(period.previous()).Clicks)
+		answer.Previous = new(f.timeline.Sum(period.previous()).Clicks)
 	}
 	for _, dimension := range contract.Dimensions {
-		*dimension.In(&document) = breakdown(f.figures, dimension.Number, q.AllNames)
+		if f.figures.Names[dimension.Number] != nil {
+			*dimension.In(&answer.Stats) = breakdown(f.figures, dimension.Number, q.whole == dimension.Name)
+		}
 	}
-	return Answer{Stats: document, Links: f.figures.RankedLinks(), found: f}
+	for _, known := range answer.Links {
+		answer.UnknownLink = max(answer.UnknownLink-known.Clicks, 0)
+	}
+	answer.Teams = slices.DeleteFunc(teams, func(team contract.TeamTotal) bool { return team.Clicks+team.Bots == 0 })
+	slices.SortStableFunc(answer.Teams, func(a, b contract.TeamTotal) int { return cmp.Compare(b.Clicks, a.Clicks) })
+	return answer
 }
 
 // breakdown returns a dimension's commonest names, and the rest of the clicks as other.
 func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNames bool) []contract.Share {
 	shares := []contract.Share{}
 	rest := figures.Clicks
-	for _, entry := range figures.Ranked(dimension) {
+	entries := figures.Ranked(dimension)
+	if dimension == contract.Cities {
+		spellCities(entries)
+	}
+	for _, entry := range entries {
 		if len(shares) == tally.Capacity(dimension) && !allNames {
 			break
 		}
@@ -81,4 +141,19 @@ func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNa
 		shares = append(shares, contract.Share{Name: contract.Other, Clicks: rest})
 	}
 	return shares
+}
+
+// spellCities names a city's region only where another has the same name.
+func spellCities(entries []tally.Entry) {
+	namesakes := map[string]int{}
+	for _, entry := range entries {
+		city, _ := tally.SplitCity(entry.Name)
+		namesakes[named.Fold(city)]++
+	}
+	for i, entry := range entries {
+		city, region := tally.SplitCity(entry.Name)
+		if entries[i].Name = city; namesakes[named.Fold(city)] > 1 && region != "" {
+			entries[i].Name += cityEnd + region
+		}
+	}
 }

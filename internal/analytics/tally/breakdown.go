@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// dayDimensions is how many breakdowns a day has, for good, since it stores no count of them. Later ones are only in the log.
-	dayDimensions = contract.Triggers + 1
+	// dayDimensions is how many breakdowns a day has, for good, since it stores no count of them.
+	dayDimensions = contract.SummedDimensions
 	// dimensionsInFormat1 is how many dimensions a click or a day of format 1 has.
 	dimensionsInFormat1 = contract.Sources
 )

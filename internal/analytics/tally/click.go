@@ -37,6 +37,10 @@ func Classify(seen *click.Click, by *agent.Agent) Click {
 		contract.Sources:      cmp.Or(seen.Source, none),
 		contract.Mediums:      cmp.Or(seen.Medium, none),
 		contract.Triggers:     seen.Trigger,
+		contract.Regions:      cmp.Or(seen.Region, agent.Unknown),
+		contract.Cities:       cmp.Or(seen.City, agent.Unknown),
+		contract.Contents:     cmp.Or(seen.Content, none),
+		contract.Terms:        cmp.Or(seen.Term, none),
 	}
 	if isFormat1 := seen.TeamID == ""; isFormat1 {
 		for dimension := dimensionsInFormat1; dimension < contract.DimensionCount; dimension++ {
@@ -74,3 +78,8 @@ func (c *Counts) Merge(other Counts) {
 
 // All returns the clicks of people and bots together.
 func (c Counts) All() int64 { return c.Clicks + c.Bots }
+
+// Past returns by how much these counts exceed others.
+func (c Counts) Past(other Counts) Counts {
+	return Counts{Clicks: max(c.Clicks-other.Clicks, 0), Bots: max(c.Bots-other.Bots, 0)}
+}

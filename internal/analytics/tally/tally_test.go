@@ -122,7 +122,7 @@ func TestFiguresFromBeforeADimensionHaveItsClicksAsUnknown(t *testing.T) {
 	const noDimensionsAndNoLinks = "\x00\x00\x00"
 	sum := NewFigures()
 	storetest.Must(t, sum.MergeEncoded(append(packed.AppendText(packed.AppendCount(nil, 3), sketch), noDimensionsAndNoLinks...)))
-	if got := sum.Ranked(contract.DimensionCount - 1); !slices.Equal(got, []Entry{{Name: "unknown", Clicks: 3}}) {
+	if got := sum.Ranked(contract.SummedDimensions - 1); !slices.Equal(got, []Entry{{Name: "unknown", Clicks: 3}}) {
 		t.Errorf("the last dimension has %v", got)
 	}
 }

@@ -36,6 +36,23 @@ func (s Span) Has(t time.Time) bool { return !t.Before(s.Start) && t.Before(s.En
 // Dates returns the first and the last UTC day that the span touches.
 func (s Span) Dates() (first, last Date) { return DateOf(s.Start), DateOf(s.End.Add(-time.Second)) }
 
+// Span returns the time that the day takes.
+func (d Date) Span() Span { return Span{Start: d.Start(), End: (d + 1).Start()} }
+
+// Within returns the part of the span that is also in another. It may be empty.
+func (s Span) Within(other Span) Span {
+	if other.Start.After(s.Start) {
+		s.Start = other.Start
+	}
+	if other.End.Before(s.End) {
+		s.End = other.End
+	}
+	return s
+}
+
+// IsEmpty reports whether the span takes no time.
+func (s Span) IsEmpty() bool { return !s.Start.Before(s.End) }
+
 // Buckets is the clicks of one UTC day.
 type Buckets [BucketsPerDay]Counts
 
@@ -43,6 +60,13 @@ func bucketOf(at time.Time) int64 { return at.Unix() % secondsPerDay / int64(Buc
 
 // Add counts one click.
 func (b *Buckets) Add(seen *Click) { b[bucketOf(seen.At)].Add(seen) }
+
+// Merge adds other buckets of the same day.
+func (b *Buckets) Merge(other *Buckets) {
+	for i, counts := range other {
+		b[i].Merge(counts)
+	}
+}
 
 // Split returns the clicks that are within a span, and all of them. The buckets are those of the date.
 func (b *Buckets) Split(date Date, span Span) (within, all Counts) {
@@ -97,12 +121,7 @@ func (t Timeline) On(date Date) *Buckets {
 func (t Timeline) Add(seen *Click) { t.On(DateOf(seen.At)).Add(seen) }
 
 // AddDay adds a day's buckets.
-func (t Timeline) AddDay(date Date, buckets *Buckets) {
-	own := t.On(date)
-	for i, counts := range buckets {
-		own[i].Merge(counts)
-	}
-}
+func (t Timeline) AddDay(date Date, buckets *Buckets) { t.On(date).Merge(buckets) }
 
 // Merge adds another timeline.
 func (t Timeline) Merge(other Timeline) {
@@ -153,15 +172,12 @@ func (t Timeline) Sum(span Span) (sum Counts) {
 	return sum
 }
 
-// LastLack returns the end of the latest bucket in a span that has fewer clicks here than in another timeline.
-// It is zero if this one has them all.
-func (t Timeline) LastLack(other Timeline, span Span) (end time.Time) {
-	for start, wanted := range other.Within(span) {
-		found := t.At(start)
-		isLacking := found.Clicks < wanted.Clicks || found.Bots < wanted.Bots
-		if isLacking && !start.Before(end) {
-			end = start.Add(Bucket)
+// Raise gives each bucket at least the clicks that it has in another timeline.
+func (t Timeline) Raise(other Timeline) {
+	for date, buckets := range other {
+		own := t.On(date)
+		for i, counts := range buckets {
+			own[i].Merge(counts.Past(own[i]))
 		}
 	}
-	return end
 }

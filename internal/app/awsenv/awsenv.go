@@ -32,6 +32,7 @@ import (
 const (
 	LinksTable      = "HOP_LINKS_TABLE"
 	StatisticsTable = "HOP_STATISTICS_TABLE"
+	ArchiveBucket   = "HOP_ARCHIVE_BUCKET"
 	// AdoptedTable is set if the links table is not the one that the stack has made.
 	AdoptedTable = "HOP_ADOPTED_TABLE"
 	// StatisticsRegion is set in a standby Region, whose aggregator writes to the home Region.
@@ -141,6 +142,9 @@ func (e *Env) Statistics() table.Table {
 	client := dynamodb.NewFromConfig(e.config, func(o *dynamodb.Options) { o.Region = cmp.Or(e.get(StatisticsRegion), o.Region) })
 	return dynamo.New(client, e.require(StatisticsTable))
 }
+
+// Bucket returns what s3.New takes. That call is left to the functions that use the archive, so that no other links S3's client.
+func (e *Env) Bucket() (config aws.Config, name string) { return e.config, e.require(ArchiveBucket) }
 
 // Clicks returns the stream.
 func (e *Env) Clicks() stream.Publisher {

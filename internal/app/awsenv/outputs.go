@@ -5,4 +5,5 @@ const (
 	BaseURLOutput         = "BaseUrl"
 	LinksTableOutput      = "LinksTable"
 	StatisticsTableOutput = "StatisticsTable"
+	ArchiveBucketOutput   = "ArchiveBucket"
 )

@@ -18,6 +18,7 @@ import (
 // The functions that answer no HTTP. Package routes names the others.
 const (
 	Aggregate = "aggregate"
+	Archive   = "archive"
 	Deliver   = "deliver"
 	Sweep     = "sweep"
 	Rescan    = "rescan"
@@ -35,7 +36,9 @@ type Function struct {
 	Every, EveryInServe time.Duration
 	// Links and Statistics are all that it may do with each table.
 	Links, Statistics []Grant
-	Traits            []Trait
+	// Objects are the actions of S3 that it may use on the archive.
+	Objects []string
+	Traits  []Trait
 	// Start makes the function for hop serve. Its main does the same by itself, and so links in none of the others.
 	Start func(Parts) Program
 }
@@ -47,6 +50,8 @@ type Grant struct {
 	Index table.Index
 	// Within, if it is set, limits them to the partition keys that start in one of these ways.
 	Within []string
+	// IsForWarehouse is given only if that setting is on.
+	IsForWarehouse bool
 }
 
 // Trait is something that the stack or hop serve must do for a function.

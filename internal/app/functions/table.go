@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"hoplink/internal/account"
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/stats"
@@ -31,6 +33,9 @@ const (
 var (
 	read      = []string{"GetItem", "BatchGetItem", "Query"}
 	readWrite = slices.Concat(read, []string{"PutItem", "UpdateItem", "ConditionCheckItem"})
+
+	readObjects   = []string{"ListBucket", "GetObject"}
+	changeObjects = slices.Concat(readObjects, []string{"PutObject", "DeleteObject"})
 )
 
 func may(actions []string, more ...string) Grant { return Grant{Actions: slices.Concat(actions, more)} }
@@ -54,12 +59,26 @@ var All = []Function{{
 	Name: Sweep, MemoryMB: 1024, Timeout: scheduledTimeout, Wave: 1, Every: 5 * time.Minute, EveryInServe: time.Minute,
 	Links:      []Grant{may(readWrite, "DeleteItem", "Scan"), mayQuery(table.DueIndex), mayQuery(table.ListingIndex)},
 	Statistics: []Grant{may(read, "PutItem", "DeleteItem")},
+	Objects:    changeObjects,
 	Traits:     []Trait{WaitsForClicks, WaitsForDeploy},
 	Start: func(p Parts) Program {
-		sweeper := sweep.New(p.Table, stats.New(p.Statistics, p.Settings.ClickLogDays, p.Now), p.Settings, p.Now)
+		sweeper := sweep.New(p.Table, stats.New(p.Storage()), p.Settings, p.Now)
 		sweeper.FirstArrival = p.FirstArrival
 		return Program{Run: sweeper.Run}
 	},
+}, {
+	// With this much memory it has one whole processor.
+	Name: Archive, MemoryMB: 1769, Timeout: scheduledTimeout, Wave: 1, Every: 5 * time.Minute, EveryInServe: time.Minute,
+	// It can change no link and no link's statistics, and reads links only for a warehouse.
+	Links: []Grant{
+		mayWithin([]string{erasure.Partition}, "Query"),
+		{Actions: []string{"Query", "BatchGetItem"}, Within: []string{account.TeamsPartition, linkstore.LinkPartition}, IsForWarehouse: true},
+		{Actions: []string{"Query"}, Index: table.ListingIndex, IsForWarehouse: true},
+	},
+	Statistics: []Grant{mayWithin(archiver.Partitions, slices.Concat(read, []string{"PutItem", "DeleteItem"})...)},
+	Objects:    changeObjects,
+	Traits:     []Trait{SpellsShortLinks},
+	Start:      func(p Parts) Program { return Program{Run: archiver.New(p.Table, p.Storage()).Run} },
 }, {
 	// A run begins its last attempt just before the next run starts.
 	Name: Deliver, MemoryMB: 256, Timeout: 80 * time.Second, Wave: 1, Every: time.Minute, EveryInServe: time.Second,
@@ -110,6 +129,7 @@ var All = []Function{{
 	Name: string(routes.Manage), MemoryMB: 1024, Timeout: httpTimeout, Wave: 3,
 	Links:      []Grant{may(readWrite, "DeleteItem"), mayQuery(table.ListingIndex)},
 	Statistics: []Grant{may(read)},
+	Objects:    readObjects,
 	Traits:     []Trait{AnswersHTTP, SpellsShortLinks, IssuesCodes, ChecksReputation, SignsIn, ReportsVersion},
 	Start:      func(p Parts) Program { return Program{Handler: busy.BoundBodies(busy.BoundReplies(manage.New(p.Set)))} },
 }}

@@ -90,7 +90,7 @@ func (a Adapter) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	w := &recorder{header: http.Header{}}
 	if a.isFromCloudFront(r) {
 		r.Header.Del(SecretHeader)
-		visitor.Vouch(r, in.viewerAddress(r), r.Header.Get(visitor.CountryHeader))
+		visitor.Vouch(r, in.viewerAddress(r))
 		if domain := r.Header.Get(visitor.DomainHeader); domain != "" && domain != visitor.MainDomain {
 			r.Host = domain // A form's Origin is checked against it.
 		}

@@ -34,6 +34,7 @@ var counters = []struct {
 	{metric.FailedRequests, "hop_failures_total", "Failures of Hop's own in answering a request."},
 	{metric.WebhooksBehind, "hop_webhooks_behind_total", "Times that a webhook was found 15 minutes behind."},
 	{metric.Sweeps, "hop_sweeps_total", "Runs of the sweep that have caught up with their work."},
+	{metric.ArchiveRuns, "hop_archive_runs_total", "Runs of the archive that have caught up with the clicks."},
 	{metric.AbuseReports, "hop_abuse_reports_total", "Reports of links by visitors."},
 	{metric.RescanBehind, "hop_rescans_behind_total", "Runs of the rescan that were behind."},
 }

@@ -13,12 +13,15 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/aggregate"
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/functions"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/link"
 	"hoplink/internal/link/site"
 	"hoplink/internal/service"
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 	"hoplink/internal/web/visitor"
@@ -37,6 +40,8 @@ type Options struct {
 	// BehindProxy takes a visitor's address from the headers that Proxy names.
 	BehindProxy bool
 	Proxy       visitor.Proxy
+	// GeoIP is the name of an .mmdb file, or empty.
+	GeoIP string
 	// MetricsAddr is where Prometheus can read metrics. Empty is nowhere.
 	MetricsAddr string
 	AccessLog   bool
@@ -70,6 +75,14 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	if options.Settings.SignIn.IsOn() && options.ClientSecret == "" {
 		return errors.New("--oidc-issuer needs the client secret in HOP_OIDC_CLIENT_SECRET")
+	}
+	locate := func(next http.Handler) http.Handler { return next }
+	if options.GeoIP != "" {
+		known, err := readPlaces(options.GeoIP)
+		if err != nil {
+			return err
+		}
+		locate = known.locate
 	}
 	listener, err := listen(options.Addr)
 	if err != nil {
@@ -106,7 +119,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 
-	server := newServer(app, listener, watching, options)
+	server := newServer(locate(app), listener, watching, options)
 	stopWork := startWork(app, db, watching)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -119,7 +132,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	return errors.Join(err, shutDown(server, stopWork, app, db))
 }
 
-func newServer(app *App, listener *boundedListener, watching *metrics, options Options) *http.Server {
+func newServer(app http.Handler, listener *boundedListener, watching *metrics, options Options) *http.Server {
 	handler := visitor.Direct(app)
 	if options.BehindProxy {
 		handler = visitor.BehindProxy(options.Proxy, app)
@@ -190,11 +203,15 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 	services := service.New(service.Parts{
 		Table:         db.Links,
 		Statistics:    db.Statistics,
+		Objects:       directory.In(options.DataDir),
 		ReputationKey: service.FixedSecret(options.ReputationKey),
 		ClientSecret:  service.FixedSecret(options.ClientSecret),
 		Settings:      options.Settings,
 		Now:           time.Now,
 	})
+	// An older copy of the database may have been put beside the archive. A full disk must not keep Hop from starting.
+	const lastMonths = 2
+	logFailure(ctx, "move the stream past the archive", SkipPastArchive(ctx, db, services.Storage(), lastMonths))
 	app = NewApp(functions.Parts{
 		Set: services, Clicks: db.Clicks, VisitorKey: visitorKey, Pace: sqlitePace, FirstArrival: db.Clicks.FirstArrival,
 	})
@@ -204,6 +221,15 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		err = nil
 	}
 	return app, firstKey, err
+}
+
+// SkipPastArchive keeps new clicks from getting positions that the archive has already, where it would pass them over.
+func SkipPastArchive(ctx context.Context, db *sqlite.Database, in archive.Storage, lastMonths int) error {
+	reached, err := stats.New(in).Archive.Reached(ctx, lastMonths)
+	if used := reached[sqlite.Shard].Sequence; err == nil && used != "" {
+		return db.Clicks.SkipPast(ctx, used)
+	}
+	return err
 }
 
 func localURL(listening net.Addr) string {

@@ -25,6 +25,7 @@ const (
 	WebhooksBehind Name = "WebhooksBehind"
 	FailedRequests Name = "FailedRequests"
 	Sweeps         Name = "Sweeps"
+	ArchiveRuns    Name = "ArchiveRuns"
 	Deliveries     Name = "Deliveries"
 	Rescans        Name = "Rescans"
 	AbuseReports   Name = "AbuseReports"

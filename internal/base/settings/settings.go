@@ -45,7 +45,10 @@ type Settings struct {
 
 	StreamRetentionHours int
 	ClickLogDays         int
-	WebhookNetworks      []string
+	// archiveDays is zero unless it has been set.
+	archiveDays     int
+	Warehouse       bool
+	WebhookNetworks []string
 
 	SignIn              SignIn
 	UndoDays, AuditDays int
@@ -114,7 +117,10 @@ func (s *Settings) defineReputation(set *flag.FlagSet) {
 func (s *Settings) defineClicks(set *flag.FlagSet) {
 	Number(set, &s.StreamRetentionHours, "stream-retention-hours", 24, 24, 8760, "`hours` that a click can wait in the stream")
 	Number(set, &s.ClickLogDays, "click-log-days", 90, 0, century,
-		"`days` that each click is kept, for filters, the feed and webhooks; 0 turns the click log off")
+		"`days` that each click is kept, for the feed and webhooks; 0 turns the click log and the archive off")
+	Number(set, &s.archiveDays, "archive-days", 0, 1, century,
+		"`days` that each click stays in the archive, for filters and a warehouse; by default as many as in the click log")
+	Switch(set, &s.Warehouse, "warehouse", "keep a daily snapshot of the links beside the archive's clicks")
 	List(set, &s.WebhookNetworks, "webhook-networks", network, "private `networks` that webhooks may be sent to, such as 10.0.0.0/8")
 }
 
@@ -142,6 +148,14 @@ func FromEnvironment(getenv func(string) string) (Settings, error) {
 	s, set := Define()
 	err := ReadEnvironment(set, getenv)
 	return *s, err
+}
+
+// ArchiveDays is how long a click stays in the archive.
+func (s Settings) ArchiveDays() int {
+	if s.ClickLogDays == 0 || s.archiveDays == 0 {
+		return s.ClickLogDays
+	}
+	return s.archiveDays
 }
 
 // PurgeDelay is how long after a link's end a click on it can still be on its way: in a cache, a producer or the stream.

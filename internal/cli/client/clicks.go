@@ -76,12 +76,20 @@ func (c *Client) ListDeliveries(ctx context.Context, id string, query contract.I
 }
 
 // StatsTable reads the table that a query names as CSV, with the note that goes with it. With a code, it is of that link.
-func (c *Client) StatsTable(ctx context.Context, name link.Name, query contract.TeamStatsQuery) (file []byte, note string, err error) {
+func (c *Client) StatsTable(ctx context.Context, name link.Name, query contract.TeamStatsQuery) (part TablePart, err error) {
 	request := to("GET /api/stats").asking(contract.Spell(query))
 	if name.Code != "" {
 		request = toLink("GET /links/{code}/stats", name).asking(contract.Spell(query.LinkStatsQuery))
 	}
-	request.onHeader = func(header http.Header) { note = header.Get(contract.NoteHeader) }
-	file, err = c.fetch(ctx, request)
-	return file, note, err
+	request.onHeader = func(header http.Header) {
+		part.Note, part.Next = header.Get(contract.NoteHeader), header.Get(contract.NextHeader)
+	}
+	part.File, err = c.fetch(ctx, request)
+	return part, err
+}
+
+// TablePart is a file of CSV. Next is the cursor of the next part, if there is one.
+type TablePart struct {
+	File       []byte
+	Note, Next string
 }

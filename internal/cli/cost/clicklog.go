@@ -8,15 +8,15 @@ const (
 	// freshDays is how long a click is also in the log's fresh tier.
 	freshDays        = 14
 	clicksPerMessage = 100
-	sketchBytes      = 16384
 )
 
-// clickLog is a month of the click log, its summaries and its webhooks.
+// clickLog is a month of the click log and its webhooks.
 type clickLog struct {
 	// The units are of the statistics table, and those for webhooks of both tables.
-	units, webhookUnits    Units
-	storedBytes            float64
-	invocations, gbSeconds float64
+	units, webhookUnits Units
+	// freshBytes is what the aggregator writes.
+	storedBytes, freshBytes float64
+	invocations, gbSeconds  float64
 }
 
 func (u *Units) add(times float64, each Units) {
@@ -28,7 +28,7 @@ func (u Units) dollars() float64 { return u.Reads*perReadUnit + u.Writes*perWrit
 
 // estimateClickLog spreads the visits evenly over the teams. Its Traffic has the window that batches really have.
 func (t Traffic) estimateClickLog(visits, shards float64) (log clickLog) {
-	log.units.add(hoursAMonth, FoldPass)
+
 	log.units.add(hoursAMonth, RenewalPass)
 	if t.ClickLogDays == 0 {
 		return log
@@ -41,28 +41,11 @@ func (t Traffic) estimateClickLog(visits, shards float64) (log clickLog) {
 	if items > 0 {
 		log.units.add(items*math.Ceil(freshBytes/items/1024), LogItem)
 	}
-	log.units.add(1, Units{Reads: freshBytes / 4096, Writes: packedBytes / 1024})
+	log.freshBytes = freshBytes
 	log.storedBytes = (freshBytes*min(t.ClickLogDays, freshDays) + packedBytes*t.ClickLogDays) / (hoursAMonth / 24)
-	log.gbSeconds = t.Redirects * foldSecondsPerClick * sweepGB
 
-	t.addFolds(&log, visits)
 	t.addWebhooks(&log, visits, shards)
 	return log
-}
-
-// addFolds adds the hourly rewriting of each team's day. Noon is the average, and a replaced summary is billed again when it is deleted.
-func (t Traffic) addFolds(log *clickLog, visits float64) {
-	if visits == 0 {
-		return
-	}
-	busy := chance(visits / t.Teams * 3600)
-	log.units.add(hoursAMonth*t.Teams*busy, FoldTeam)
-	log.units.add(hoursAMonth*t.Teams*(1-busy), FoldIdleTeam)
-
-	byNoon := visits * 43200
-	_, links := t.distinct(byNoon)
-	summaryBytes := links*summaryLinkBytes + min(3*byNoon, t.Teams*sketchBytes)
-	log.units.add(hoursAMonth*busy, Units{Reads: summaryBytes / 4096, Writes: 2 * summaryBytes / 1024})
 }
 
 func (t Traffic) addWebhooks(log *clickLog, visits, shards float64) {

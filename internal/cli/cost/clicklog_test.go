@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -8,7 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/analytics/agent"
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/stats"
+	"hoplink/internal/analytics/tally"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
@@ -23,19 +31,20 @@ func TestTheClickLogUsesTheUnitsThatTheEstimateAssumes(t *testing.T) {
 		h.App.Settle(t.Context())
 		return h.used(h.Count)
 	}
-	sweepInAnHour := func() {
+	archiveInAnHour := func() {
 		h.Clock.Advance(time.Hour)
-		h.Sweep()
+		h.archive()
 	}
+	h.check("a run of archive with no team", h.used(h.archive), IdleArchive)
 	for range 2 { // These list the team, and leave a summary to be replaced.
 		visitAndCount()
-		sweepInAnHour()
+		archiveInAnHour()
 	}
 
 	h.check("a batch with one click", visitAndCount(), CountLink, Checkpoint, LogItem)
-	h.check("a sweep that folds it", h.used(sweepInAnHour), IdleSweep, FoldPass, RenewalPass, FoldTeam)
-	h.check("a sweep with no new click", h.used(sweepInAnHour), IdleSweep, FoldPass, RenewalPass, FoldIdleTeam)
-	h.check("the next sweep", h.used(h.Sweep), IdleSweep)
+	h.check("a run that archives it", h.used(archiveInAnHour), IdleArchive, TakeTeam)
+	h.check("a run with no new click", h.used(archiveInAnHour), IdleArchive, TakeIdleTeam)
+	h.check("the next run", h.used(h.archive), IdleArchive, LookAtTeam)
 
 	h.check("deliver with no webhook", h.used(h.Deliver), IdleDelivery)
 	h.NewReceiver()
@@ -48,7 +57,7 @@ func TestTheClickLogUsesTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	h.check("deliver with a message", h.used(h.Deliver), IdleDelivery, IdleWebhook, Delivery)
 	end := h.Feed("").Next
 	h.check("a poll that finds nothing", h.used(func() { h.Feed("after=" + end) }), Units{Reads: 5})
-	h.check("a team's overview", h.used(func() { h.TeamStats("") }), Units{Reads: 11})
+	h.check("a team's overview", h.used(func() { h.TeamStats("") }), Units{Reads: 12})
 }
 
 func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {
@@ -61,7 +70,8 @@ func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {
 		batch := stream.Batch{Shard: "us-east-1/shardId-000000000000"}
 		for range clicks {
 			mark := click.LinkFacts{LinkID: table.NewID(), TeamID: teamID, LinkKey: table.NewID()[:7], Destination: "example.org"}
-			seen := click.Click{LinkFacts: mark, At: h.Clock.Now(), Visitor: 1, UserAgent: hoptest.IPhone, Country: "DE", Trigger: click.TriggerLink}
+			seen := click.Click{LinkFacts: mark, At: h.Clock.Now(), Visitor: 1, UserAgent: hoptest.IPhone, Trigger: click.TriggerLink}
+			seen.Place = click.Place{Country: "DE", Region: "DE-SH", City: "Kiel"}
 			published++
 			data, _ := click.Record{Producer: 1, First: published, Clicks: []click.Click{seen}}.Encode()
 			sequence.Add(sequence, new(big.Int).Lsh(big.NewInt(1+random.Int64N(1000)), 80))
@@ -88,5 +98,33 @@ func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {
 		if math.Abs(size.got/size.want-1) > 0.1 {
 			t.Errorf("size %d is %.0f bytes, and the estimate assumes %.0f", name, size.got, size.want)
 		}
+	}
+}
+
+func TestTheArchiveHasTheSizeThatTheEstimateAssumes(t *testing.T) {
+	const clicks = 20_000
+	random := rand.New(rand.NewPCG(1, 1))
+	in := archive.Storage{
+		Statistics: storetest.NewMemory(), Objects: storetest.NewObjects(), Now: time.Now,
+		Settings: settings.Settings{ClickLogDays: 90, BaseURL: hoptest.BaseURL},
+	}
+	links := make([]click.LinkFacts, clicks/5)
+	for i := range links {
+		links[i] = click.LinkFacts{LinkID: table.NewID(), TeamID: "TEAM", LinkKey: table.NewID()[:7], Destination: "example.org"}
+	}
+	entries := make([]clicklog.Entry, clicks)
+	for i := range entries {
+		seen := click.Click{LinkFacts: links[random.IntN(len(links))], At: time.Now().Add(time.Duration(i-clicks) * time.Millisecond)}
+		seen.Visitor, seen.Referrer, seen.City = random.Uint64(), fmt.Sprint(random.IntN(100)), fmt.Sprint(random.IntN(1000))
+		entries[i] = clicklog.Entry{Click: new(tally.Classify(&seen, &agent.Agent{})), Position: stream.Position{Sequence: "1", Index: i}}
+	}
+	storetest.Must(t, clicklog.NewWriter(stats.New(in).Log).Append(t.Context(), "TEAM", "shard", entries))
+	storetest.Must(t, archiver.New(storetest.NewMemory(), in).Run(t.Context()))
+	var bytes float64
+	for _, file := range storetest.Files(t, in.Objects, archive.Folder) {
+		bytes += float64(len(file))
+	}
+	if math.Abs(bytes/clicks/archivedClickBytes-1) > 0.1 {
+		t.Errorf("a click takes %.0f bytes, and the estimate assumes %d", bytes/clicks, archivedClickBytes)
 	}
 }

@@ -22,6 +22,8 @@ type Traffic struct {
 	EdgeSeconds, WindowSeconds float64
 	// ClickLogDays is the setting. The visits are spread evenly over Teams, which have Webhooks between them.
 	ClickLogDays, Teams, Webhooks float64
+	// ArchiveDays is the setting, or zero.
+	ArchiveDays float64
 	// WebRisk looks every new link up, and RescanLookups more.
 	WebRisk       bool
 	RescanLookups float64
@@ -119,8 +121,9 @@ type load struct {
 	batches, countingSeconds float64
 	// statisticsReads and statisticsWrites are the units that links' totals and days take.
 	statisticsReads, statisticsWrites float64
-	// log is for the whole month.
-	log clickLog
+	// log and archive are for the whole month.
+	log     clickLog
+	archive archiving
 }
 
 // Estimate works the traffic through.
@@ -179,7 +182,8 @@ func (t Traffic) estimateCounting(e *Estimate, l *load) {
 	l.countingSeconds = l.batches*batchSeconds + folds*batchSecondsPerLink
 	l.statisticsWrites = e.StatisticsWrites
 	l.log = t.estimateClickLog(l.visits, e.Shards)
-	e.StatisticsWrites += l.log.units.Writes / monthSeconds
+	l.archive = t.estimateArchive(l.visits, e.Shards, l.log.freshBytes)
+	e.StatisticsWrites += (l.log.units.Writes + l.archive.units.Writes) / monthSeconds
 }
 
 // pointers prices the pointers of tags and external ids. It takes the links of one moment to share their tags.
@@ -199,15 +203,15 @@ func (t Traffic) pointers() float64 {
 // bill prices a month of the load.
 func (t Traffic) bill(e Estimate, l load) []Line {
 	requests := e.GatewayRequests * monthSeconds
-	invocations := requests + l.batches*monthSeconds + sweepsAMonth + l.log.invocations
+	invocations := requests + l.batches*monthSeconds + sweepsAMonth + archiveRunsAMonth + l.log.invocations
 	gbAtWork := l.reaching*redirectSeconds*redirectGB + l.creates*createSeconds*createGB + l.countingSeconds*workerGB
-	gbSeconds := monthSeconds*gbAtWork + sweepsAMonth*sweepSeconds*sweepGB + l.log.gbSeconds
+	gbSeconds := monthSeconds*gbAtWork + sweepsAMonth*sweepSeconds*sweepGB + l.log.gbSeconds + l.archive.gbSeconds
 
 	// Each further KB of a link is written once, and twice more by the transaction that retires it.
 	furtherKB := math.Ceil(t.LinkBytes/1024) - 1
 	perLink := (Create.Reads+RenewalLooks.Reads+Retire.Reads)*perReadUnit + (Create.Writes+Retire.Writes+3*furtherKB)*perWriteUnit
 	perBillionStored := (t.LinkBytes+statisticsBytes)*(perStoredGB+perRecoverableGB) + indexBytes*perStoredGB
-	monitoring := (l.batches*monthSeconds+sweepsAMonth+monthSeconds/60)*logBytes/1e9*perLogGB +
+	monitoring := (l.batches*monthSeconds+sweepsAMonth+archiveRunsAMonth+monthSeconds/60)*logBytes/1e9*perLogGB +
 		alarmMetrics*perAlarmMetric + steadyMetrics*perCustomMetric
 
 	var logLines, lookups float64
@@ -229,6 +233,8 @@ func (t Traffic) bill(e Estimate, l load) []Line {
 		{"DynamoDB: tags and external ids", t.pointers()},
 		{"DynamoDB: counting clicks", monthSeconds * (l.statisticsReads*perReadUnit + l.statisticsWrites*perWriteUnit)},
 		{"DynamoDB: the click log", l.log.units.dollars() + l.log.storedBytes/1e9*(perStoredGB+perRecoverableGB)},
+		{"DynamoDB: teams' sums", l.archive.units.dollars()},
+		{"S3: the archive", l.archive.dollarsForS3()},
 		{"DynamoDB: webhooks", l.log.webhookUnits.dollars()},
 		{"DynamoDB: storage and recovery", t.Stored / 1e9 * perBillionStored},
 		{"Logs, alarms and secrets", monitoring + secrets*perSecret},

@@ -63,7 +63,7 @@ func TestOperationsUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
 			h.Clock.Advance(27 * time.Hour)
 			h.Sweep()
 		}
-	}), Retire, RenewalLooks, IdleSweep, FoldPass, RenewalPass, IdleSweep, FoldPass, RenewalPass)
+	}), Retire, RenewalLooks, IdleSweep, RenewalPass, IdleSweep, RenewalPass)
 }
 
 func TestPointersUseTheUnitsThatTheEstimateAssumes(t *testing.T) {
@@ -128,7 +128,8 @@ func TestOperationsPublishAndLogWhatTheEstimateAssumes(t *testing.T) {
 		{"an unknown code", func() { h.Visit("/none").Want(404) }, 0, 0},
 		{"a batch", h.Count, 0, 1},
 		{"a run of deliver", h.Deliver, 0, 1},
-		{"a sweep", h.Sweep, 0, 1},
+		{"a sweep", meter{Hop: h}.Sweep, 0, 1},
+		{"a run of archive", meter{Hop: h}.archive, 0, 1},
 	} {
 		log.Reset()
 		c.work()

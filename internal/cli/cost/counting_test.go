@@ -39,7 +39,7 @@ func (v *visitors) next(at time.Time) stream.Record {
 		At:        at,
 		Visitor:   v.random.Uint64(),
 		UserAgent: []string{hoptest.Desktop, hoptest.IPhone, hoptest.Android}[v.random.IntN(3)],
-		Country:   fmt.Sprintf("%02d", v.countries.Uint64()),
+		Place:     click.Place{Country: fmt.Sprintf("%02d", v.countries.Uint64())},
 		Referrer:  fmt.Sprint("site", v.referrers.Uint64(), ".example"),
 		Trigger:   click.TriggerLink,
 	}

@@ -3,6 +3,7 @@ package cost
 import (
 	"testing"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 )
@@ -18,6 +19,11 @@ func newMeter(t *testing.T, flags ...string) meter {
 	tables := []*storetest.Watched{storetest.Watch(&backend.Links), storetest.Watch(&backend.Statistics)}
 	return meter{Hop: hoptest.On(t, backend, flags...), tables: tables}
 }
+
+// Sweep leaves out the archive, which is measured by itself.
+func (m meter) Sweep() { storetest.Must(m.T, m.App.Run(m.T.Context(), functions.Sweep)) }
+
+func (m meter) archive() { storetest.Must(m.T, m.App.Run(m.T.Context(), functions.Archive)) }
 
 func (m meter) used(work func()) (sum Units) {
 	for _, table := range m.tables {

@@ -31,18 +31,19 @@ var (
 	// Checkpoint is what a batch spends besides.
 	Checkpoint = Units{Reads: 1, Writes: 1}
 	// IdleSweep is a run with nothing due.
-	IdleSweep = Units{Reads: 18.5}
+	IdleSweep = Units{Reads: 17.5}
 	// RenewalPass is the sweep's hourly look at the links that near their expiry, and RenewalLooks what it adds for each in all.
 	RenewalPass  = Units{Reads: 24, Writes: 1}
 	RenewalLooks = Units{Reads: 3}
 
 	// LogItem is what a batch spends on each team in it, for each KB of its clicks.
 	LogItem = Units{Writes: 1}
-	// FoldPass is the sweep's hourly look at the list of teams, and FoldIdleTeam what it adds for one with no new clicks.
-	FoldPass     = Units{Reads: 1, Writes: 1}
-	FoldIdleTeam = Units{Reads: 6}
-	// FoldTeam is the same for a team with new clicks, while they and its day's summary are each under 1 KB.
-	FoldTeam = Units{Reads: 8, Writes: 9}
+	// IdleArchive is a run of archive with no team, and LookAtTeam what it adds for a team that it does not take.
+	IdleArchive = Units{Reads: 3}
+	LookAtTeam  = Units{Reads: 4}
+	// TakeIdleTeam is what it adds hourly for a team with no new clicks, and TakeTeam for one with a few, and a small summary of its day.
+	TakeIdleTeam = Units{Reads: 9, Writes: 1}
+	TakeTeam     = Units{Reads: 13, Writes: 11}
 	// IdleDelivery is a run of deliver, and IdleWebhook what it adds for a webhook that has caught up.
 	IdleDelivery = Units{Reads: 1}
 	IdleWebhook  = Units{Reads: 5}
@@ -60,6 +61,8 @@ const (
 	pointerBytes = 250
 	// summaryLinkBytes is a link in a team's summary.
 	summaryLinkBytes = 32
+	// archivedClickBytes is a row of a full part, with a new visitor, where each link has five clicks.
+	archivedClickBytes = 36
 	// clicksInPart is how many fill a ledger, if each is a new visitor's, with varied countries, referrers and browsers.
 	clicksInPart = 50
 )
@@ -85,7 +88,10 @@ const (
 	perLogGB             = 0.50
 	perLookup            = 0.50 / 1000
 	freeLookups          = 100_000
-	// perCustomMetric is CloudWatch's long-standing price, which that report does not list.
+	// These are CloudWatch's and S3's long-standing prices, which that report does not list.
+	perObjectWrite  = 0.005 / 1000
+	perObjectRead   = 0.0004 / 1000
+	perObjectGB     = 0.023
 	perCustomMetric = 0.30
 )
 
@@ -102,7 +108,11 @@ const (
 	workerGB            = 0.5
 	sweepSeconds        = 0.2
 	sweepGB             = 1.0
-	foldSecondsPerClick = 0.00002
+	// A run of archive takes a base time, more for each team that it takes, and more for each row that it writes.
+	archiveSeconds       = 0.05
+	turnSeconds          = 0.3
+	archiveSecondsPerRow = 0.000005
+	archiveGB            = 1.73
 	// A run of deliver takes a base time, and more for each message that it sends.
 	deliverSeconds = 0.05
 	messageSeconds = 0.1
@@ -121,7 +131,7 @@ const (
 	// batchRecords is about how many fit Lambda's 6 MB, which ends a batch before its window does.
 	batchRecords = 6000
 
-	alarmMetrics  = 17
-	steadyMetrics = 3
+	alarmMetrics  = 18
+	steadyMetrics = 4
 	secrets       = 2
 )

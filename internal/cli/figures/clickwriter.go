@@ -39,7 +39,7 @@ func clickColumns(withTeam bool) []clickColumn {
 		{"bot", func(c *teamClick) string { return strconv.FormatBool(c.Bot) }},
 	}
 	for _, dimension := range contract.FeedOrder() {
-		columns = append(columns, clickColumn{dimension.Filter, func(c *teamClick) string { return *dimension.Of(&c.Click) }})
+		columns = append(columns, clickColumn{dimension.Filter, func(c *teamClick) string { return *dimension.Of(&c.ClickNames) }})
 	}
 	columns = append(columns,
 		clickColumn{"linkId", func(c *teamClick) string { return c.LinkID }},

@@ -1,10 +1,12 @@
 package figures
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,9 +52,10 @@ func (c *commands) stats() *cobra.Command {
 			return nil
 		})
 	}
+	flags.StringSliceVar(&query.Include, "include", nil, "further `breakdowns`: regions, cities, contents or terms")
 	flags.IntVar(&query.Limit, "limit", 0, "how many `links` to list, up to 1000")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV for a spreadsheet: all the links, or for one link its series")
-	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, or a breakdown such as countries")
+	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, teams, or a breakdown such as countries")
 	return stats
 }
 
@@ -99,12 +102,21 @@ func (c *commands) printTable(ctx context.Context, name link.Name, query contrac
 	if c.JSON {
 		return errors.New("choose either CSV or --json")
 	}
-	file, note, err := c.Hop().StatsTable(ctx, name, query)
-	if note != "" {
-		c.Warn("%s", note)
-	}
-	if err != nil {
-		return err
+	var file []byte
+	var notes []string
+	for isFirst := true; isFirst || query.Cursor != ""; isFirst = false {
+		part, err := c.Hop().StatsTable(ctx, name, query)
+		if err != nil {
+			return err
+		}
+		if part.Note != "" && !slices.Contains(notes, part.Note) {
+			notes = append(notes, part.Note)
+			c.Warn("%s", part.Note)
+		}
+		if !isFirst {
+			_, part.File, _ = bytes.Cut(part.File, []byte("\n")) // Each part has the header.
+		}
+		file, query.Cursor = append(file, part.File...), part.Next
 	}
 	return c.PrintFile(file)
 }
@@ -117,8 +129,8 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 	if stats.ImportedClicks > 0 {
 		c.Print("Imported clicks (%d) have no date, and are in no range.", stats.ImportedClicks)
 	}
-	if stats.Note != "" {
-		c.Print("%s", stats.Note)
+	if note := stats.NoteWithThrough(); note != "" {
+		c.Print("%s", note)
 	}
 	if stats.Clicks == 0 {
 		return
@@ -128,6 +140,9 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 	for _, line := range chart(stats.Series) {
 		c.Print("%s", line)
 	}
+	c.printBars("Teams", lists.Convert(stats.Teams[:min(len(stats.Teams), linksToPrint)], func(team contract.TeamTotal) contract.Share {
+		return contract.Share{Name: team.Name, Clicks: team.Clicks}
+	}), stats.Clicks)
 	heading := "Links"
 	if stats.LinkCount > len(stats.Links) {
 		heading = fmt.Sprintf("Links, the first %d of %d", len(stats.Links), stats.LinkCount)

@@ -10,11 +10,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/spf13/cobra"
 
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/stats"
 	"hoplink/internal/app/awsenv"
 	"hoplink/internal/app/repair"
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/console"
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/dynamo"
+	"hoplink/internal/store/object"
+	"hoplink/internal/store/s3"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 )
@@ -22,10 +27,17 @@ import (
 func (c *commands) adminCheck(on *target) *cobra.Command {
 	var stack string
 	var repairs bool
-	checkBoth := func(ctx context.Context, links, statistics table.Table) error {
+	checkBoth := func(ctx context.Context, links, statistics table.Table, objects object.Store) error {
 		damaged := 0
 		for _, checker := range []repair.Checker{repair.OfLinks(links, time.Now), repair.OfStatistics(statistics, time.Now)} {
 			left, err := c.checkTable(ctx, checker, repairs)
+			if err != nil {
+				return err
+			}
+			damaged += left
+		}
+		if objects != nil { // The stack of an earlier release has no bucket.
+			left, err := c.checkArchive(ctx, stats.New(keptAsItIs(statistics, objects)).Archive, repairs)
 			if err != nil {
 				return err
 			}
@@ -39,7 +51,9 @@ func (c *commands) adminCheck(on *target) *cobra.Command {
 
 	check := console.Command("check", "List the stored items that are damaged", func(ctx context.Context, _ []string) error {
 		if on.dataDir != "" {
-			return withDatabase(on.dataDir, func(db *sqlite.Database) error { return checkBoth(ctx, db.Links, db.Statistics) })
+			return withDatabase(on.dataDir, func(db *sqlite.Database) error {
+				return checkBoth(ctx, db.Links, db.Statistics, directory.In(on.dataDir))
+			})
 		}
 		loaded, err := on.loadAWS(ctx)
 		if err != nil {
@@ -51,11 +65,33 @@ func (c *commands) adminCheck(on *target) *cobra.Command {
 		}
 		client := dynamodb.NewFromConfig(loaded)
 		links := dynamo.New(client, cmp.Or(on.linksTable, outputs[awsenv.LinksTableOutput]))
-		return checkBoth(ctx, links, dynamo.New(client, outputs[awsenv.StatisticsTableOutput]))
+		var objects object.Store
+		if bucket := outputs[awsenv.ArchiveBucketOutput]; bucket != "" {
+			objects = s3.New(loaded, bucket)
+		}
+		return checkBoth(ctx, links, dynamo.New(client, outputs[awsenv.StatisticsTableOutput]), objects)
 	})
 	check.Flags().StringVar(&stack, "stack", "Hop", "`name` of the stack")
 	check.Flags().BoolVar(&repairs, "repair", false, "set them aside, and write again those that other items tell enough about")
 	return check
+}
+
+// checkArchive returns how many damaged parts are left in use.
+func (c *commands) checkArchive(ctx context.Context, clicks *archive.Archive, repairs bool) (left int, err error) {
+	var damaged []string
+	parts, err := clicks.Check(ctx, repairs, func(damage *table.Damage) { damaged = append(damaged, damage.Item.Partition) })
+	if err != nil {
+		return 0, err
+	}
+	c.Print("The archive has %s, %d of them damaged.", text.Counted(parts, "part"), len(damaged))
+	for _, key := range damaged {
+		c.Print("%s  %s", key, map[bool]string{false: "damaged", true: "emptied"}[repairs])
+	}
+	if repairs || len(damaged) == 0 {
+		return 0, nil
+	}
+	c.Warn("A repair gives up a damaged part's clicks. If you have a whole copy of the file, put that back instead.")
+	return len(damaged), nil
 }
 
 // checkTable returns how many damaged items are left in use.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"hoplink/internal/app/restore"
 	"hoplink/internal/cli/console"
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/sqlite"
 )
 
@@ -37,11 +39,18 @@ func (c *commands) backup() *cobra.Command {
 			if err := sqlite.Copy(dir, partial); err != nil {
 				return err
 			}
+			// The archive comes second. It is then never behind the database, and a restore can make up the difference from it.
+			if err := directory.In(dir).CopyTo(ctx, directory.In(partial)); err != nil {
+				return fmt.Errorf("cannot copy the archive: %w", err)
+			}
 			from, _ := filepath.Abs(dir) // Without it, hop admin restored asks for --from.
 			origin := restore.Origin{Taken: taken, From: from}
 			err = withDatabase(partial, func(copied *sqlite.Database) error { return restore.Stamp(ctx, copied.Links, origin) })
 			if err != nil {
 				return err
+			}
+			if err := os.Rename(directory.In(partial).Root(), directory.In(to).Root()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("cannot put the archive into %s: name a new directory: %w", to, err)
 			}
 			if err := os.Rename(filepath.Join(partial, sqlite.FileName), filepath.Join(to, sqlite.FileName)); err != nil {
 				return err

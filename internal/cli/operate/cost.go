@@ -72,6 +72,7 @@ func (c *commands) cost() *cobra.Command {
 	amountFlag(&traffic.HotShare, "hot-share", "`part` of the visits, from 0 to 1, that go to one link")
 	amountFlag(&traffic.EdgeSeconds, "edge-cache-seconds", "the setting, in `seconds`")
 	amountFlag(&traffic.WindowSeconds, "batching-window-seconds", "the setting, in `seconds` (default 1)")
+	amountFlag(&traffic.ArchiveDays, "archive-days", "the setting, in `days` (by default as many as the click log's)")
 	amountFlag(&traffic.ClickLogDays, "click-log-days", "the setting, in `days` (default 90)")
 	amountFlag(&traffic.Teams, "teams", "`teams` that share the visits (default 1)")
 	amountFlag(&traffic.Webhooks, "webhooks", "`webhooks` of all teams together")

@@ -4,19 +4,26 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"path/filepath"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/spf13/cobra"
 
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/app/restore"
+	"hoplink/internal/app/serve"
 	"hoplink/internal/base/problem"
+	"hoplink/internal/base/settings"
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/console"
 	"hoplink/internal/link/shortcode"
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/dynamo"
+	"hoplink/internal/store/object"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 )
@@ -88,6 +95,13 @@ func (r *restoration) prepareFile(ctx context.Context, db *sqlite.Database) erro
 	if err := clicklog.MarkRestored(ctx, db.Statistics); err != nil {
 		return err
 	}
+	storage := keptAsItIs(db.Statistics, directory.In(r.dataDir))
+	if err := serve.SkipPastArchive(ctx, db, storage, math.MaxInt); err != nil {
+		return err
+	}
+	if err := archiver.CatchUp(ctx, storage); err != nil {
+		return err
+	}
 	return r.prepareLinks(ctx, db.Links, origin, func(dir string, use func(table.Table) error) error {
 		if here, _ := filepath.Abs(r.dataDir); here == dir {
 			return errors.New("the copy has taken its place")
@@ -113,6 +127,12 @@ func (r *restoration) prepareLinksTable(ctx context.Context, client *dynamodb.Cl
 		return err
 	}
 	return restore.Replicate(ctx, client, r.linksTable, r.standbyRegion)
+}
+
+// keptAsItIs returns the statistics for a command that does not know the deployment's settings, and so must drop no click for its age.
+func keptAsItIs(statistics table.Table, objects object.Store) archive.Storage {
+	const century = 36500
+	return archive.Storage{Statistics: statistics, Objects: objects, Settings: settings.Settings{ClickLogDays: century}, Now: time.Now}
 }
 
 // opener calls use with the links table of a directory or a name.

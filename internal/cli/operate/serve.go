@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 	"hoplink/internal/base/version"
 	"hoplink/internal/cli/console"
 	"hoplink/internal/link"
+	"hoplink/internal/web/visitor"
 )
 
 const defaultDataDir = "hop-data"
@@ -31,6 +33,9 @@ func (c *commands) serve() *cobra.Command {
 		"`header` in which the proxy gives the visitor's address")
 	flags.StringVar(&options.Proxy.CountryHeader, "country-header", "CloudFront-Viewer-Country",
 		"`header` in which the proxy gives the visitor's country")
+	flags.StringVar(&options.Proxy.RegionHeader, "region-header", "", "`header` in which the proxy gives the code of the visitor's region")
+	flags.StringVar(&options.Proxy.CityHeader, "city-header", "", "`header` in which the proxy gives the visitor's city")
+	flags.StringVar(&options.GeoIP, "geoip", "", "an .mmdb `file` in which to look up visitors' countries, regions and cities")
 	flags.StringVar(&options.MetricsAddr, "metrics-addr", "", "`HOST:PORT` at which Prometheus can read /metrics")
 	flags.BoolVar(&options.AccessLog, "access-log", false, "log each request, without the visitor's address or the query")
 	// The environment is read before the flags are parsed, so that a flag overrides its variable.
@@ -42,6 +47,10 @@ func (c *commands) serve() *cobra.Command {
 		// A flag that describes the proxy implies --behind-proxy.
 		if options.Proxy.Hops != 1 || options.Proxy.AddressHeader != flags.Lookup("address-header").DefValue {
 			options.BehindProxy = true
+		}
+		if options.Proxy.CountryHeader == flags.Lookup("country-header").DefValue { // The proxy is CloudFront, or like it.
+			options.Proxy.RegionHeader = cmp.Or(options.Proxy.RegionHeader, visitor.RegionHeader)
+			options.Proxy.CityHeader = cmp.Or(options.Proxy.CityHeader, visitor.CityHeader)
 		}
 		slog.SetDefault(slog.New(slog.NewJSONHandler(c.Err, nil)))
 		options.Settings = *chosen

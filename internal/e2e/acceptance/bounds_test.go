@@ -197,7 +197,8 @@ func TestAUserWithMoreKeysThanATransactionTakesCanBeDeleted(t *testing.T) {
 
 func TestRequestsThatReadManyLinksHaveALimitOfTheirOwn(t *testing.T) {
 	t.Parallel()
-	for _, route := range []string{"GET /api/stats?tag=t&from=2026-02-01", "GET /yourls-api.php?action=db-stats"} {
+	const ofAYear = "GET /api/stats?tag=t&from=2026-02-01" // Statistics are limited only by their time, like lists.
+	for _, route := range []string{ofAYear, "GET /yourls-api.php?action=db-stats"} {
 		h := hoptest.New(t, "--calls-per-second=1")
 		ana := h.NewUser(`{"name":"ana"}`)
 		for range 2 {
@@ -208,7 +209,7 @@ func TestRequestsThatReadManyLinksHaveALimitOfTheirOwn(t *testing.T) {
 			h.Clock.Advance(time.Second)
 			statuses[ana.Do(route, "").Status]++
 		}
-		if statuses[200] < 4 || statuses[429] < 5 {
+		if route == ofAYear && statuses[200] != 10 || route != ofAYear && (statuses[200] < 4 || statuses[429] < 5) {
 			t.Errorf("%s: %v", route, statuses)
 		}
 		h.Clock.Advance(time.Second)

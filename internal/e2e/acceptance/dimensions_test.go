@@ -30,6 +30,10 @@ var sampleVisits = map[string]sampleVisit{
 	"medium":      {"/menu?utm_medium=email", "email", nil},
 	"trigger":     {"/menu?qr", "qr", nil},
 	"destination": {"/other", "other.example", nil},
+	"region":      {"/menu", "DE-SH", []string{visitor.CountryHeader, "DE", visitor.RegionHeader, "SH"}},
+	"city":        {"/menu", "Kiel", []string{visitor.CountryHeader, "DE", visitor.CityHeader, "Kiel"}},
+	"content":     {"/menu?utm_content=banner", "banner", nil},
+	"term":        {"/menu?utm_term=shoes", "shoes", nil},
 }
 
 func TestEveryDimensionIsInTheRegistry(t *testing.T) {
@@ -68,19 +72,24 @@ func TestEveryDimensionGoesFromTheVisitToEveryAnswer(t *testing.T) {
 		h.Visit("/menu")
 		h.Count()
 
-		if got := *dimension.Of(&h.Feed("").Clicks[0]); got != sample.wanted {
+		if got := *dimension.Of(&h.Feed("").Clicks[0].ClickNames); got != sample.wanted {
 			t.Fatalf("the click's %s is %q, want %q: it needs a name in tally.Classify, and what that reads needs its place "+
 				"in click.Click's texts, in Observe and in visitor.Visit", dimension.Filter, got, sample.wanted)
 		}
-		team := h.TeamStats("")
+		include := "include=" + dimension.Name
+		team := h.TeamStats(include)
 		equal(t, "lines in "+dimension.Name, len(*dimension.In(&team.Stats)), 2)
 		equal(t, "clicks with the filter "+dimension.Filter, h.TeamStats(dimension.Filter+"="+sample.wanted).Clicks, 1)
 		h.Do("GET /api/stats?table="+dimension.Name, "").Want(200).WantText(sample.wanted)
 		session := h.Submit("/app/login", url.Values{"key": {h.Key}}).Cookie()
-		h.Visit("/app/analytics", "Cookie", session).WantText(text.Capitalize(dimension.Name), dimension.Filter+"="+sample.wanted)
+		h.Visit("/app/analytics?"+include, "Cookie", session).WantText(text.Capitalize(dimension.Name), dimension.Filter+"="+sample.wanted)
+
+		h.Sweep()
+		equal(t, "the answer from the archive", h.TeamStats(include), team)
+		equal(t, "archived clicks with the filter "+dimension.Filter, h.TeamStats(dimension.Filter+"="+sample.wanted).Clicks, 1)
 
 		var ofLink int64
-		for _, line := range *dimension.In(new(h.Stats("menu", ""))) {
+		for _, line := range *dimension.In(new(h.Stats("menu", include))) {
 			ofLink += line.Clicks
 		}
 		equal(t, "the sum of a link's "+dimension.Name, ofLink, h.Link("menu").Clicks)

@@ -103,7 +103,7 @@ func TestAnErasedLinkLeavesNothingInTheTables(t *testing.T) {
 	}
 }
 
-func TestDaysThatHaveLeftTheLogLoseTheLinkAndKeepTheirTotals(t *testing.T) {
+func TestDaysThatHaveLeftTheArchiveLoseTheLinkAndKeepTheirTotals(t *testing.T) {
 	t.Parallel()
 	backend := storetest.SQLite(t)
 	h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
@@ -114,6 +114,9 @@ func TestDaysThatHaveLeftTheLogLoseTheLinkAndKeepTheirTotals(t *testing.T) {
 		if strings.HasPrefix(item.Partition, "log#") {
 			must(t, backend.Statistics.Write(t.Context(), table.Delete(item.Key, table.AnyVersion)))
 		}
+	}
+	for key := range storetest.Files(t, backend.Objects, "clicks/") {
+		must(t, backend.Objects.Delete(t.Context(), key))
 	}
 	h.Do("DELETE /links/leak?erase=true", "").Want(204)
 	for range 2 {
@@ -131,10 +134,10 @@ func TestAnErasedLinkLeavesNothingInTheSQLiteFile(t *testing.T) {
 	db, err := sqlite.Open(dir)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	h := hoptest.On(t, storetest.BackendOf(db), hoptest.LoopbackWebhooks)
+	h := hoptest.On(t, storetest.BackendOf(db, dir), hoptest.LoopbackWebhooks)
 	scrub := func() { must(t, db.ScrubIfDue(t.Context(), h.Clock.Now())) }
 	isInFiles := func(text string) bool {
-		names, err := filepath.Glob(filepath.Join(dir, "*"))
+		names, err := filepath.Glob(filepath.Join(dir, "*.*"))
 		must(t, err)
 		return slices.ContainsFunc(names, func(name string) bool {
 			data, err := os.ReadFile(name)

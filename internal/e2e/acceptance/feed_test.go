@@ -38,7 +38,8 @@ func TestAClickInTheFeedHasItsFieldsAndNoVisitor(t *testing.T) {
 	equal(t, "the page", strings.TrimSpace(body), `{"clicks":[{"id":"…","at":"2031-01-01T00:00:00Z","code":"メニュー","domain":"hop.example",`+
 		`"shortUrl":"https://hop.example/%E3%83%A1%E3%83%8B%E3%83%A5%E3%83%BC","bot":false,"country":"JP","referrer":"x.com",`+
 		`"device":"mobile","browser":"Safari","system":"iOS",`+
-		`"campaign":"a","source":"a","medium":"sms","trigger":"qr","destination":"example.org","linkId":"`+made.ID+`"}],…,"more":false}`)
+		`"campaign":"a","source":"a","medium":"sms","trigger":"qr","destination":"example.org",`+
+		`"region":"unknown","city":"unknown","content":"none","term":"none","linkId":"`+made.ID+`"}],…,"more":false}`)
 }
 
 func TestFollowingTheFeedGivesEachClickOnce(t *testing.T) {

@@ -21,6 +21,9 @@ type knownClick struct {
 	at    time.Time
 	code  string
 	isBot bool
+	// team had the link then. isUnlogged means that the log was off.
+	team       string
+	isUnlogged bool
 	// names holds its name under each filter.
 	names   map[string]string
 	visitor string
@@ -101,17 +104,38 @@ func newFigures() figures {
 	return figures{Days: map[string]int64{}, Links: map[string]int64{}, Lines: map[string]int64{}}
 }
 
+// counted is figures, and the first date of the period before theirs.
+type counted struct {
+	figures
+	firstBefore string
+}
+
 // countNaively goes through every click, and looks at the local date of each.
-func countNaively(clicks []knownClick, query url.Values, codes []string) (want figures, visitors int) {
+func countNaively(clicks []knownClick, query url.Values, now time.Time) (want counted, visitors int) {
 	zone, _ := time.LoadLocation(query.Get("tz"))
 	from, _ := time.Parse(time.DateOnly, query.Get("from"))
 	to, _ := time.Parse(time.DateOnly, query.Get("to"))
-	firstBefore := from.Add(-to.Sub(from)).AddDate(0, 0, -1).Format(time.DateOnly)
+	before := from.Add(-to.Sub(from)).AddDate(0, 0, -1)
+	for months := 1; from.Day() == 1 && months <= 60; months++ {
+		if from.AddDate(0, months, -1).Equal(to) {
+			before = from.AddDate(0, -months, 0)
+		}
+	}
+	firstBefore := before.Format(time.DateOnly)
+	// The local clock, counted from the start of either period.
+	sinceStart := func(at, start time.Time) time.Duration {
+		local, _ := time.Parse(time.DateTime, at.In(zone).Format(time.DateTime))
+		return local.Sub(start)
+	}
+	passed := sinceStart(now, from)
+	if passed >= to.AddDate(0, 0, 1).Sub(from) {
+		passed = math.MaxInt64
+	}
 
-	want = newFigures()
+	want = counted{newFigures(), firstBefore}
 	people := map[string]bool{}
 	for _, seen := range clicks {
-		matches := slices.Contains(codes, seen.code)
+		matches := true
 		for filter, name := range seen.names {
 			matches = matches && cmp.Or(query.Get(filter), name) == name
 		}
@@ -119,7 +143,7 @@ func countNaively(clicks []knownClick, query url.Values, codes []string) (want f
 		switch {
 		case !matches || date > query.Get("to") || date < firstBefore:
 		case date < query.Get("from"):
-			if !seen.isBot {
+			if !seen.isBot && sinceStart(seen.at, before).Truncate(15*time.Minute) < passed {
 				want.Previous++
 			}
 		case seen.isBot:
@@ -129,8 +153,10 @@ func countNaively(clicks []knownClick, query url.Values, codes []string) (want f
 			want.Days[date]++
 			want.Links[seen.code]++
 			people[seen.visitor] = true
-			for filter, name := range seen.names {
-				want.Lines[filter+" "+name]++
+			for _, dimension := range contract.Dimensions {
+				if !dimension.IsOnRequest() || strings.Contains(query.Get("include"), dimension.Name) {
+					want.Lines[dimension.Filter+" "+seen.names[dimension.Filter]]++
+				}
 			}
 		}
 	}
@@ -200,9 +226,10 @@ func checkEverySelection(t *testing.T, h *hoptest.Hop, clicks []knownClick, ques
 		"&tag=spring&tag=PRINT": {"fair"},
 		"&code=jobs":            {"jobs"},
 	} {
-		want, visitors := countNaively(clicks, query, codes)
+		chosen := slices.DeleteFunc(slices.Clone(clicks), func(seen knownClick) bool { return !slices.Contains(codes, seen.code) })
+		want, visitors := countNaively(chosen, query, h.Clock.Now())
 		got := h.TeamStats(question + selection)
-		equal(t, question+selection, figuresOf(got), want)
+		equal(t, question+selection, figuresOf(got), want.figures)
 		if math.Abs(float64(got.Visitors)-float64(visitors)) > 2 || got.Note != "" {
 			t.Errorf("%s: %d visitors, want %d; note %q", question+selection, got.Visitors, visitors, got.Note)
 		}

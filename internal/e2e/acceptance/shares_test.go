@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -123,17 +121,14 @@ func TestNoShareIsCreatedThatCouldOnlyBeRefused(t *testing.T) {
 	first, err := linkstore.New(h.Backend.Links).Get(t.Context(), link.Name{Code: h.Create(`{"url":"example.org","tags":["all"]}`).Code})
 	must(t, err)
 	h.Share(`{"tag":"all"}`)
-	var copies errgroup.Group
-	copies.SetLimit(200)
-	for n := range report.MaxLinks {
-		copies.Go(func() error {
-			twin := first
-			twin.ID, twin.Code = table.NewID(), fmt.Sprint("twin", n)
-			_, err := linkstore.New(h.Backend.Links).Insert(t.Context(), twin)
-			return err
-		})
+	var pointers []table.Write
+	for n := range report.MaxTagLinks {
+		key := table.Key{Partition: "tag#" + first.Team.ID + "#all", Sort: fmt.Sprintf("%s%06d twin", linkstore.PlaceOf(&first), n)}
+		if pointers = append(pointers, table.Put(table.NewItem(key, nil), table.AnyVersion)); len(pointers) == table.MaxWrites {
+			must(t, h.Backend.Links.Write(t.Context(), pointers...))
+			pointers = nil
+		}
 	}
-	must(t, copies.Wait())
 	h.Do("POST /api/shares", `{"tag":"all"}`).WantProblem(422, "too_many_links", "tag")
 }
 

@@ -63,11 +63,14 @@ func TestBadFiltersAreRefused(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
 	for field, c := range map[string]struct{ value, code string }{
-		"country": {"Germany", "invalid_filter"},
+		"country": {"Atlantis", "invalid_filter"},
+		"region":  {"California", "invalid_filter"},
+		"include": {"towns", "invalid_include"},
+		"cursor":  {"x&table=links", "invalid_cursor"},
 		"device":  {"phone", "invalid_filter"},
 		"trigger": {"scan", "invalid_filter"},
 		"domain":  {"other.example", "unknown_domain"},
-		"table":   {"cities", "invalid_table"},
+		"table":   {"towns", "invalid_table"},
 		"limit":   {"0", "invalid_limit"},
 	} {
 		h.Do("GET /api/stats?"+field+"="+c.value, "").WantProblem(422, c.code, field)
@@ -96,10 +99,11 @@ func TestClicksStayWithTheTeamThatHadTheLink(t *testing.T) {
 	ana.Do("GET /api/stats", "").WantNo("hush")
 	equal(t, "the feeds", []int{len(ana.Feed("").Clicks), len(ben.Feed("").Clicks), len(h.Feed("").Clicks)}, []int{2, 2, 0})
 	equal(t, "the new team and the link", []int64{ben.TeamStats("").Clicks, ben.Stats("moved", "").Clicks}, []int64{2, 3})
-	ben.Do("GET /links/moved/stats?device=desktop", "").WantText("Filters work from 2031-01-02 to 2031-01-04.").
-		WantProblem(422, "range_before_log", "from")
+	equal(t, "the link with a filter", ben.Stats("moved", "device=desktop").Clicks, 3)
+	equal(t, "the team's part of it", []int64{ben.TeamStats("code=moved").Clicks, ben.TeamStats("code=moved&device=desktop").Clicks}, []int64{2, 2})
 	since := ben.Stats("moved", "device=desktop&from=2031-01-02")
-	equal(t, "since the move", fmt.Sprint(since.Clicks, since.Previous), "2 <nil>")
+	equal(t, "since the move", fmt.Sprint(since.Clicks, *since.Previous), "2 0")
+	equal(t, "the day before", *ben.Stats("moved", "device=desktop&from=2031-01-02&to=2031-01-02").Previous, 1)
 
 	for _, route := range []string{"/api/stats?team=ben", "/api/stats?code=moved", "/api/clicks?team=ben", "/api/clicks?code=moved"} {
 		ana.Do("GET "+route, "").Want(404)
@@ -117,14 +121,14 @@ func TestSummariesOutliveTheLog(t *testing.T) {
 	equal(t, "the feed", len(h.Feed("").Clicks), 1)
 	year := h.TeamStats("from=2030-06-01&interval=month")
 	equal(t, "a year", fmt.Sprint(year.Clicks, " ", linksIn(year), " ", shares(year.Devices), year.Note), "4 news=4 desktop=4")
-	h.Do("GET /api/stats?from=2030-06-01&device=desktop", "").WantText("keeps 10 days", "from 2031-01-21 to 2031-02-10").
+	h.Do("GET /api/stats?from=2030-06-01&device=desktop", "").WantText("keeps 10 days", "archiveDays", "from 2031-01-21 to 2031-02-10").
 		WantProblem(422, "range_before_log", "from")
 	equal(t, "the range that was named", h.TeamStats("from=2031-01-21&device=desktop").Clicks, 1)
 
 	for _, selection := range []string{"", "&code=news"} {
 		split := h.TeamStats("from=2031-01-15&to=2031-01-15&tz=Asia/Tokyo" + selection)
-		equal(t, "a day that has left the log", fmt.Sprint(split.Clicks, *split.Previous, " ", shares(split.Devices)), "1 1 desktop=2")
-		hoptest.Text(t, split.Note).WantText("whole UTC days")
+		equal(t, "a day that has left the log", fmt.Sprint(split.Clicks, *split.Previous, " ", shares(split.Devices)), "1 1 unknown=1")
+		equal(t, "its visitors and its note", fmt.Sprint(split.Visitors, split.Note), "1")
 	}
 }
 
@@ -178,10 +182,12 @@ func TestTurningTheLogOffRemovesItAndSaysSo(t *testing.T) {
 	h := hoptest.New(t)
 	h.Create(aliased("news"))
 	clickAt(h, "news", "2031-01-01T10:00:00Z")
+	h.Sweep()
 	h = h.Restarted("--click-log-days=0")
 	clickAt(h, "news", "2031-01-02T10:00:00Z")
 	h.Sweep()
 	equal(t, "items of the log", len(logItems(t, h, "")), 0)
+	equal(t, "files", len(storetest.Files(t, h.Backend.Objects, "clicks/")), 0)
 
 	for _, route := range []string{"GET /api/clicks", "GET /api/stats?country=DE", "GET /links/news/stats?country=DE", "POST /api/webhooks"} {
 		h.Do(route, "").WantProblem(409, "click_log_off", "")
@@ -216,6 +222,7 @@ func TestADeletedTeamLeavesNothingAboutItsClicks(t *testing.T) {
 	}
 
 	h.Visit(report.URL).Want(404)
+	equal(t, "files", len(storetest.Files(t, h.Backend.Objects, "clicks/")), 0)
 	for _, item := range slices.Concat(everything(t, h.Backend.Links), everything(t, h.Backend.Statistics)) {
 		outlivesIt := strings.HasPrefix(item.Partition, "quota#") || strings.HasPrefix(item.Partition, audit.Partition)
 		isTheTeams := strings.Contains(item.Partition+item.Sort, teamID) && !outlivesIt

@@ -65,7 +65,7 @@ func fill(b *testing.B, links int) string {
 	dir := b.TempDir()
 	db, err := sqlite.Open(dir)
 	must(b, err)
-	h := hoptest.On(b, storetest.Backend{Links: db.Links, Statistics: db.Statistics})
+	h := hoptest.On(b, storetest.BackendOf(db, dir))
 	h.Sweep() // As at a first start. Otherwise the server would take the file for an earlier release's, and walk through it.
 	store := linkstore.New(db.Links)
 	model, err := store.Get(b.Context(), link.Name{Code: h.Create(`{"url":"example.org","expiresAt":"2099-01-01T00:00:00Z"}`).Code})

@@ -28,7 +28,7 @@ import (
 func fillSender(b *testing.B, dir string, links int) {
 	db, err := sqlite.Open(dir)
 	must(b, err)
-	h := hoptest.On(b, storetest.Backend{Links: db.Links, Statistics: db.Statistics})
+	h := hoptest.On(b, storetest.BackendOf(db, dir))
 	began := time.Now().Add(-time.Hour)
 	h.Clock.Set(began.Format(time.RFC3339))
 	h.Sweep()

@@ -80,7 +80,8 @@ func BenchmarkAYearOfStatistics(b *testing.B) {
 			return click.Click{
 				LinkFacts: click.LinkFacts{LinkID: busy.ID},
 				At:        h.Clock.Now().AddDate(0, 0, -day).Add(rand.N(24 * time.Hour)), UserAgent: agents[rand.N(3)],
-				Referrer: fmt.Sprint(rand.N(500), ".example"), Country: string([]byte{'A' + rand.N[byte](12), 'A' + rand.N[byte](12)}),
+				Referrer: fmt.Sprint(rand.N(500), ".example"),
+				Place:    click.Place{Country: string([]byte{'A' + rand.N[byte](12), 'A' + rand.N[byte](12)})},
 			}
 		})))
 	}
@@ -157,7 +158,7 @@ func BenchmarkAggregateOnOneCore(b *testing.B) {
 				At:        time.Now(),
 				UserAgent: fmt.Sprint(agents[agent%3], agent),
 				Referrer:  fmt.Sprint(nextReferrer(), ".example"),
-				Country:   "DE",
+				Place:     click.Place{Country: "DE"},
 			}
 		})
 		decoding += timed(func() {

@@ -17,7 +17,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"hoplink/internal/app/functions"
 	"hoplink/internal/base/plainjson"
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
@@ -86,12 +88,16 @@ func checkOpensWhole(t *testing.T, dir string) {
 	must(t, aws.Clicks.Publish(t.Context(), "producer", load(t, dir, "stream-record.bin")))
 
 	for _, backend := range []storetest.Backend{storetest.SQLiteAt(t, data), aws} {
+		must(t, directory.In(dir).CopyTo(t.Context(), backend.Objects))
 		h := hoptest.Reopen(t, backend, furtherDomains)
 		h.Count()
-		for path, then := range decode[answers](t, load(t, dir, "answers.json")) {
-			if lost := lostFrom(then, []byte(h.Do("GET "+path, "").Want(200).Body), path); lost != nil {
-				t.Errorf("%s: lost %v", dir, lost)
+		for _, when := range []string{"as it is", "once its log has been archived"} {
+			for path, then := range decode[answers](t, load(t, dir, "answers.json")) {
+				if lost := lostFrom(then, []byte(h.Do("GET "+path, "").Want(200).Body), path); lost != nil {
+					t.Errorf("%s, %s: lost %v", dir, when, lost)
+				}
 			}
+			must(t, h.App.Run(t.Context(), functions.Archive))
 		}
 		h.Visit("/MENU").WantRedirect(302, "https://example.org/menu")
 		h.Visit("/gone").Want(410)

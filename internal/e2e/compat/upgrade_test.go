@@ -15,10 +15,12 @@ import (
 
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/base/plainjson"
+	"hoplink/internal/contract"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
 	"hoplink/internal/testkit/storetest"
+	"hoplink/internal/web/visitor"
 )
 
 // startReleased runs one of the release's functions on a back end.
@@ -107,5 +109,56 @@ func TestAnUpgradeUnderTrafficLosesNoClick(t *testing.T) {
 	got := fmt.Sprint(h.Link("menu").Clicks, stats.Clicks, stats.Campaigns, stats.Sources, team.Clicks, team.Note)
 	if want := "10 10 [{mail 5} {none 5}] [{mail 5} {none 5}] 10"; got != want {
 		t.Errorf("after the upgrade: %s, want %s", got, want)
+	}
+}
+
+func TestTheReleasesLogBecomesAnArchiveWithTheSameFigures(t *testing.T) {
+	storetest.SkipIfShort(t)
+	release := checkOutRelease(t)
+	backend := storetest.AWS(t, storetest.Kumo())
+	h := hoptest.On(t, backend, hoptest.LoopbackWebhooks)
+	oldManage := hoptest.Client{T: t, Base: hoptest.BaseURL, Key: h.Key, Transport: startReleased(t, release, "manage", backend)}
+	oldAggregate, oldSweep := startReleased(t, release, "aggregate", backend), startReleased(t, release, "sweep", backend)
+	h.Clock.Set(time.Now().AddDate(0, 0, -45).Format(time.RFC3339))
+	h.Create(`{"url":"example.org/menu","alias":"menu","tags":["spring"]}`)
+	receiver := h.NewReceiver()
+	visit := func(times int) {
+		for n := range times {
+			h.Clock.Advance(5 * time.Hour)
+			h.Visit(fmt.Sprint("/menu?utm_source=s", n%7), visitor.CountryHeader, []string{"DE", "JP"}[n%2]).Want(302)
+			h.App.Settle(t.Context())
+		}
+	}
+
+	// The release sums up and packs most of the log, and leaves a tail.
+	visit(200)
+	deliverTo(t, oldAggregate, backend)
+	_, err := oldSweep.Invoke([]byte("{}"))
+	must(t, err)
+	visit(10)
+	deliverTo(t, oldAggregate, backend)
+	cursor := oldManage.Feed("limit=150").Next
+	h.Clock.Set(time.Now().Format(time.RFC3339))
+	dates := "tz=Asia/Tokyo&from=" + time.Now().AddDate(0, 0, -40).Format(time.DateOnly) + "&to=" + time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	said := map[string]contract.TagStats{}
+	for _, query := range []string{dates, dates + "&country=JP", dates + "&tag=spring&source=s3"} {
+		said[query] = oldManage.TeamStats(query)
+	}
+
+	for range 2 {
+		for query, then := range said {
+			if lost := lostFrom(plainjson.Bytes(then), plainjson.Bytes(h.TeamStats(query)), query); lost != nil || then.Clicks == 0 {
+				t.Errorf("of %d clicks, lost %v", then.Clicks, lost)
+			}
+		}
+		h.Sweep()
+	}
+	h.Deliver()
+	got := fmt.Sprint(len(storetest.Files(t, backend.Objects, "clicks/")) > 2, len(h.Feed("after="+cursor).Clicks), len(receiver.Clicks()))
+	if want := "true 60 210"; got != want {
+		t.Errorf("several parts, clicks after the release's cursor, and clicks sent: %s, want %s", got, want)
+	}
+	if cities := h.TeamStats(dates + "&include=cities").Cities; len(cities) != 1 || cities[0].Name != "unknown" {
+		t.Errorf("the release's clicks have the cities %v", cities)
 	}
 }

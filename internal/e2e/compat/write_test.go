@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/emulator"
@@ -105,6 +106,7 @@ func TestWriteFixtures(t *testing.T) {
 	furnish(h)
 	must(t, os.MkdirAll(dir, 0o755))
 	must(t, sqlite.Copy(data, dir))
+	must(t, directory.In(data).CopyTo(t.Context(), directory.In(dir)))
 	save := func(name string, document json.Marshaler) {
 		text, err := json.MarshalIndent(document, "", " ")
 		must(t, err)

@@ -16,10 +16,7 @@ func TestASendersJobRunsWithAGeneratedClient(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds hop, and needs Node")
 	}
-	modules := filepath.Join(storetest.ModuleDir(t), "node_modules")
-	if _, err := os.Stat(filepath.Join(modules, "openapi-typescript")); err != nil && os.Getenv("CI") == "" {
-		t.Skip("run npm ci first")
-	}
+	modules := filepath.Join(storetest.WithNodeModules(t), "node_modules")
 	server := processtest.Serve(t, processtest.Build(t, "cmd/hop"), t.TempDir(), "--links-per-minute=0")
 	owner := server.NewUser(`{"name":"ana","role":"owner"}`)
 

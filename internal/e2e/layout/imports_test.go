@@ -17,7 +17,7 @@ var (
 		"base", "store", "link", "contract", "account", "journal", "analytics", "service", "upkeep", "transfer", "web", "app", "cli",
 		"cmd", "functions", "infra",
 	}
-	adapters = []string{"store/dynamo", "store/kinesis", "store/sqlite", "store/awsclient"}
+	adapters = []string{"store/dynamo", "store/kinesis", "store/sqlite", "store/awsclient", "store/s3", "store/directory"}
 	// equipment lists the packages that no shipped program may import.
 	equipment = []string{"testkit", "e2e", "infra/assembly", "infra/rehearsal", "infra/sam", "infra/cmd/rehearse", "infra/cmd/invoke"}
 )

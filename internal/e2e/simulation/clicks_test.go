@@ -19,7 +19,7 @@ import (
 )
 
 // period covers a whole world.
-const period = "?from=2031-01-31&to=2031-02-02"
+const period = "?from=2031-01-31&to=2031-02-05"
 
 // visit comes from a new address, and has a campaign of its own, by which its click is known.
 func (w *world) visit(path string) simulator.Answer { return w.visitBy(http.MethodGet, path) }
@@ -121,13 +121,19 @@ func (w *world) watchALink(t *team) {
 
 func (w *world) checkClicks() {
 	published := w.published()
+	maps.DeleteFunc(published, func(_ string, seen click.Click) bool { return w.erased[seen.LinkKey] })
+	defer func() {
+		w.Sleep(27 * time.Hour)
+		w.sweep()
+		checkArchived(w.World, slices.Sorted(maps.Keys(published)))
+	}()
 	for _, t := range w.teams {
 		ofTeam := clicksOfTeam(t, published)
 		w.checkDelivered("the feed of "+t.name, t.feed.clicks, ofTeam)
 		w.checkDelivered("the webhook of "+t.name, t.inbox.clicks, ofTeam)
 		w.checkFigures(t, ofTeam)
 		w.Sleep(time.Hour)
-		w.sweep() // The figures then come from summaries alone.
+		w.archive() // The figures then come from the summaries and the archive alone.
 		w.checkFigures(t, ofTeam)
 	}
 }
@@ -146,6 +152,7 @@ func clicksOfTeam(t *team, published map[string]click.Click) map[string]click.Cl
 }
 
 func (w *world) checkDelivered(to string, delivered []contract.Click, published map[string]click.Click) {
+	delivered = slices.DeleteFunc(slices.Clone(delivered), func(seen contract.Click) bool { return w.erased[seen.Code] })
 	times := map[string]int{}
 	for _, seen := range delivered {
 		times[seen.Campaign]++

@@ -17,6 +17,8 @@ type bug struct {
 	name, file   string
 	right, wrong string
 	complaint    string
+	// test, if it is set, is the one that finds it, in place of the whole worlds.
+	test string
 }
 
 var bugs = []bug{
@@ -33,6 +35,22 @@ var bugs = []bug{
 		right:     "if err != nil || !part.Through.After(stored.through) {",
 		wrong:     "if err != nil {",
 		complaint: `has a total of \d+ and \d+ in its days`,
+	},
+	{
+		name:      "the archive goes by its footers alone",
+		file:      "analytics/archiver/archiver.go",
+		right:     "hasMore, err = team.Append(ctx, ahead, hidden)",
+		wrong:     "team.Through.Raise(ahead); hasMore = false",
+		complaint: `the archive has the click of visit\d+ 0 times`,
+		test:      "ArchiveOnce",
+	},
+	{
+		name:      "a part is full by its rows, with no seal",
+		file:      "analytics/archive/append.go",
+		right:     "!last.isSealed",
+		wrong:     "int(last.file.NumRows()) < t.archive.partRows",
+		complaint: `the archive has the click of visit\d+ [02] times|the figures have \d+ clicks`,
+		test:      "ArchiveOnce",
 	},
 	{
 		name:      "an edit overwrites another",
@@ -97,9 +115,13 @@ func TestEachPlantedBugIsFound(t *testing.T) {
 			if os.Getenv("HOP_LONG") == "" {
 				return
 			}
-			run := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, ".", "-run", "Promise", "-requests", "100000")
+			tests := []string{"-run", "Promise", "-requests", "100000"}
+			if b.test != "" {
+				tests = []string{"-run", b.test, "-requests", "1000000"}
+			}
+			run := exec.CommandContext(t.Context(), "go", append([]string{"test", "-vet=off", "-overlay", overlay, "."}, tests...)...)
 			output, err := run.CombinedOutput()
-			complaint := regexp.MustCompile(`.*` + b.complaint + `.*`).Find(output)
+			complaint := regexp.MustCompile(`.*(` + b.complaint + `).*`).Find(output)
 			if err == nil || complaint == nil {
 				t.Fatalf("not found (%v): %.2000s", err, output)
 			}

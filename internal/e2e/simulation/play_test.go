@@ -31,8 +31,10 @@ type world struct {
 	changes map[string]change
 	// holders has the destination of each generated code.
 	holders map[string]string
-	serial  int
-	isBusy  bool
+	// erased holds the codes of the links that were clicked and then erased.
+	erased map[string]bool
+	serial int
+	isBusy bool
 	// counted is how many records of each shard the aggregator has acknowledged.
 	counted []int
 	// offered has the clicks that the aggregator has been given, and acknowledged those that it has reported as counted.
@@ -51,7 +53,7 @@ type team struct {
 
 var stories = []func(*world, *team){
 	rivalsShareAName, rivalsShareAName, editorsEditAtOnce, aCreateIsRetried, aUserFillsAQuota, aUserFillsAKeyRing, aKeyIsEnded,
-	visitorsRaceForALimit, aLinkIsTakenDown, aLinkExpires, aCrowdVisits, aCrowdVisits, tagsComeAndGo,
+	visitorsRaceForALimit, aLinkIsTakenDown, aLinkExpires, aCrowdVisits, aCrowdVisits, tagsComeAndGo, aClickedLinkIsErased,
 }
 
 func play(simulated *simulator.World) {
@@ -60,16 +62,20 @@ func play(simulated *simulator.World) {
 		visits:       map[string]simulator.Answer{},
 		changes:      map[string]change{},
 		holders:      map[string]string{},
+		erased:       map[string]bool{},
 		counted:      make([]int, len(simulated.Shards)),
 		offered:      campaigns{},
 		acknowledged: campaigns{},
 	}
 	w.Sleep(time.Until(time.Date(2031, 1, 31, 23, 59, 30, 0, time.UTC))) // A day and a month end in the first spell.
 	w.setUp()
-	for range spells {
+	for spell := range spells {
 		w.busySpell()
 		w.checkPointers() // The tags are busy.
 		w.Sleep(time.Hour + w.Under(5*time.Hour))
+		if spell == 1 { // The erasures so far are then due.
+			w.Sleep(26 * time.Hour)
+		}
 	}
 	w.catchUp()
 	w.checkClicks()
@@ -105,7 +111,7 @@ func (w *world) setUp() {
 // busySpell ends once the stories that it began are over.
 func (w *world) busySpell() {
 	w.isBusy = true
-	tasks := []func(){w.act, w.changeWeather, w.sweep, w.sweep, w.deliver, w.deliver, func() { w.hurt(w.victim) }}
+	tasks := []func(){w.act, w.changeWeather, w.sweep, w.sweep, w.deliver, w.deliver, w.archive, w.archive, func() { w.hurt(w.victim) }}
 	for shard := range w.Shards {
 		tasks = append(tasks, func() { w.countSome(shard) })
 	}

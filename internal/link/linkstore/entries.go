@@ -18,8 +18,8 @@ const (
 	concurrentSources = 25
 )
 
-// placeOf returns a link's place in the order of creation. It is unique, and can be compared across teams.
-func placeOf(l *link.Link) string { return table.SortTime(l.CreatedAt) + "#" + l.ID }
+// PlaceOf returns a link's place in the order of creation. It is unique, and can be compared across teams.
+func PlaceOf(l *link.Link) string { return table.SortTime(l.CreatedAt) + "#" + l.ID }
 
 // entry is a link as the listing index or a pointer names it. Both can be out of date, so the link itself has the last word.
 type entry struct {
@@ -75,7 +75,7 @@ func (s *source) first() entry {
 		return entry{teamID: s.teamID, place: item.Listing.Sort, key: item.Key, search: item.Search, bytes: item.Size()}
 	}
 	place, key, _ := strings.Cut(item.Sort, " ")
-	return entry{teamID: s.teamID, place: place, key: table.Alone(linkPrefix + key), bytes: item.Size()}
+	return entry{teamID: s.teamID, place: place, key: table.Alone(LinkPartition + key), bytes: item.Size()}
 }
 
 // isAheadOf reports whether the source has come further than another, after both have read as many entries.

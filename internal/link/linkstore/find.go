@@ -125,7 +125,7 @@ func (s *Store) FurtherDomains(ctx context.Context) (hasListed map[string]bool, 
 		if err != nil {
 			return hasListed, fmt.Errorf("look for the domains of the links: %w", err)
 		}
-		if domain := nameOf(item).Domain; domain != "" && strings.HasPrefix(item.Partition, linkPrefix) {
+		if domain := nameOf(item).Domain; domain != "" && strings.HasPrefix(item.Partition, LinkPartition) {
 			hasListed[domain] = hasListed[domain] || item.Listing != table.Key{}
 		}
 	}

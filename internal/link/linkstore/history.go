@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -128,16 +129,28 @@ func (s *Store) WasGated(ctx context.Context, linkID string) (bool, error) {
 }
 
 // FormerTeams returns the names of the teams that a link has been moved out of, by its history, which has the first release's moves too.
-func (s *Store) FormerTeams(ctx context.Context, linkID string) (names []string, err error) {
+func (s *Store) FormerTeams(ctx context.Context, linkID string) ([]string, error) {
+	moves, err := s.Moves(ctx, linkID)
+	return lists.Distinct(lists.Convert(moves, func(move Move) string { return move.From })), err
+}
+
+// Move is a link's leaving a team, which From names.
+type Move struct {
+	At   time.Time
+	From string
+}
+
+// Moves returns a link's, oldest first.
+func (s *Store) Moves(ctx context.Context, linkID string) (moves []Move, err error) {
 	for event, err := range s.eventsFrom(ctx, linkID, "") {
 		if err != nil {
 			return nil, err
 		}
-		if name := event.teamLeft(); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+		if name := event.teamLeft(); name != "" {
+			moves = append(moves, Move{At: event.At, From: name})
 		}
 	}
-	return names, nil
+	return moves, nil
 }
 
 // DestinationsAsOf returns a link with the destinations that it had at a time, as far as its history has them whole.

@@ -46,7 +46,7 @@ func (s *Store) ForgetAside(ctx context.Context, links []link.Link) error {
 // Inspectors are for hop admin check. A damaged link gives way to a tombstone, so that its code leads nobody elsewhere.
 func Inspectors(now func() time.Time) []table.Inspector {
 	links := table.Inspector{
-		Prefix: linkPrefix,
+		Prefix: LinkPartition,
 		Decode: func(_ context.Context, _ table.Table, item table.Item) error {
 			_, err := decode(item)
 			return err
@@ -87,7 +87,7 @@ func impliedBy(item table.Item) (implied []table.Item) {
 }
 
 // IsLink reports whether a key is that of a link or a tombstone.
-func IsLink(key table.Key) bool { return strings.HasPrefix(key.Partition, linkPrefix) }
+func IsLink(key table.Key) bool { return strings.HasPrefix(key.Partition, LinkPartition) }
 
 // Decode returns the link or the tombstone in an item that a scan has read.
 func Decode(item table.Item) (link.Link, error) { return decode(item) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -76,6 +77,28 @@ func (f *Finder) List(ctx context.Context, filter Filter, cursor string, limit i
 	return f.list(ctx, filter, after, limit)
 }
 
+// After yields a team's links that follow a place, which may be empty, oldest first.
+func (f *Finder) After(ctx context.Context, team named.Ref, place string) iter.Seq2[*link.Link, error] {
+	const pageSize = 1000
+	return func(yield func(*link.Link, error) bool) {
+		for page := (Page{Next: formatCursor(place)}); ; {
+			var err error
+			if page, err = f.List(ctx, Filter{Teams: []named.Ref{team}, IsOldestFirst: true}, page.Next, pageSize); err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page.Links {
+				if !yield(&page.Links[i], nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+		}
+	}
+}
+
 // CursorBefore returns the cursor of the page of limit links that ends where a cursor starts. That of the first page is empty.
 func (f *Finder) CursorBefore(ctx context.Context, filter Filter, cursor string, limit int) (string, error) {
 	last, err := parseCursor(cursor)
@@ -86,7 +109,7 @@ func (f *Finder) CursorBefore(ctx context.Context, filter Filter, cursor string,
 	filter.IsOldestFirst = !filter.IsOldestFirst
 	earlier, err := f.list(ctx, filter, last, limit)
 	if len(earlier.Links) == limit {
-		return formatCursor(placeOf(&earlier.Links[limit-1])), err
+		return formatCursor(PlaceOf(&earlier.Links[limit-1])), err
 	}
 	return earlier.Next, err
 }
@@ -182,7 +205,7 @@ func (p *pager) fill(ctx context.Context, entries *merge) (Page, error) {
 		case !exists:
 			return p.page, nil
 		case p.isFull() && (isCandidate || mustStop):
-			p.page.Next = formatCursor(placeOf(&p.page.Links[len(p.page.Links)-1]))
+			p.page.Next = formatCursor(PlaceOf(&p.page.Links[len(p.page.Links)-1]))
 			return p.page, nil
 		case mustStop:
 			p.page.Next = formatCursor(reached)

@@ -32,7 +32,7 @@ func externalPartition(teamID, externalID string) string {
 	return externalPointerPrefix + table.Hash(teamID, externalID)
 }
 
-func pointerSort(l *link.Link) string { return placeOf(l) + " " + l.Key() }
+func pointerSort(l *link.Link) string { return PlaceOf(l) + " " + l.Key() }
 
 // pointersOf returns the pointers of a link's tags and external id. That of a tag holds the tag as the link spells it.
 func pointersOf(l *link.Link) (pointers []table.Item) {

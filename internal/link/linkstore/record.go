@@ -14,13 +14,14 @@ import (
 	"hoplink/internal/store/table"
 )
 
-const linkPrefix = "link#"
+// LinkPartition starts the key of every link.
+const LinkPartition = "link#"
 
-func linkKey(name link.Name) table.Key  { return table.Alone(linkPrefix + name.Key()) }
+func linkKey(name link.Name) table.Key  { return table.Alone(LinkPartition + name.Key()) }
 func aliasKey(name link.Name) table.Key { return table.Alone("alias#" + name.Folded().Key()) }
 
 func nameOf(item table.Item) link.Name {
-	return link.NameOfKey(strings.TrimPrefix(item.Partition, linkPrefix))
+	return link.NameOfKey(strings.TrimPrefix(item.Partition, LinkPartition))
 }
 
 // pointer leads to a link from a folded alias, from a team and URL, or from a bar.
@@ -57,7 +58,7 @@ func encode(l link.Link) table.Item {
 	if !l.IsListed() {
 		return item
 	}
-	item.Listing = table.Key{Partition: l.Team.ID, Sort: placeOf(&l)}
+	item.Listing = table.Key{Partition: l.Team.ID, Sort: PlaceOf(&l)}
 	item.Search = searchAttribute(l)
 	if !l.ExpiresAt.IsZero() && !l.IsTombstone() {
 		item.Due = due.Expiries.At(l.GraceStart(), l.ID)

@@ -81,7 +81,7 @@ func (f *Finder) readSamples(ctx context.Context, team named.Ref, keys []table.K
 			samples = append(samples, found)
 		}
 	}
-	slices.SortFunc(samples, func(a, b link.Link) int { return strings.Compare(placeOf(&a), placeOf(&b)) })
+	slices.SortFunc(samples, func(a, b link.Link) int { return strings.Compare(PlaceOf(&a), PlaceOf(&b)) })
 	return samples, nil
 }
 

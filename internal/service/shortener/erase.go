@@ -10,6 +10,7 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/erasure"
+	"hoplink/internal/analytics/report"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
@@ -181,29 +182,10 @@ func (s *Remover) refuseReported(ctx context.Context, caller account.Caller, l l
 	return err
 }
 
-// teamsThatHad returns the link's team, and then the others whose logs can have its clicks.
-func (s *Remover) teamsThatHad(ctx context.Context, l link.Link) ([]named.Ref, error) {
-	names, err := s.links.FormerTeams(ctx, l.ID)
-	if err != nil {
-		return nil, err
-	}
-	teams := []named.Ref{l.Team}
-	for _, name := range append(names, lists.Convert(l.FormerTeams, func(team named.Ref) string { return team.Name })...) {
-		team, exists, err := s.accounts.Teams.Find(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if exists && !slices.Contains(teams, team) {
-			teams = append(teams, team)
-		}
-	}
-	return teams, nil
-}
-
 func (s *Remover) erase(ctx context.Context, caller account.Caller, target erasable) (done erased, err error) {
 	done.link = target.link
 	// A repeat only does again what may have failed after the transaction.
-	if done.teams, err = s.teamsThatHad(ctx, target.link); err != nil || target.link.Erased {
+	if done.teams, err = report.TeamsThatHad(ctx, s.links, s.accounts.Teams, &target.link); err != nil || target.link.Erased {
 		return done, err
 	}
 	now := s.now().UTC()

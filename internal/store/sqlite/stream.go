@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -14,6 +15,9 @@ import (
 // AUTOINCREMENT keeps sequence numbers rising after the table has been emptied.
 const streamSchema = `CREATE TABLE clicks (sequence INTEGER PRIMARY KEY AUTOINCREMENT, ` +
 	`arrived INTEGER NOT NULL, data BLOB NOT NULL) STRICT;`
+
+// Shard is the name of the stream's one shard.
+const Shard = "local"
 
 const recordColumns = "sequence, arrived, data"
 
@@ -59,7 +63,7 @@ func (s *Stream) Deliver(ctx context.Context, handle stream.Handler) error {
 		if err != nil || len(records) == 0 {
 			return err
 		}
-		if err := handle(ctx, stream.Batch{Shard: "local", Records: records}); err != nil {
+		if err := handle(ctx, stream.Batch{Shard: Shard, Records: records}); err != nil {
 			return err
 		}
 		last := string(records[len(records)-1].Sequence)
@@ -91,4 +95,13 @@ func (s *Stream) oldest(most int) (records []stream.Record, err error) {
 		return err
 	})
 	return records, problem.Wrap(err, "read the click stream")
+}
+
+// SkipPast has every record from now on come after a sequence number, which the file may not know of if it has been restored.
+func (s *Stream) SkipPast(ctx context.Context, used stream.Sequence) error {
+	return s.db.writer.do(ctx, func(tx *connection) error {
+		return errors.Join(
+			tx.exec("INSERT INTO sqlite_sequence SELECT 'clicks', 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'clicks')"),
+			tx.exec("UPDATE sqlite_sequence SET seq = CAST(?1 AS INTEGER) WHERE name = 'clicks' AND seq < CAST(?1 AS INTEGER)", string(used)))
+	})
 }

@@ -23,6 +23,9 @@ const (
 	ClientSecret = "the-client-secret-for-the-tests"
 )
 
+// PartRows is how many clicks fill a part of an in-process Hop's archive. It is few, so that tests have several parts.
+const PartRows = 100
+
 // AddressHeader tells an in-process Hop the address that a request comes from.
 const AddressHeader = "Test-Address"
 
@@ -59,6 +62,8 @@ func Reopen(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 	h.parts = service.Parts{
 		Table:         backend.Links,
 		Statistics:    backend.Statistics,
+		Objects:       backend.Objects,
+		PartRows:      PartRows,
 		ReputationKey: service.FixedSecret("the-reputation-key"),
 		ClientSecret:  service.FixedSecret(ClientSecret),
 		Settings:      *chosen,
@@ -82,10 +87,11 @@ func (h *Hop) Count() {
 	storetest.Must(h.T, h.Backend.Deliver(h.T.Context(), h.App.Count))
 }
 
-// Sweep runs the sweep once.
+// Sweep runs the sweep once, and then the archive, as five minutes do.
 func (h *Hop) Sweep() {
 	h.T.Helper()
 	storetest.Must(h.T, h.App.Run(h.T.Context(), functions.Sweep))
+	storetest.Must(h.T, h.App.Run(h.T.Context(), functions.Archive))
 }
 
 // Deliver sends what waits for webhooks.

@@ -34,6 +34,7 @@ func Environment(endpoint string, names storetest.Names) []string {
 		awsenv.LinksTable+"="+names.Links,
 		awsenv.StatisticsTable+"="+names.Statistics,
 		awsenv.ClickStream+"="+names.Clicks,
+		awsenv.ArchiveBucket+"="+names.Bucket,
 		awsenv.OriginSecrets+"="+originSecret,
 		awsenv.VisitorKey+"=key",
 		"HOP_BASE_URL="+hoptest.BaseURL,

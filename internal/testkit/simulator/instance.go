@@ -19,6 +19,9 @@ import (
 // spareInstances are started even when another is idle, so that a client meets caches that it has not filled.
 const spareInstances = 3
 
+// partRows is so few that most runs of the archive seal a part.
+const partRows = 12
+
 // Instance has every function, with its own caches and waiting clicks. As on Lambda, it does one thing at a time.
 type Instance struct {
 	// IsDead means that nothing the instance does has any effect.
@@ -27,6 +30,7 @@ type Instance struct {
 	world *World
 	name  string
 	app   *serve.App
+	parts service.Parts
 
 	mu sync.Mutex
 	// failedReads holds when a read of each partition last failed.
@@ -43,7 +47,9 @@ func (w *World) newInstance() *Instance {
 	}
 	services := service.New(service.Parts{
 		Table: tablePort{w.links, started}, Statistics: tablePort{w.statistics, started}, Settings: w.settings, Now: time.Now,
+		Objects: objectPort{started}, PartRows: partRows,
 	})
+	started.parts = services.Parts
 	started.app = serve.NewApp(functions.Parts{
 		Set: services, Clicks: streamPort{started}, VisitorKey: []byte("visitor key"), Pace: pace, Receivers: receiverPort{started},
 	})
@@ -118,9 +124,18 @@ func (w *World) Do(key, route, body string, headers ...string) Answer {
 
 // Work has any instance do background work, and reports whether that succeeded.
 func (w *World) Work(work func(context.Context, *serve.App) error) bool {
+	return w.workOn(func(worker *Instance) error { return work(context.Background(), worker.app) })
+}
+
+// WorkWith is Work for a test that goes to the tables and the bucket by itself.
+func (w *World) WorkWith(work func(context.Context, service.Parts) error) bool {
+	return w.workOn(func(worker *Instance) error { return work(context.Background(), worker.parts) })
+}
+
+func (w *World) workOn(work func(*Instance) error) bool {
 	w.Report.Runs++
 	worker := w.acquire()
-	err := work(context.Background(), worker.app)
+	err := work(worker)
 	worker.awaitTurn()
 	worker.release()
 	return err == nil && !worker.IsDead

@@ -32,6 +32,8 @@ type World struct {
 	FaultRate float64
 	// Shards hold all that has been published.
 	Shards [2][]stream.Record
+	// Objects hold the archive.
+	Objects *storetest.Objects
 	// Receiver answers every webhook message that arrives.
 	Receiver http.Handler
 	Report   Report
@@ -47,9 +49,9 @@ type World struct {
 
 // Report says what happened in a run.
 type Report struct {
-	// Requests counts those over HTTP, and Runs those of the aggregator, the sweep and the deliverer.
+	// Requests counts those over HTTP, and Runs those of the functions that work in the background.
 	Requests, Runs int
-	// Calls counts those to the tables, the stream and the receiver, by their fate.
+	// Calls counts those to the tables, the stream, the bucket and the receiver, by their fate.
 	Calls map[Fate]int
 	// StaleReads counts the eventual reads that were answered while a change was still on its way.
 	StaleReads int
@@ -76,6 +78,7 @@ func Run(t *testing.T, o Options, script func(*World)) (report Report) {
 			T:         t,
 			Random:    rand.New(rand.NewPCG(o.Seed, 0)),
 			Report:    Report{Calls: map[Fate]int{}},
+			Objects:   storetest.NewObjects(),
 			scheduler: newScheduler(),
 			settings:  *chosen,
 			trace:     o.Trace,

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/store/object"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 )
@@ -309,4 +310,74 @@ func TestSQLiteRefusesWhatDynamoDBWould(t *testing.T) {
 			t.Errorf("%s went in", name)
 		}
 	}
+}
+
+func TestObjectsKeepTheContract(t *testing.T) {
+	t.Run("memory", func(t *testing.T) { checkObjects(t, NewObjects()) })
+	Each(t, func(t *testing.T, backend Backend) { checkObjects(t, backend.Objects) })
+}
+
+func checkObjects(t *testing.T, store object.Store) {
+	ctx := t.Context()
+	put := func(key, data, expected string) object.Info {
+		t.Helper()
+		stored, err := store.Put(ctx, key, []byte(data), expected)
+		Must(t, err)
+		return stored
+	}
+	wantConflict := func(what string, err error) {
+		t.Helper()
+		if !errors.Is(err, table.ErrConflict) {
+			t.Errorf("%s: %v", what, err)
+		}
+	}
+	wantListed := func(prefix string, wanted ...object.Info) {
+		t.Helper()
+		if listed, err := store.List(ctx, prefix); err != nil || !slices.Equal(listed, wanted) {
+			t.Errorf("%s has %v, want %v: %v", prefix, listed, wanted, err)
+		}
+	}
+	const key = "clicks/month=2031-05/A-1"
+	wantListed("clicks/month=2031-05/")
+	second, first := put("clicks/month=2031-05/A-2", "", object.Absent), put(key, "0123456789", object.Absent)
+	other, _ := put("clicks/month=2031-05/B-1", "b", object.Absent), put("clicks/month=2031-04/A-1", "c", object.Absent)
+	wantListed("clicks/month=2031-05/A-", first, second)
+	wantListed("clicks/month=2031-05/", first, second, other)
+	wantListed("clicks/")
+	if folders, err := store.Folders(ctx, "clicks/"); err != nil || !slices.Equal(folders, []string{"month=2031-04", "month=2031-05"}) {
+		t.Errorf("the folders are %v: %v", folders, err)
+	}
+	for wanted, offset := range map[string]int64{"0123456789": 0, "345": 3, "9": 9, "": 10} {
+		if data, err := store.Read(ctx, first, offset, int64(len(wanted))); err != nil || string(data) != wanted {
+			t.Errorf("read %q, want %q: %v", data, wanted, err)
+		}
+	}
+
+	_, err := store.Put(ctx, key, []byte("new"), object.Absent)
+	wantConflict("a second create", err)
+	replaced := put(key, "9876543210", first.Version) // It is as long, and as good as no later.
+	_, err = store.Put(ctx, key, []byte("late"), first.Version)
+	wantConflict("a put at an old version", err)
+	_, err = store.Read(ctx, first, 0, 1)
+	wantConflict("a read of an old version", err)
+
+	var wins atomic.Int64
+	var rivals sync.WaitGroup
+	for rival := range 8 {
+		rivals.Go(func() {
+			if _, err := store.Put(ctx, key, []byte{byte(rival)}, replaced.Version); err == nil {
+				wins.Add(1)
+			}
+		})
+	}
+	if rivals.Wait(); wins.Load() != 1 {
+		t.Errorf("%d rivals have won", wins.Load())
+	}
+
+	Must(t, errors.Join(store.Delete(ctx, other.Key), store.Delete(ctx, other.Key)))
+	wantListed("clicks/month=2031-05/B")
+	_, err = store.Read(ctx, other, 0, 1)
+	wantConflict("a read of a deleted object", err)
+	_, err = store.Put(ctx, other.Key, []byte("back"), other.Version)
+	wantConflict("a put over a deleted object", err)
 }

@@ -1,7 +1,9 @@
 package storetest
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -14,4 +16,16 @@ func ModuleDir(t testing.TB) string {
 		t.Fatalf("find the module's directory: %v", err)
 	}
 	return strings.TrimSpace(string(dir))
+}
+
+// WithNodeModules returns the root of the repository. Unless npm ci has been run there, the test is skipped, but fails in CI.
+func WithNodeModules(t testing.TB) string {
+	t.Helper()
+	root := ModuleDir(t)
+	if _, err := os.Stat(filepath.Join(root, "node_modules")); err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("npm ci has not been run, and CI skips nothing: %v", err)
+	} else if err != nil {
+		t.Skip("npm ci has not been run")
+	}
+	return root
 }

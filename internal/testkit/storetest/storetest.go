@@ -4,25 +4,31 @@ package storetest
 import (
 	"context"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	awskinesis "github.com/aws/aws-sdk-go-v2/service/kinesis"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/sivchari/kumo"
 
+	"hoplink/internal/store/directory"
 	"hoplink/internal/store/dynamo"
 	"hoplink/internal/store/kinesis"
+	"hoplink/internal/store/object"
+	"hoplink/internal/store/s3"
 	"hoplink/internal/store/sqlite"
 	"hoplink/internal/store/stream"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/emulator"
 )
 
-// Backend is two empty tables and an empty stream.
+// Backend is two empty tables, an empty stream and no objects.
 type Backend struct {
 	Links, Statistics table.Table
+	Objects           object.Store
 	Clicks            stream.Publisher
 	// Deliver hands over the records that wait in the stream.
 	Deliver func(context.Context, stream.Handler) error
@@ -31,7 +37,7 @@ type Backend struct {
 }
 
 // Names identify emulated resources.
-type Names struct{ Links, Statistics, Clicks string }
+type Names struct{ Links, Statistics, Clicks, Bucket string }
 
 // Each runs the test on SQLite, kumo and moto, or with -short on SQLite alone.
 func Each(t *testing.T, test func(*testing.T, Backend)) {
@@ -79,12 +85,12 @@ func SQLiteAt(t testing.TB, dir string) Backend {
 	db, err := sqlite.Open(dir)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, db.Close()) })
-	return BackendOf(db)
+	return BackendOf(db, dir)
 }
 
-// BackendOf returns an open database as a backend.
-func BackendOf(db *sqlite.Database) Backend {
-	return Backend{Links: db.Links, Statistics: db.Statistics, Clicks: db.Clicks, Deliver: db.Clicks.Deliver}
+// BackendOf returns the open database of a directory as a backend.
+func BackendOf(db *sqlite.Database, dir string) Backend {
+	return Backend{Links: db.Links, Statistics: db.Statistics, Objects: directory.In(dir), Clicks: db.Clicks, Deliver: db.Clicks.Deliver}
 }
 
 // Kumo returns the endpoint of the in-process emulator, whose state is global.
@@ -104,11 +110,16 @@ func AWS(t testing.TB, endpoint string) Backend {
 	_, err = streams.CreateStream(t.Context(), &awskinesis.CreateStreamInput{StreamName: &names.Clicks, ShardCount: new(int32(2))})
 	Must(t, err)
 
+	names.Bucket = "archive-" + strings.ToLower(table.NewID())
+	_, err = s3.NewClient(config).CreateBucket(t.Context(), &awss3.CreateBucketInput{Bucket: &names.Bucket})
+	Must(t, err)
+
 	poller := &emulator.Poller{Client: streams, Stream: names.Clicks, Region: emulator.Region, BatchSize: 10000}
 	return Backend{
 		Links:      dynamo.New(tables, names.Links),
 		Statistics: dynamo.New(tables, names.Statistics),
 		Clicks:     kinesis.NewPublisher(config, names.Clicks),
+		Objects:    s3.New(config, names.Bucket),
 		Names:      names,
 		Deliver: func(ctx context.Context, handle stream.Handler) error {
 			return poller.Poll(ctx, kinesis.Consume(handle))

@@ -1,4 +1,4 @@
-// Package sweep retires links whose time is over, removes what retired links and teams leave behind, and has the click logs summed up.
+// Package sweep retires links whose time is over, and removes what retired links and teams leave behind.
 //
 // Every step reads before it acts and writes conditionally, so a run can stop anywhere, or overlap another,
 // and the next one carries on.
@@ -106,7 +106,6 @@ func (s *Sweeper) Run(ctx context.Context) error {
 		{name: "upgrade", work: s.upgrade, isLate: func(context.Context) bool { return false }},
 		{name: "pointers of tags", work: s.addPointers, isLate: func(context.Context) bool { return false }},
 		{name: "idle links", work: onceCounted(s.expireIdle), isLate: s.isIdleWalkLate},
-		{name: "click logs", work: s.statistics.Fold, isLate: s.statistics.IsFoldLate},
 	}
 	errs := []error{problem.Wrap(countErr, "sweep")}
 	var late []string
@@ -236,9 +235,9 @@ func (s *Sweeper) doChores(ctx context.Context, mayPurge bool) error {
 // retireTeam lifts the team's ban, and is done, only in a run that finds no link left.
 func (s *Sweeper) retireTeam(ctx context.Context, chore due.Chore, done table.Write) error {
 	var hadLinks atomic.Bool
-	err := forEach(ctx, s.linksOf(ctx, chore.RetireTeam), func(l link.Link) error {
+	err := forEach(ctx, s.finder.After(ctx, named.Ref{ID: chore.RetireTeam}, ""), func(l *link.Link) error {
 		hadLinks.Store(true)
-		return s.links.Retire(ctx, l, s.now().UTC(), s.settings.PurgeDelay())
+		return s.links.Retire(ctx, *l, s.now().UTC(), s.settings.PurgeDelay())
 	})
 	if err != nil || hadLinks.Load() || s.now().Sub(chore.Since) < teamSettleTime {
 		return err
@@ -264,27 +263,4 @@ func (s *Sweeper) purgeNotices(ctx context.Context, hookID string, done table.Wr
 		return err
 	}
 	return s.table.Write(ctx, done)
-}
-
-func (s *Sweeper) linksOf(ctx context.Context, teamID string) iter.Seq2[link.Link, error] {
-	const pageSize = 500
-	return func(yield func(link.Link, error) bool) {
-		var cursor string
-		for {
-			page, err := s.finder.List(ctx, linkstore.Filter{Teams: []named.Ref{{ID: teamID}}}, cursor, pageSize)
-			if err != nil {
-				yield(link.Link{}, err)
-				return
-			}
-			for _, l := range page.Links {
-				if !yield(l, nil) {
-					return
-				}
-			}
-			if page.Next == "" {
-				return
-			}
-			cursor = page.Next
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/named"
@@ -29,7 +30,8 @@ func newWorld(t *testing.T, flags ...string) *world {
 	must(t, set.Parse(flags))
 	w := &world{t: t, at: time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC), figures: storetest.NewMemory()}
 	now := func() time.Time { return w.at }
-	w.Sweeper = New(storetest.NewMemory(), stats.New(w.figures, chosen.ClickLogDays, now), *chosen, now)
+	storage := archive.Storage{Statistics: w.figures, Objects: storetest.NewObjects(), Settings: *chosen, Now: now}
+	w.Sweeper = New(storetest.NewMemory(), stats.New(storage), *chosen, now)
 	return w
 }
 

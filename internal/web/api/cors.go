@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
@@ -32,7 +33,8 @@ func crossOrigin(origins []string, next http.Handler) http.Handler {
 			return
 		case isListed:
 			header.Set("Access-Control-Allow-Origin", origin)
-			header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, "+contract.OutcomeHeader)
+			header.Set("Access-Control-Expose-Headers", strings.Join(
+				[]string{"ETag", "Location", "Retry-After", contract.OutcomeHeader, contract.NoteHeader, contract.NextHeader}, ", "))
 		}
 		next.ServeHTTP(w, r)
 	})

@@ -59,22 +59,28 @@ func reportOperations(reports *report.Service) []operation {
 }
 
 func linkStats(c *callWith[contract.LinkStatsQuery], reports *report.Service) (contract.Stats, error) {
+	ask := func(query contract.StatsQuery, _ int) (contract.TagStats, error) {
+		return reports.OfLink(c.Context(), c.caller, c.linkName(), query)
+	}
 	if c.query.Table != "" {
-		return contract.Stats{}, c.sendTable(reports, contract.Selection{Code: c.PathValue("code")}, c.query)
+		return contract.Stats{}, c.sendTable(c.query, ask)
 	}
-	stats, err := reports.OfLink(c.Context(), c.caller, c.linkName(), c.query.StatsQuery)
+	stats, err := ask(c.query.StatsQuery, 1)
 	if err == nil && c.wantsCSV() {
-		c.passOn(stats.Note)
-		err = c.sendCSV(statscsv.PlainSeries(stats))
+		c.passOn(stats.Stats)
+		err = c.sendCSV(statscsv.PlainSeries(stats.Stats))
 	}
-	return stats, err
+	return stats.Stats, err
 }
 
 func teamStats(c *callWith[contract.TeamStatsQuery], reports *report.Service) (stats contract.TagStats, err error) {
 	selection := c.query.Selection
 	switch {
 	case c.query.Table != "":
-		return stats, c.sendTable(reports, selection, c.query.LinkStatsQuery)
+		return stats, c.sendTable(c.query.LinkStatsQuery, func(query contract.StatsQuery, limit int) (contract.TagStats, error) {
+			selection.Limit = limit
+			return reports.OfTeam(c.Context(), c.caller, selection, query)
+		})
 	case c.wantsCSV():
 		selection.Limit = 0
 	case len(selection.Tags) > 0:
@@ -84,32 +90,32 @@ func teamStats(c *callWith[contract.TeamStatsQuery], reports *report.Service) (s
 	}
 	stats, err = reports.OfTeam(c.Context(), c.caller, selection, c.query.StatsQuery)
 	if err == nil && c.wantsCSV() {
-		c.passOn(stats.Note)
-		err = c.sendCSV(statscsv.PlainComparison(stats))
+		c.passOn(stats.Stats)
+		err = c.sendCSV(statscsv.PlainComparison(stats, c.query.Cursor == ""))
 	}
 	return report.WithinBytes(stats), err
 }
 
 // sendTable answers with the one table that the request names, for a spreadsheet.
-func (c *exchange) sendTable(reports *report.Service, selection contract.Selection, asked contract.LinkStatsQuery) error {
-	table := asked.Table
-	if err := statscsv.CheckTable(table); err != nil {
+func (c *exchange) sendTable(asked contract.LinkStatsQuery, ask func(contract.StatsQuery, int) (contract.TagStats, error)) error {
+	if err := statscsv.CheckTable(asked.Table); err != nil {
 		return err
 	}
-	query, limit := statscsv.Needs(table, asked.StatsQuery)
-	selection.Limit = limit
-	stats, err := reports.OfTeam(c.Context(), c.caller, selection, query)
+	stats, err := ask(statscsv.Needs(asked.Table, asked.StatsQuery))
 	if err != nil {
 		return err
 	}
-	c.passOn(stats.Note)
-	return c.sendCSV(statscsv.Table(stats, table))
+	c.passOn(stats.Stats)
+	return c.sendCSV(statscsv.Table(stats, asked.Table))
 }
 
-// passOn puts a note into a header, since CSV has no place for it.
-func (c *exchange) passOn(note string) {
-	if note != "" {
+// passOn puts into headers what CSV has no place for.
+func (c *exchange) passOn(stats contract.Stats) {
+	if note := stats.NoteWithThrough(); note != "" {
 		c.w.Header().Set(contract.NoteHeader, note)
+	}
+	if stats.Next != "" {
+		c.w.Header().Set(contract.NextHeader, stats.Next)
 	}
 }
 

@@ -16,18 +16,10 @@ import (
 // MediaType is that of every file.
 const MediaType = "text/csv; charset=utf-8"
 
-// The tables besides the breakdowns, which go by their own names.
-const (
-	Series = "series"
-	Links  = "links"
-)
-
-// maxBytes keeps a file within the 6 MB that Lambda can return, once its quotes and line breaks are escaped.
-const maxBytes = 5 << 20
-
 // CheckTable refuses a name that no table has.
 func CheckTable(name string) error {
-	names := append([]string{Series, Links}, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Name })...)
+	names := []string{contract.SeriesTable, contract.LinksTable, contract.TeamsTable}
+	names = append(names, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Name })...)
 	if !slices.Contains(names, name) {
 		return problem.Invalid("table", "invalid_table",
 			"There is no table %s. Choose one of %s.", problem.Quote(name), strings.Join(names, ", "))
@@ -37,37 +29,65 @@ func CheckTable(name string) error {
 
 // Needs returns the query and the limit on links with which to ask for a table's statistics.
 func Needs(table string, query contract.StatsQuery) (complete contract.StatsQuery, limit int) {
-	if table == Links {
+	if query.Whole = table; table == contract.LinksTable {
 		return query, 0
 	}
-	query.AllNames = true
 	return query, 1
 }
 
-// Table returns one table as a file for a spreadsheet. Its name has passed CheckTable.
+// Table returns one table, or the part of it that the statistics have, as a file for a spreadsheet. Its name has passed CheckTable.
 func Table(stats contract.TagStats, name string) ([]byte, error) {
 	var header []string
 	var rows [][]sheet.Cell
 	switch name {
-	case Series:
+	case contract.SeriesTable:
 		header, rows = seriesTable(stats.Stats)
-	case Links:
-		header, rows = linksTable(stats.Links)
+	case contract.LinksTable:
+		header, rows = linksTable(withUnknown(stats))
+	case contract.TeamsTable:
+		header, rows = teamsTable(stats)
 	default:
 		header, rows = breakdownTable(stats.Stats, name)
 	}
-	return within(func(w io.Writer) error { return sheet.WriteCells(w, header, rows) })
+	return written(func(w io.Writer) error { return sheet.WriteCells(w, header, rows) })
 }
 
 func seriesTable(stats contract.Stats) (header []string, rows [][]sheet.Cell) {
-	for _, point := range stats.Series {
-		start := sheet.Date(point.Start)
-		if stats.Interval == "hour" {
-			start = sheet.Time(point.Start)
-		}
-		rows = append(rows, []sheet.Cell{start, sheet.Number(point.Clicks)})
+	header = []string{stats.Interval + " (" + stats.Zone + ")", "clicks"}
+	hasRepeatedHour := len(stats.RepeatedHours()) > 0
+	if hasRepeatedHour {
+		header = append(header, "offset")
 	}
-	return []string{stats.Interval + " (" + stats.Zone + ")", "clicks"}, rows
+	for _, point := range stats.Series {
+		row := []sheet.Cell{sheet.Date(point.Start), sheet.Number(point.Clicks)}
+		if stats.Interval == "hour" {
+			row[0] = sheet.Time(point.Start)
+		}
+		if hasRepeatedHour {
+			row = append(row, sheet.Text(point.Start.Format("UTC-07:00")))
+		}
+		rows = append(rows, row)
+	}
+	return header, rows
+}
+
+// withUnknown ends the last part of the links with a row for the clicks that have none, so that the table adds up.
+func withUnknown(stats contract.TagStats) []contract.LinkTotal {
+	if stats.Unknown == 0 || stats.Next != "" {
+		return stats.Links
+	}
+	return append(slices.Clip(stats.Links), contract.LinkTotal{Code: "unknown", Clicks: stats.Unknown})
+}
+
+func teamsTable(stats contract.TagStats) (header []string, rows [][]sheet.Cell) {
+	teams := stats.Teams
+	if teams == nil {
+		teams = []contract.TeamTotal{{Name: stats.Team, Clicks: stats.Clicks, Bots: stats.Bots}}
+	}
+	for _, team := range teams {
+		rows = append(rows, []sheet.Cell{sheet.Text(team.Name), sheet.Number(team.Clicks), sheet.Number(team.Bots)})
+	}
+	return []string{"team", "clicks", "bots"}, rows
 }
 
 func linksTable(links []contract.LinkTotal) (header []string, rows [][]sheet.Cell) {
@@ -92,15 +112,8 @@ func breakdownTable(stats contract.Stats, name string) (header []string, rows []
 	return header, rows
 }
 
-// within returns what write writes, unless that is too large to send.
-func within(write func(io.Writer) error) ([]byte, error) {
+func written(write func(io.Writer) error) ([]byte, error) {
 	var file bytes.Buffer
-	if err := write(&file); err != nil {
-		return nil, err
-	}
-	if file.Len() > maxBytes {
-		return nil, problem.Invalid("from", "file_too_large",
-			"The file would be over the limit of %d MB. Choose a shorter range, or a tag with fewer links.", maxBytes>>20)
-	}
-	return file.Bytes(), nil
+	err := write(&file)
+	return file.Bytes(), err
 }

@@ -1,4 +1,4 @@
-// Package visitor tells who sent a request. Whatever faces the network vouches for the address and the country
+// Package visitor tells who sent a request. Whatever faces the network vouches for the address and the place
 // first, by Vouch, so that handlers never read a header that the sender could have forged.
 package visitor
 
@@ -10,24 +10,40 @@ import (
 	"strings"
 
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/link"
 )
 
 // The headers in which CloudFront describes the viewer, in Go's canonical spelling.
 const (
 	AddressHeader = "Cloudfront-Viewer-Address"
 	CountryHeader = "Cloudfront-Viewer-Country"
+	RegionHeader  = "Cloudfront-Viewer-Country-Region"
+	CityHeader    = "Cloudfront-Viewer-City"
 )
 
-// Vouch sets the sender's address and country.
-func Vouch(r *http.Request, address netip.Addr, country string) {
+// Vouch sets the sender's address.
+func Vouch(r *http.Request, address netip.Addr) {
 	r.RemoteAddr = netip.AddrPortFrom(address, 0).String()
-	r.Header.Set(CountryHeader, country)
+}
+
+// VouchForPlace sets where the sender is.
+func VouchForPlace(r *http.Request, place click.Place) {
+	names := []string{place.Country, place.Region, place.City}
+	r.Header[CountryHeader], r.Header[RegionHeader], r.Header[CityHeader] = names[0:1:1], names[1:2:2], names[2:]
+}
+
+// Place returns where the sender is. CloudFront encodes a city's name as in a URL.
+func Place(r *http.Request) click.Place {
+	city := link.Unescape(first(r.Header[CityHeader]))
+	return click.Place{Country: first(r.Header[CountryHeader]), Region: first(r.Header[RegionHeader]), City: city}
 }
 
 // Direct serves requests that come straight from their senders, and believes none of their claims.
 func Direct(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		delete(r.Header, CountryHeader)
+		delete(r.Header, RegionHeader)
+		delete(r.Header, CityHeader)
 		delete(r.Header, click.EdgeHeader)
 		delete(r.Header, DomainHeader)
 		next.ServeHTTP(w, r)
@@ -39,11 +55,11 @@ type Proxy struct {
 	// AddressHeader lists addresses with commas between them, each proxy adding that of its own client.
 	AddressHeader string
 	// Hops is how many proxies add to the list, so the visitor is that far from its end.
-	Hops          int
-	CountryHeader string
+	Hops                                    int
+	CountryHeader, RegionHeader, CityHeader string
 }
 
-// BehindProxy believes what the proxy says of the sender's address and country.
+// BehindProxy believes what the proxy says of the sender's address and place.
 func BehindProxy(proxy Proxy, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		entries := strings.Split(strings.Join(r.Header.Values(proxy.AddressHeader), ","), ",")
@@ -52,7 +68,10 @@ func BehindProxy(proxy Proxy, next http.Handler) http.Handler {
 		if http.CanonicalHeaderKey(proxy.AddressHeader) == AddressHeader {
 			address = ParseViewerAddress(entry)
 		}
-		Vouch(r, cmp.Or(address, Address(r)), r.Header.Get(proxy.CountryHeader))
+		Vouch(r, cmp.Or(address, Address(r)))
+		VouchForPlace(r, click.Place{
+			Country: r.Header.Get(proxy.CountryHeader), Region: r.Header.Get(proxy.RegionHeader), City: r.Header.Get(proxy.CityHeader),
+		})
 		delete(r.Header, click.EdgeHeader)
 		delete(r.Header, DomainHeader)
 		next.ServeHTTP(w, r)
@@ -77,8 +96,11 @@ func ParseViewerAddress(text string) netip.Addr {
 var PrefetchHeaders = []string{"Sec-Purpose", "Purpose", "X-Moz", "X-Purpose"}
 
 // ForwardedHeaders are all that CloudFront passes on with a visit. It takes 10 at most.
-var ForwardedHeaders = append(
-	[]string{"User-Agent", "Referer", "Accept-Language", "CloudFront-Viewer-Address", "CloudFront-Viewer-Country"}, PrefetchHeaders...)
+// That leaves no room for X-Moz, which Firefox has not sent since version 115.
+var ForwardedHeaders = []string{
+	"User-Agent", "Referer", "Accept-Language", "Sec-Purpose", "Purpose", "X-Purpose",
+	"CloudFront-Viewer-Address", "CloudFront-Viewer-Country", "CloudFront-Viewer-Country-Region", "CloudFront-Viewer-City",
+}
 
 // IsPrefetch reports whether a browser has sent the request ahead of time, on a guess.
 func IsPrefetch(r *http.Request) bool {
@@ -125,7 +147,7 @@ func Visit(r *http.Request) click.Visit {
 		Address:   Address(r),
 		UserAgent: first(r.Header["User-Agent"]),
 		Referrer:  first(r.Header["Referer"]),
-		Country:   first(r.Header[CountryHeader]),
+		Place:     Place(r),
 		Query:     r.URL.RawQuery,
 	}
 }

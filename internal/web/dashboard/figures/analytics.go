@@ -6,14 +6,15 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hoplink/internal/account"
 	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/analytics/stats"
+	"hoplink/internal/base/country"
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -89,6 +90,12 @@ func (r *request) newAnalytics(of subject) Analytics {
 		}
 		a.addFilter(name, values)
 	}
+	a.addFilter("include", asked["include"])
+	for _, dimension := range contract.Dimensions { // The line that a filter has chosen must be there to undo it.
+		if dimension.IsOnRequest() && a.query.Has(dimension.Filter) {
+			a.addFilter("include", []string{dimension.Name})
+		}
+	}
 	if team := asked.Get("team"); team != "" && of.code == "" && !of.isShared() {
 		a.query.Set("team", team)
 	}
@@ -105,19 +112,19 @@ func (r *request) typedFilter(kind, typed string) string {
 	case kind == "code" && pasted.IsOwn:
 		return pasted.Key()
 	case kind == "country":
-		return cmp.Or(countryCodes()[named.Fold(typed)], typed)
+		return cmp.Or(country.Code(typed), typed)
 	case kind == "trigger" && strings.EqualFold(typed, nameOfLine(kind, click.TriggerQR)):
 		return click.TriggerQR
 	}
 	return typed
 }
 
-// addFilter keeps each tag once, and of any other kind the last value.
+// addFilter keeps each tag and each included breakdown once, and of any other kind the last value.
 func (a *Analytics) addFilter(name string, values []string) {
 	for _, value := range values {
 		switch {
 		case value == "" || slices.Contains(a.query[name], value):
-		case name == "tag":
+		case name == "tag" || name == "include":
 			a.query.Add(name, value)
 		default:
 			a.query.Set(name, value)
@@ -148,11 +155,19 @@ func (r *request) question(a *Analytics) (contract.Selection, contract.StatsQuer
 	return selection, query
 }
 
+// ask returns a link's whole history on its own page, and on any other the team's part of it.
+func (r *request) ask(of subject, selection contract.Selection, query contract.StatsQuery) (contract.TagStats, error) {
+	if of.code != "" {
+		return r.Reports.OfLink(r.Context(), r.Caller, link.NameOfKey(of.code), query)
+	}
+	return r.Reports.OfTeam(r.Context(), r.Caller, selection, query)
+}
+
 // analyse returns a page's statistics. If they are refused, the page keeps its controls, and its frame gets the problem.
 func (r *request) analyse(of subject, page *ui.Frame) Analytics {
 	a := r.newAnalytics(of)
 	selection, query := r.question(&a)
-	figures, err := r.Reports.OfTeam(r.Context(), r.Caller, selection, query)
+	figures, err := r.ask(of, selection, query)
 	a.show(figures, err, page)
 	if err == nil && len(onlyRange(r.URL.Query())) > 0 {
 		r.rememberRange(a.query)
@@ -221,22 +236,45 @@ func (r *request) download() error {
 	if err := statscsv.CheckTable(table); err != nil {
 		return err
 	}
-	a := r.newAnalytics(subject{})
+	a := r.newAnalytics(subject{code: r.FormValue("link")})
 	selection, query := r.question(&a)
 	query, selection.Limit = statscsv.Needs(table, query)
-	figures, err := r.Reports.OfTeam(r.Context(), r.Caller, selection, query)
+	query.Cursor = r.FormValue("cursor")
+	figures, err := r.ask(a.subject, selection, query)
 	if err != nil {
 		return err
 	}
 	return r.sendTable(figures, cmp.Or(selection.Code, figures.Tag, figures.Team), table)
 }
 
+// partView leads to one part of a large table, and on to the next.
+type partView struct {
+	ui.Frame
+	Number     int
+	File, Next string
+}
+
+// sendTable answers with the file. A table that comes in parts gets a page for each, since a file cannot say that there is another.
 func (r *request) sendTable(figures contract.TagStats, about, table string) error {
+	name := []string{about, table, figures.From, figures.To}
+	if query := r.URL.Query(); figures.Next != "" || query.Has("cursor") {
+		number, _ := strconv.Atoi(query.Get("part"))
+		view := partView{Frame: r.Frame("Download in parts", "analytics", nil), Number: max(number, 1)}
+		if name = append(name, "part", strconv.Itoa(view.Number)); !query.Has("file") {
+			view.File = ui.WithParameter(r.URL.RequestURI(), "file", "1")
+			if figures.Next != "" {
+				query.Set("cursor", figures.Next)
+				query.Set("part", strconv.Itoa(view.Number+1))
+				view.Next = r.URL.EscapedPath() + "?" + query.Encode()
+			}
+			return ui.Render(r.Page, "part", view)
+		}
+	}
 	file, err := statscsv.Table(figures, table)
 	if err != nil {
 		return err
 	}
-	return r.SendFile("attachment", strings.Join([]string{about, table, figures.From, figures.To}, "-")+".csv", file)
+	return r.SendFile("attachment", strings.Join(name, "-")+".csv", file)
 }
 
 // OfLink returns the statistics on a link's own page.

@@ -54,6 +54,9 @@ func newChart(stats contract.Stats) chart {
 			Anchor:   anchor(x + width/2),
 		})
 	}
+	for _, i := range stats.RepeatedHours() {
+		c.Columns[i].Label += stats.Series[i].Start.Format(" MST")
+	}
 	if count := len(c.Columns); count > 0 { // A zone can skip a whole date.
 		c.First = c.Columns[0].Label
 		c.Centre = c.Columns[count/2].Label

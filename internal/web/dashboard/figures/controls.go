@@ -8,8 +8,8 @@ import (
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/text"
+	"hoplink/internal/contract"
 	"hoplink/internal/web/dashboard/ui"
-	"hoplink/internal/web/statscsv"
 )
 
 // with returns the page's address with parameters changed, as names and values in turn. An empty value removes one.
@@ -116,18 +116,19 @@ func (a Analytics) Unfiltered() string {
 func (a Analytics) Downloads() []ui.Choice {
 	file := a
 	file.query = maps.Clone(a.query)
+	file.query.Del("include")
 	file.path = "/app/analytics/download"
 	switch {
 	case a.subject.isShared():
 		file.path = a.path + "/download"
 	case a.subject.code != "":
-		file.query.Set("code", a.subject.code)
+		file.query.Set("link", a.subject.code)
 	case a.subject.tag != "":
 		file.query["tag"] = append([]string{a.subject.tag}, a.query["tag"]...)
 		file.query.Del("name")
 	}
 
-	downloads := []ui.Choice{{Label: "Clicks over time", Address: file.with("table", statscsv.Series)}}
+	downloads := []ui.Choice{{Label: "Clicks over time", Address: file.with("table", contract.SeriesTable)}}
 	for _, panel := range slices.Concat(a.Cards...) {
 		downloads = append(downloads, ui.Choice{Label: panel.Title, Address: file.with("table", panel.Name)})
 	}
@@ -147,10 +148,7 @@ func (a Analytics) Change() *Change {
 	if a.Previous == nil || *a.Previous == 0 && a.Clicks == 0 {
 		return nil
 	}
-	c := &Change{Direction: "level", Previous: *a.Previous, Period: fmt.Sprintf("in the %d days before", a.Range.days)}
-	if a.Range.days == 1 {
-		c.Period = "the day before"
-	}
+	c := &Change{Direction: "level", Previous: *a.Previous, Period: a.Range.spellPrevious()}
 	if c.Previous == 0 {
 		return c
 	}

@@ -5,36 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/language/display"
 
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/click"
+	"hoplink/internal/base/country"
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/named"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/web/dashboard/ui"
-	"hoplink/internal/web/statscsv"
 )
 
 const barsShown = 8
-
-// countryCodes holds each country's code under its folded English name.
-var countryCodes = sync.OnceValue(func() map[string]string {
-	codes := map[string]string{}
-	for first := 'A'; first <= 'Z'; first++ {
-		for second := 'A'; second <= 'Z'; second++ {
-			code := string([]rune{first, second})
-			if region, err := language.ParseRegion(code); err == nil && region.IsCountry() && region.Canonicalize() == region {
-				codes[named.Fold(nameOfLine("country", code))] = code
-			}
-		}
-	}
-	return codes
-})
 
 // panel is a breakdown, or the list of links.
 type panel struct {
@@ -44,6 +25,8 @@ type panel struct {
 	IsOpen bool
 	// Unlisted counts the links that are in neither Shown nor Rest.
 	Unlisted int
+	// Load is set if the page does not have the lines. It is the address of a page that has.
+	Load string
 }
 
 // bar is one line of a panel.
@@ -69,8 +52,8 @@ func nameOfLine(filter, name string) string {
 	if filter == "trigger" && name == click.TriggerQR {
 		return "QR code"
 	}
-	if region, err := language.ParseRegion(name); filter == "country" && err == nil && region.IsCountry() {
-		return cmp.Or(display.English.Regions().Name(region), name)
+	if filter == "country" {
+		return country.Name(name)
 	}
 	return name
 }
@@ -78,22 +61,32 @@ func nameOfLine(filter, name string) string {
 func (a *Analytics) newCards() (cards [][]panel) {
 	panels := map[int][]panel{}
 	if a.subject.code == "" {
-		links := a.newPanel(contract.Dimension{Name: statscsv.Links}, lists.Convert(a.Links, a.linkBar))
+		links := a.newPanel(contract.Dimension{Name: contract.LinksTable}, lists.Convert(a.Links, a.linkBar))
 		links.Unlisted = a.LinkCount - len(a.Links)
 		panels[0] = []panel{links}
 	}
-	byTab := func(a, b contract.Breakdown) int { return a.Tab - b.Tab }
-	for _, breakdown := range slices.SortedStableFunc(slices.Values(a.Breakdowns()), byTab) {
-		if len(breakdown.Shares) > 0 {
-			toBar := func(share contract.Share) bar { return a.shareBar(breakdown.Filter, share) }
-			panels[breakdown.Card] = append(panels[breakdown.Card], a.newPanel(breakdown.Dimension, lists.Convert(breakdown.Shares, toBar)))
+	if len(a.Teams) > 0 {
+		panels[-1] = []panel{a.newPanel(contract.Dimension{Name: contract.TeamsTable}, lists.Convert(a.Teams, a.teamBar))}
+	}
+	byTab := func(a, b contract.Dimension) int { return a.Tab - b.Tab }
+	for _, dimension := range slices.SortedStableFunc(slices.Values(contract.Dimensions), byTab) {
+		shares := *dimension.In(&a.Stats)
+		next := a.newPanel(dimension, lists.Convert(shares, func(share contract.Share) bar { return a.shareBar(dimension.Filter, share) }))
+		if dimension.IsOnRequest() && shares == nil && a.Clicks > 0 && (!dimension.IsPlace() || !a.subject.isShared()) {
+			next.Load = a.including(dimension)
+		}
+		if len(shares) > 0 || next.Load != "" {
+			panels[dimension.Card] = append(panels[dimension.Card], next)
 		}
 	}
 
 	for _, place := range slices.Sorted(maps.Keys(panels)) {
 		card := panels[place]
-		// The tab in which a line has been chosen stays open.
+		// The tab in which a line has been chosen stays open, and so does the one that has just been loaded.
 		chosen := slices.IndexFunc(card, func(p panel) bool { return len(p.Shown) > 0 && p.Shown[0].IsChosen })
+		if included := a.query["include"]; len(included) > 0 {
+			chosen = max(chosen, slices.IndexFunc(card, func(p panel) bool { return p.Name == included[len(included)-1] }))
+		}
 		card[max(chosen, 0)].IsOpen = true
 		cards = append(cards, card)
 	}
@@ -115,6 +108,24 @@ func (a *Analytics) shareBar(filter string, share contract.Share) bar {
 		a.makeChoosable(&line, filter, share.Name)
 	}
 	return line
+}
+
+// including returns the page's address with one more breakdown. Those of a card come together, since they cost little more than one.
+func (a *Analytics) including(wanted contract.Dimension) string {
+	with := *a
+	with.query = maps.Clone(a.query)
+	with.query["include"] = slices.Clone(a.query["include"])
+	for _, other := range contract.Dimensions {
+		if other.IsOnRequest() && other.Card == wanted.Card && other.Number != wanted.Number {
+			with.addFilter("include", []string{other.Name})
+		}
+	}
+	with.addFilter("include", []string{wanted.Name})
+	return with.with()
+}
+
+func (a *Analytics) teamBar(team contract.TeamTotal) bar {
+	return bar{Name: team.Name, Clicks: team.Clicks, Filter: a.with("team", team.Name)}
 }
 
 func (a *Analytics) linkBar(l contract.LinkTotal) bar {

@@ -2,12 +2,14 @@ package figures
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"net/http"
 	"net/url"
 	"slices"
 	"time"
 
+	"hoplink/internal/analytics/stats"
 	"hoplink/internal/base/settings"
 )
 
@@ -27,8 +29,12 @@ func lastDays(days int) func(time.Time) (from, to time.Time) {
 	return func(today time.Time) (from, to time.Time) { return today.AddDate(0, 0, 1-days), today }
 }
 
+// lastMonths goes to the end of this month, so that it is compared with months.
 func lastMonths(months int) func(time.Time) (from, to time.Time) {
-	return func(today time.Time) (from, to time.Time) { return today.AddDate(0, 1-months, 1-today.Day()), today }
+	return func(today time.Time) (from, to time.Time) {
+		first := today.AddDate(0, 0, 1-today.Day())
+		return first.AddDate(0, 1-months, 0), first.AddDate(0, 1, -1)
+	}
 }
 
 func monthBefore(today time.Time) (from, to time.Time) {
@@ -56,6 +62,25 @@ type chosenRange struct {
 	// preset is empty for a range of dates.
 	preset string
 	days   int
+	// months is zero unless the range is whole calendar months.
+	months int
+}
+
+// spellPrevious names what the range is compared with.
+func (c chosenRange) spellPrevious() string {
+	before := fmt.Sprintf("in the %d days before", c.days)
+	switch {
+	case c.months == 1:
+		before = "in the month before"
+	case c.months > 1:
+		before = fmt.Sprintf("in the %d months before", c.months)
+	case c.days == 1:
+		before = "the day before"
+	}
+	if !c.HasEnded {
+		return "by this time " + before
+	}
+	return before
 }
 
 // onlyRange returns the parameters of an address that choose a range.
@@ -105,6 +130,7 @@ func (r *request) rangeIn(query url.Values) chosenRange {
 			HasEnded: to.Before(today),
 			preset:   chosen.name,
 			days:     daysFrom(from, to),
+			months:   stats.WholeMonths(from, to),
 		}
 	}
 
@@ -115,7 +141,7 @@ func (r *request) rangeIn(query url.Values) chosenRange {
 	if fromErr == nil && toErr == nil {
 		chosen.Label = spellDates(from, to)
 		chosen.HasEnded = to.Before(today)
-		chosen.days = daysFrom(from, to)
+		chosen.days, chosen.months = daysFrom(from, to), stats.WholeMonths(from, to)
 	}
 	chosen.Interval = cmp.Or(query.Get("interval"), intervalFor(chosen.days))
 	return chosen

@@ -33,6 +33,7 @@ func (r *request) readShared(table string) (Analytics, report.Shared, error) {
 	limit := linksListed
 	if table != "" {
 		query, limit = statscsv.Needs(table, query)
+		query.Cursor = r.FormValue("cursor")
 	}
 	shared, err := r.Reports.ReadShared(r.Context(), a.subject.token, query, limit)
 	return a, shared, err

@@ -15,8 +15,9 @@ const placeKey = "hop-place";
 
 /** @param {Element} from @returns {void} */
 function keepPlace(from) {
-  const pane = from.closest(".pane");
+  const pane = from.closest(".pane") ?? from.closest(".tabbed");
   const tabs = Array.from(document.querySelectorAll(".tabbed > :checked"), (tab) => tab.id);
+  if (from.matches(".tab")) tabs.push(from.id.replace("load-", "tab-")); // Its lines come with the next page.
   /** @type {Place} */
   const place = { path: location.pathname, tabs, pane: pane?.id, top: pane?.getBoundingClientRect().top };
   sessionStorage.setItem(placeKey, JSON.stringify(place));

@@ -1,0 +1,107 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"hoplink/internal/analytics/agent"
+	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/contract"
+	"hoplink/internal/link"
+	"hoplink/internal/store/object"
+)
+
+const rowsAtATime = 256
+
+// NewWriter returns a writer of files that every warehouse can read.
+func NewWriter[AnyRow any](to *bytes.Buffer) *parquet.GenericWriter[AnyRow] {
+	return parquet.NewGenericWriter[AnyRow](to, parquet.Compression(&parquet.Zstd), parquet.DataPageVersion(1),
+		parquet.DataPageStatistics(false), parquet.WriteBufferSize(0))
+}
+
+// draft is the next version of a part.
+type draft struct {
+	key, replaces string
+	footer
+	rows int
+
+	file   bytes.Buffer
+	writer *parquet.GenericWriter[Row]
+	// batch holds the rows that the writer has not had yet, and names leads to the dimensions of each place in it.
+	batch []Row
+	names [rowsAtATime][contract.DimensionCount]*string
+	err   error
+}
+
+// newDraft begins a part without rows, which goes on from a footer.
+func newDraft(key, replaces string, from footer) *draft {
+	d := &draft{key: key, replaces: replaces, batch: make([]Row, rowsAtATime)}
+	d.footer = footer{reached: clicklog.Positions{}, isSealed: from.isSealed, isLost: from.isLost, mainDomain: from.mainDomain}
+	maps.Copy(d.reached, from.reached)
+	d.writer = NewWriter[Row](&d.file)
+	for i := range d.batch {
+		for _, dimension := range contract.Dimensions {
+			d.names[i][dimension.Number] = dimension.Of(&d.batch[i].ClickNames)
+		}
+	}
+	d.batch = d.batch[:0]
+	return d
+}
+
+// next returns the place of one more row, whose columns must all be set.
+func (d *draft) next(at time.Time) (*Row, *[contract.DimensionCount]*string) {
+	if len(d.batch) == rowsAtATime {
+		d.flush()
+	}
+	d.cover(at)
+	d.rows++
+	last := len(d.batch)
+	d.batch = d.batch[:last+1]
+	return &d.batch[last], &d.names[last]
+}
+
+func (d *draft) flush() {
+	_, err := d.writer.Write(d.batch)
+	d.batch, d.err = d.batch[:0], cmp.Or(d.err, err)
+}
+
+func (d *draft) addClick(teamID, shard string, entry clicklog.Entry, domains link.Domains) {
+	row, names := d.next(entry.At)
+	row.ID, row.TeamID, row.LinkID, row.ExternalID = entry.ID(shard), teamID, entry.LinkID, entry.ExternalID
+	row.At, row.Bot, row.Visitor = entry.At.UnixMilli(), entry.IsBot, int64(entry.Visitor)
+	row.spell(link.NameOfKey(entry.LinkKey), domains)
+	for dimension, name := range names {
+		*name = entry.Names[dimension]
+	}
+	d.reached[shard] = entry.Position
+}
+
+// rewrite returns a draft with those rows of a part that keep accepts. That may change them.
+func (a *Archive) rewrite(ctx context.Context, old *part, keep func(*Row) bool) (*draft, error) {
+	d := newDraft(old.Key, old.Version, old.footer)
+	return d, old.eachRow(ctx, a.objects, func(stored *Row) {
+		if !keep(stored) {
+			return
+		}
+		row, names := d.next(time.UnixMilli(stored.At))
+		*row = *stored
+		for _, name := range names {
+			*name = cmp.Or(*name, agent.Unknown) // The dimension has been added since.
+		}
+	})
+}
+
+func (a *Archive) store(ctx context.Context, d *draft) (object.Info, error) {
+	d.flush()
+	d.writer.SetKeyValueMetadata(footerKey, d.encode())
+	if err := cmp.Or(d.err, d.writer.Close()); err != nil {
+		return object.Info{}, fmt.Errorf("encode %s: %w", d.key, err)
+	}
+	return a.objects.Put(ctx, d.key, d.file.Bytes(), d.replaces)
+}

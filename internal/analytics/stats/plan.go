@@ -1,0 +1,242 @@
+package stats
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/rollup"
+	"hoplink/internal/analytics/tally"
+)
+
+// request is what the plans for one question share.
+type request struct {
+	*Store
+	Question
+	// span is the period's time, and before that of the period which it is compared with.
+	span, before tally.Span
+	coverage     func() (clicklog.Coverage, error)
+	// scanned counts the rows that have been granted, for the period and for the one before.
+	scanned [2]atomic.Int64
+}
+
+// plan is one attempt at one subject. It first takes what the shortcuts have, and chooses the days to scan as it goes.
+type plan struct {
+	*request
+	Subject
+	// record loads it once, since many questions about links need none of it.
+	record func() (*record, error)
+	search *archive.Search
+	found  *findings
+	// owed has the clicks that a shortcut counts, and whose figures must come from the scan. owedLinks has them by link.
+	// The timeline of the findings has only those that the scan does not look for.
+	owed      tally.Timeline
+	owedLinks map[string]tally.Counts
+
+	// granted counts this plan's part of the request's scanned rows, and isFull marks a limit that it has met.
+	granted [2]int64
+	isFull  [2]bool
+	// mu is for the links, whose days are read side by side.
+	mu sync.Mutex
+}
+
+// record is what the teams of a subject have.
+type record struct {
+	// views begins with that of the subject's own team.
+	views []*rollup.View
+	// clicks has all that their summaries count, in both periods.
+	clicks tally.Timeline
+	// start is the time from which they have every single click that was logged.
+	start time.Time
+}
+
+func (r *request) findOut(ctx context.Context, subject Subject) (_ *findings, err error) {
+	p := &plan{request: r, Subject: subject, found: r.newFindings(), owed: tally.Timeline{}, owedLinks: map[string]tally.Counts{}}
+	p.search = &archive.Search{
+		Span: r.span, Dates: map[tally.Date]map[string]bool{}, Filter: r.Filter,
+		Seen: tally.Timeline{}, Timeline: tally.Timeline{}, Figures: r.newFigures(),
+	}
+	if subject.Links != nil || !r.Filter.IsEmpty() {
+		p.search.Before = r.before
+	}
+	p.record = sync.OnceValues(func() (*record, error) { return p.loadRecord(ctx) })
+	defer func() {
+		for i := range p.granted {
+			if err != nil { // The next attempt asks again.
+				r.scanned[i].Add(-p.granted[i])
+			}
+		}
+	}()
+
+	var tail func(*tally.Click)
+	if subject.Links == nil {
+		tail, err = p.addFromTail, p.takeSummaries(ctx)
+	} else {
+		err = p.takeLinks(ctx)
+	}
+	if err == nil {
+		err = p.scan(ctx, tail)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Filter.IsEmpty() {
+		return p.found, p.settle()
+	}
+	p.settleFiltered()
+	return p.found, nil
+}
+
+func (p *plan) loadRecord(ctx context.Context) (_ *record, err error) {
+	if p.Links == nil { // A link that can be named has not been erased.
+		if p.search.Hidden, err = p.Erased(ctx, p.Team.ID); err != nil {
+			return nil, err
+		}
+	}
+	found := &record{clicks: tally.Timeline{}}
+	first, last := p.Period.withPrevious().Dates()
+	for _, teamID := range append([]string{p.Team.ID}, p.FormerTeamIDs...) {
+		view, err := p.Summaries.Open(ctx, teamID, p.search.Hidden)
+		if err != nil {
+			return nil, err
+		}
+		timeline, err := view.Timeline(ctx, first, last)
+		if err != nil {
+			return nil, err
+		}
+		clicks, err := view.Archive(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found.views, found.start = append(found.views, view), latest(found.start, clicks.Start())
+		found.clicks.Merge(timeline)
+	}
+	if !p.Log.IsOn() {
+		found.start = p.span.End
+	}
+	kept := tally.Span{Start: found.start, End: p.span.End}
+	p.search.Span, p.search.Before = p.search.Span.Within(kept), p.search.Before.Within(kept)
+	return found, nil
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// isScanned reports whether the scan takes all of the subject's clicks of a date.
+func (p *plan) isScanned(date tally.Date) bool {
+	only, isRead := p.search.Dates[date]
+	return isRead && only == nil
+}
+
+// addToScan has the scan read what the archive has of a date, for one link or with no id for all.
+// It reports false if the archive has none of it, or if the rows would be too many.
+func (p *plan) addToScan(from *record, date tally.Date, linkID string) bool {
+	only, isRead := p.search.Dates[date]
+	if !isRead && !p.grant(from, date) {
+		return false
+	}
+	switch {
+	case linkID == "":
+		p.search.Dates[date] = nil
+	case !isRead:
+		p.search.Dates[date] = map[string]bool{linkID: true}
+	case only != nil:
+		only[linkID] = true
+	}
+	return true
+}
+
+// grant counts a date's rows against the request's limit. Once one has been too many, it grants no earlier one either.
+func (p *plan) grant(from *record, date tally.Date) bool {
+	within, before := date.Span().Within(p.search.Span), date.Span().Within(p.search.Before)
+	if within.IsEmpty() && before.IsEmpty() {
+		return false
+	}
+	day := tally.Timeline{date: cmp.Or(from.clicks[date], &tally.Buckets{})}
+	period, rows := 1, day.Sum(before).All()
+	if !within.IsEmpty() {
+		period, rows = 0, day.Sum(within).All()
+		p.found.rows[date] = rows
+	}
+	if p.isFull[period] {
+		return false
+	}
+	if p.isFull[period] = p.scanned[period].Add(rows) > p.maxRows; p.isFull[period] {
+		p.scanned[period].Add(-rows)
+		return false
+	}
+	p.granted[period] += rows
+	return true
+}
+
+// scanDays adds to the scan the days of a span, newest first, as far back as a date.
+func (p *plan) scanDays(from *record, span tally.Span, earliest tally.Date) {
+	first, last := span.Dates()
+	last = min(last, slices.Max(append(slices.Collect(maps.Keys(from.clicks)), tally.DateOf(p.Period.now)+1)))
+	for date := last; date >= max(first, earliest); date-- {
+		p.addToScan(from, date, "")
+	}
+}
+
+// firstWholeDay returns the date from which the record has whole days.
+func (r *record) firstWholeDay() tally.Date { return tally.DateOf(r.start.Add(-time.Second)) + 1 }
+
+func (p *plan) scan(ctx context.Context, tail func(*tally.Click)) error {
+	search := p.search
+	if p.found.isTooLarge = !p.Filter.IsEmpty() && p.isFull[0]; p.found.isTooLarge {
+		return nil
+	}
+	if len(search.Dates) == 0 {
+		if search = nil; tail == nil {
+			return nil
+		}
+	}
+	from, err := p.record()
+	if err != nil {
+		return err
+	}
+	for _, view := range from.views {
+		through, err := view.Read(ctx, search, tail)
+		if err != nil {
+			return err
+		}
+		p.found.stopAt(through)
+	}
+	return nil
+}
+
+// settle gives each bucket and each link what was owed, or what the scan has found if that is more. The scan can be a moment ahead.
+func (p *plan) settle() error {
+	p.owed.Raise(p.search.Timeline)
+	p.found.timeline.Merge(p.owed)
+	scanned := p.search.Figures
+	for id, owed := range p.owedLinks {
+		counts := scanned.Link(id, "")
+		counts.Merge(owed.Past(counts.Counts))
+	}
+	return p.found.addFigures(scanned)
+}
+
+// settleFiltered holds the scan against the shortcuts, since nothing can tell whether a click that it lacks would have matched.
+func (p *plan) settleFiltered() {
+	p.found.timeline, p.found.figures = p.search.Timeline, p.search.Figures
+	hasSaidSo := p.search.IsDamaged || !p.found.through.IsZero()
+	for start, owed := range p.owed.Within(p.Period.withPrevious()) {
+		isRead := p.isScanned(tally.DateOf(start)) && (p.search.Span.Has(start) || p.search.Before.Has(start))
+		switch {
+		case owed.Past(p.search.Seen.At(start)).All() == 0 || isRead && hasSaidSo:
+		case p.before.Has(start):
+			p.found.lacksPrevious = true
+		case !p.span.Has(start):
+		case !p.search.Span.Has(start):
+			p.found.expired = latest(p.found.expired, start.Add(tally.Bucket))
+		case !p.found.isTooLarge:
+			p.found.lacking = latest(p.found.lacking, start.Add(tally.Bucket))
+		}
+	}
+}
