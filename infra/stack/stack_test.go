@@ -181,7 +181,7 @@ func TestEveryAlarmAndSettingIsInTheManual(t *testing.T) {
 		alarms["`"+name+"`"] = true
 		wantIn(t, r.ID, compact(t, r.Properties), "AlarmActions")
 	}
-	if len(alarms) != 14 {
+	if len(alarms) != 15 {
 		t.Errorf("alarms: %v", alarms)
 	}
 	wantIn(t, "operations.md", read("operations.md"), slices.Collect(maps.Keys(alarms))...)
@@ -352,7 +352,7 @@ func TestOnlyHopsCookiesAreForwardedAndAHeartbeatWaitsForItsSchedule(t *testing.
 			wantIn(t, id, entry, `"TreatMissingData":"breaching"`, `"DependsOn":["`+strings.ToLower(match[1])+"Schedule")
 		}
 	}
-	if found != 3 {
+	if found != 4 {
 		t.Errorf("%d heartbeats", found)
 	}
 }

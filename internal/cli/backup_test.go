@@ -36,8 +36,10 @@ func wantToGoOnCounting(t *testing.T, s *shell, copied string, now time.Time) (r
 	h.Count()
 	const all = "from=2031-01-01"
 	restored = h.TeamStats(all).Clicks
-	if filtered := h.TeamStats(all + "&device=desktop").Clicks; filtered != restored {
-		t.Errorf("the copy has %d clicks, and %d with a filter that all meet", restored, filtered)
+	for _, narrower := range []string{"&device=desktop", "&code=menu", "&code=menu&device=desktop"} {
+		if filtered := h.TeamStats(all + narrower).Clicks; filtered != restored {
+			t.Errorf("the copy has %d clicks, and %d with %s, which all meet", restored, filtered, narrower)
+		}
 	}
 	clickAndArchive(h, 30)
 	ids, rows := map[string]bool{}, 0

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/link"
 	"hoplink/internal/store/object"
 	"hoplink/internal/store/table"
 )
@@ -115,8 +116,8 @@ func (t *Team) continueMonth(ctx context.Context, in *shelf) (*draft, error) {
 	main := domains.Main().Name
 	if last := in.last; last != nil && !last.isSealed && !in.endsInDamage() {
 		d, err := t.archive.rewrite(ctx, last, func(row *Row) bool {
-			if last.mainDomain != main {
-				row.spell(last.nameOf(row.Domain, row.Code), domains)
+			if row.Domain == last.mainDomain && row.Domain != main {
+				row.Domain, row.ShortURL = main, domains.ShortURL(link.Name{Code: row.Code})
 			}
 			return true
 		})

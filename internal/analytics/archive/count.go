@@ -20,11 +20,11 @@ const bucketMillis = int64(tally.Bucket / time.Millisecond)
 type counter struct {
 	*columns
 	search *Search
-	// first is the date of the first of the buckets that seen and matched count.
-	first         tally.Date
-	seen, matched []tally.Counts
-	links         []linkCount
-	breakdowns    [contract.DimensionCount][]tally.Entry
+	// first is the date of the first of the buckets that all, seen and matched count.
+	first              tally.Date
+	all, seen, matched []tally.Counts
+	links              []linkCount
+	breakdowns         [contract.DimensionCount][]tally.Entry
 
 	// The rest is memory that the next part uses again. chosen holds the rows that are still in question.
 	chosen               []int32
@@ -55,6 +55,9 @@ func (c *counter) count(ctx context.Context, of *columns, search *Search) error 
 	first := slices.Concat(toChoose, toCount)
 	if search.Links != nil {
 		first = []string{linkColumn}
+	}
+	if search.OfAllLinks != nil {
+		first = toChoose
 	}
 	for _, stage := range []struct {
 		columns []string
@@ -98,6 +101,7 @@ func (c *counter) chooseLinks() error {
 	var last tally.Date
 	c.first, last = tally.DateOf(c.span.Start), tally.DateOf(c.span.End)
 	c.seen, c.matched = make([]tally.Counts, (last-c.first+1)*tally.BucketsPerDay), nil
+	c.all = nil
 	c.links, c.breakdowns = nil, [contract.DimensionCount][]tally.Entry{}
 	c.chosen = slices.Grow(c.chosen[:0], int(min(c.file.NumRows(), UsualPartRows)))
 	if err := c.readNames(linkColumn, &c.linkIDs); err != nil {
@@ -106,7 +110,10 @@ func (c *counter) chooseLinks() error {
 	for row := range c.linkIDs.rows {
 		c.chosen = append(c.chosen, int32(row))
 	}
-	if c.search.Links != nil || len(c.search.Hidden) > 0 {
+	if len(c.search.Hidden) > 0 {
+		c.keep(&c.linkIDs, func(id string) bool { return !c.search.Hidden[id] })
+	}
+	if c.search.Links != nil && c.search.OfAllLinks == nil {
 		c.keep(&c.linkIDs, c.search.hasLink)
 	}
 	return nil
@@ -138,6 +145,11 @@ func (c *counter) chooseRows() error {
 		c.numbers[row] = (c.numbers[row] - start) / bucketMillis
 	}
 	c.keepTimes(c.search.Span, c.search.Before)
+	if c.search.OfAllLinks != nil {
+		c.all = make([]tally.Counts, len(c.seen))
+		c.countTimes(c.all)
+		c.keep(&c.linkIDs, c.search.hasLink)
+	}
 	c.keepLinksOfDates()
 	c.countTimes(c.seen)
 
@@ -283,6 +295,7 @@ func (c *counter) hand() {
 	s := c.search
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	c.handTimes(c.all, s.OfAllLinks)
 	c.handTimes(c.seen, s.Seen)
 	c.handTimes(c.matched, s.Timeline)
 	for number, counts := range c.links {

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"hoplink/internal/contract"
-	"hoplink/internal/link"
 )
 
 // Row is a click as a part has it. The columns that most questions need are side by side, so that one request fetches them.
@@ -32,7 +31,3 @@ const (
 	regionColumn  = "region"
 	visitorColumn = "visitor"
 )
-
-func (r *Row) spell(name link.Name, domains link.Domains) {
-	r.Code, r.Domain, r.ShortURL = name.Code, domains.Of(name.Domain).Name, domains.ShortURL(name)
-}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"sync"
+	"time"
 
 	"hoplink/internal/analytics/tally"
 )
@@ -19,6 +20,8 @@ type Search struct {
 	// Seen has the times of the clicks before the filter, and Timeline after it.
 	Seen, Timeline tally.Timeline
 	Figures        *tally.Figures
+	// OfAllLinks, if it is set, gets what Seen would if Links were not set. It tells whether any rows are missing.
+	OfAllLinks tally.Timeline
 	// IsDamaged means that a part could not be read.
 	IsDamaged bool
 
@@ -27,14 +30,23 @@ type Search struct {
 
 // Covers reports whether the search is about a click, whatever the filter makes of it.
 func (s *Search) Covers(seen *tally.Click) bool {
-	only, isRead := s.Dates[tally.DateOf(seen.At)]
-	return isRead && (s.Span.Has(seen.At) || s.Before.Has(seen.At)) && s.hasLink(seen.LinkID) && (only == nil || only[seen.LinkID])
+	only := s.Dates[tally.DateOf(seen.At)]
+	return s.Reads(seen.At) && s.hasLink(seen.LinkID) && (only == nil || only[seen.LinkID])
+}
+
+// Reads reports whether the search is about any link's clicks at a time.
+func (s *Search) Reads(at time.Time) bool {
+	_, isRead := s.Dates[tally.DateOf(at)]
+	return isRead && (s.Span.Has(at) || s.Before.Has(at))
 }
 
 func (s *Search) hasLink(id string) bool { return (s.Links == nil || s.Links[id]) && !s.Hidden[id] }
 
 // Add takes a click that is in no part.
 func (s *Search) Add(seen *tally.Click) {
+	if s.OfAllLinks != nil && s.Reads(seen.At) && !s.Hidden[seen.LinkID] {
+		s.OfAllLinks.Add(seen)
+	}
 	if !s.Covers(seen) {
 		return
 	}

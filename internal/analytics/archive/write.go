@@ -6,9 +6,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/clicklog"
@@ -19,10 +21,20 @@ import (
 
 const rowsAtATime = 256
 
+var compression = &zstd.Codec{Level: zstd.SpeedFastest}
+
 // NewWriter returns a writer of files that every warehouse can read.
 func NewWriter[AnyRow any](to *bytes.Buffer) *parquet.GenericWriter[AnyRow] {
-	return parquet.NewGenericWriter[AnyRow](to, parquet.Compression(&parquet.Zstd), parquet.DataPageVersion(1),
-		parquet.DataPageStatistics(false), parquet.WriteBufferSize(0))
+	schema := parquet.SchemaOf(new(AnyRow))
+	options := []parquet.WriterOption{
+		parquet.Compression(compression), parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
+	}
+	for _, path := range schema.Columns() {
+		if leaf, _ := schema.Lookup(path...); leaf.Node.Type().Kind() == parquet.ByteArray { // Texts are in no order, so their bounds skip nothing.
+			options = append(options, parquet.SkipPageBounds(path...), parquet.SkipPageStatistics(path...))
+		}
+	}
+	return parquet.NewGenericWriter[AnyRow](to, options...)
 }
 
 // draft is the next version of a part.
@@ -36,12 +48,14 @@ type draft struct {
 	// batch holds the rows that the writer has not had yet, and names leads to the dimensions of each place in it.
 	batch []Row
 	names [rowsAtATime][contract.DimensionCount]*string
-	err   error
+	// shortURLs holds those of the clicks that have been added, by their links' keys.
+	shortURLs map[string]string
+	err       error
 }
 
 // newDraft begins a part without rows, which goes on from a footer.
 func newDraft(key, replaces string, from footer) *draft {
-	d := &draft{key: key, replaces: replaces, batch: make([]Row, rowsAtATime)}
+	d := &draft{key: key, replaces: replaces, batch: make([]Row, rowsAtATime), shortURLs: map[string]string{}}
 	d.footer = footer{reached: clicklog.Positions{}, isSealed: from.isSealed, isLost: from.isLost, mainDomain: from.mainDomain}
 	maps.Copy(d.reached, from.reached)
 	d.writer = NewWriter[Row](&d.file)
@@ -75,7 +89,11 @@ func (d *draft) addClick(teamID, shard string, entry clicklog.Entry, domains lin
 	row, names := d.next(entry.At)
 	row.ID, row.TeamID, row.LinkID, row.ExternalID = entry.ID(shard), teamID, entry.LinkID, entry.ExternalID
 	row.At, row.Bot, row.Visitor = entry.At.UnixMilli(), entry.IsBot, int64(entry.Visitor)
-	row.spell(link.NameOfKey(entry.LinkKey), domains)
+	name := link.NameOfKey(entry.LinkKey)
+	if row.Code, row.Domain, row.ShortURL = name.Code, cmp.Or(name.Domain, d.mainDomain), d.shortURLs[entry.LinkKey]; row.ShortURL == "" {
+		row.ShortURL = domains.ShortURL(name)
+		d.shortURLs[strings.Clone(entry.LinkKey)] = row.ShortURL
+	}
 	for dimension, name := range names {
 		*name = entry.Names[dimension]
 	}

@@ -41,7 +41,7 @@ const (
 
 // Partitions holds the starts of the keys that it uses in the statistics table.
 var Partitions = slices.Concat(clicklog.Partitions,
-	[]string{clicklog.TeamsPartition, rollup.Partition, archive.FloorsPartition, warehouse.PassPartition})
+	[]string{clicklog.TeamsPartition, rollup.Partition, rollup.RecountedPartition, archive.FloorsPartition, warehouse.PassPartition})
 
 // Archiver works for all teams.
 type Archiver struct {

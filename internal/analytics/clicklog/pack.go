@@ -3,6 +3,8 @@ package clicklog
 import (
 	"context"
 	"time"
+
+	"hoplink/internal/store/table"
 )
 
 // maxRunTime bounds how much longer than its own time a click stays in the log because it was packed with later ones.
@@ -29,8 +31,16 @@ func (p *Packer) Add(ctx context.Context, chunk *Chunk) error {
 	if chunk.tier == packedTier || p.log.isOver(chunk.retention) {
 		return nil
 	}
+	if len(chunk.item.Data) >= maxItemBytes/2 { // A busy team's items are large enough as they are.
+		copied := table.NewItem(table.Key{Partition: p.partition, Sort: chunk.item.Sort}, chunk.item.Data)
+		copied.Expires = chunk.end(p.log.days)
+		if err := p.Flush(ctx); err != nil {
+			return err
+		}
+		return p.log.put(ctx, copied)
+	}
 	for _, entry := range chunk.Entries {
-		if p.run.isFull() || chunk.logged.Sub(p.first.logged) > maxRunTime || chunk.days != p.first.days {
+		if p.run.isFull() || len(p.run.clicks) == 0 || chunk.logged.Sub(p.first.logged) > maxRunTime || chunk.days != p.first.days {
 			if err := p.Flush(ctx); err != nil {
 				return err
 			}

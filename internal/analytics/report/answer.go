@@ -71,7 +71,12 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	if err != nil {
 		return result, err
 	}
-	answer, err := s.Statistics.Answer(ctx, question, subjects...)
+	ranked := linksOf(subjects)
+	former, err := s.formerSubjects(ctx, &asked, ranked)
+	if err != nil {
+		return result, err
+	}
+	answer, err := s.Statistics.Answer(ctx, question, append(subjects, former...)...)
 	if err != nil {
 		return result, err
 	}
@@ -82,7 +87,7 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	if asked.team.ID == contract.AllTeams {
 		result.Teams = answer.Teams
 	}
-	ranked := rank(answer, subjects)
+	ranked = rank(answer, ranked, asked.isOfWholeTeams())
 	if err := s.list(ctx, &asked, ranked, &result); err != nil {
 		return result, err
 	}
@@ -110,7 +115,7 @@ func (s *Service) subjects(ctx context.Context, asked *statsRequest) (subjects [
 	case asked.link != nil && !link.HasTags(asked.link.Tags, asked.tags):
 		return nil, false, nil
 	case asked.link != nil:
-		one := stats.Subject{Team: asked.team, Links: []linkstore.Member{linkstore.MemberOf(asked.link)}, IsWholeHistory: asked.isWholeHistory}
+		one := stats.Subject{Team: asked.link.Team, Links: []linkstore.Member{linkstore.MemberOf(asked.link)}, IsWholeHistory: asked.isWholeHistory}
 		if asked.isWholeHistory {
 			one.FormerTeamIDs, err = s.formerTeamIDs(ctx, asked.link)
 		}
@@ -140,6 +145,32 @@ func (s *Service) subjects(ctx context.Context, asked *statsRequest) (subjects [
 		hasOtherDomains = hasOtherDomains || len(subjects[i].Links) < len(subject.Links)
 	}
 	return slices.DeleteFunc(subjects, func(subject stats.Subject) bool { return len(subject.Links) == 0 }), hasOtherDomains, nil
+}
+
+// formerSubjects returns, in a request about some links of all teams, the parts of the teams that those have left.
+func (s *Service) formerSubjects(ctx context.Context, asked *statsRequest, links []rankedLink) (subjects []stats.Subject, err error) {
+	if asked.team.ID != contract.AllTeams || len(links) > stats.MaxLinksRead {
+		return nil, nil
+	}
+	left := make([]*link.Link, len(links))
+	err = s.readLinks(ctx, asked, links, func(i int, found *link.Link) {
+		if found != nil && found.FormerTeams != nil {
+			left[i] = found
+		}
+	})
+	left = slices.DeleteFunc(left, func(l *link.Link) bool { return l == nil })
+	for _, team := range asked.teams {
+		subject := stats.Subject{Team: team, HaveLeft: true}
+		for _, l := range left {
+			if l.Team.ID != team.ID && slices.Contains(l.FormerTeams, team) {
+				subject.Links = append(subject.Links, linkstore.MemberOf(l))
+			}
+		}
+		if subject.Links != nil {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects, err
 }
 
 // formerTeamIDs returns those of the other teams that have had a link.

@@ -25,32 +25,38 @@ const (
 type rankedLink struct {
 	id   string
 	name link.Name
+	// place orders the links that have as many clicks.
+	place int
 	tally.Counts
 }
 
+// linksOf returns the links that some subjects name.
+func linksOf(subjects []stats.Subject) (links []rankedLink) {
+	for _, subject := range subjects {
+		links = slices.Grow(links, len(subject.Links))
+		for _, member := range subject.Links {
+			links = append(links, rankedLink{id: member.ID, name: member.Name})
+		}
+	}
+	return links
+}
+
 // rank returns the links that an answer lists, most clicked first: a team's that have clicks, or all those that were asked about.
-func rank(answer stats.Answer, subjects []stats.Subject) (ranked []rankedLink) {
-	if len(subjects) > 0 && subjects[0].Links == nil {
+func rank(answer stats.Answer, askedAbout []rankedLink, isOfWholeTeams bool) (ranked []rankedLink) {
+	if isOfWholeTeams {
 		return lists.Convert(tally.RankLinks(answer.Links), func(counts *tally.LinkCounts) rankedLink {
 			return rankedLink{id: counts.ID, name: link.NameOfKey(counts.LinkKey), Counts: counts.Counts}
 		})
 	}
-	var unclicked []rankedLink
-	for _, subject := range subjects {
-		for _, member := range subject.Links {
-			next := rankedLink{id: member.ID, name: member.Name}
-			if counts := answer.Links[member.ID]; counts != nil {
-				next.Counts = counts.Counts
-			}
-			if next.Clicks > 0 {
-				ranked = append(ranked, next)
-			} else {
-				unclicked = append(unclicked, next)
-			}
+	ranked = askedAbout
+	for i := range ranked {
+		if counts := answer.Links[ranked[i].id]; counts != nil {
+			ranked[i].Counts = counts.Counts
 		}
+		ranked[i].place = i
 	}
-	slices.SortStableFunc(ranked, func(a, b rankedLink) int { return cmp.Compare(b.Clicks, a.Clicks) })
-	return append(ranked, unclicked...)
+	slices.SortFunc(ranked, func(a, b rankedLink) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), a.place-b.place) })
+	return ranked
 }
 
 // listedLink is a row of the list, with the link's imported clicks.

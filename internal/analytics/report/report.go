@@ -90,8 +90,10 @@ func (s *Service) OfTeam(
 		selection.Team = ""
 	}
 	if err == nil && (teams == nil || selection.Code != "") {
-		teams = nil
-		team, chosen, err = s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code))
+		var own named.Ref
+		if own, chosen, err = s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code)); teams == nil {
+			team = own
+		}
 	}
 	if err != nil {
 		return contract.TagStats{}, err

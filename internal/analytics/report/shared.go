@@ -45,8 +45,8 @@ func (s *Service) ReadShared(ctx context.Context, token string, query contract.S
 		return Shared{}, err
 	}
 
-	if table, _ := contract.DimensionNamed(query.Whole); table.IsPlace() {
-		return Shared{}, problem.Invalid("table", "invalid_table", "A shared report has no regions or cities.")
+	if table, _ := contract.DimensionNamed(query.Whole); table.IsPlace() || query.Whole == contract.TeamsTable {
+		return Shared{}, problem.Invalid("table", "invalid_table", "A shared report has no table of %s.", query.Whole)
 	}
 	query.Filters = nil
 	query.Include = slices.DeleteFunc(slices.Clone(query.Include), func(name string) bool {

@@ -84,5 +84,5 @@ func Inspectors() []table.Inspector {
 		}
 		return s.saveHead(ctx, h)
 	}
-	return []table.Inspector{{Prefix: partition(""), Decode: decode, Replace: replace}}
+	return []table.Inspector{{Prefix: partition(""), Decode: decode, Replace: replace}, recountedKind.Under(RecountedPartition)}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // erasureFilter gives summaries as they are without the clicks of erased links. It sums a day up again from the archive where it can.
-// Otherwise the day keeps counting those clicks, and loses only what names the links and their destinations.
+// Otherwise the day keeps counting those clicks, and loses only what names the links, their destinations and their campaigns.
 type erasureFilter struct {
 	// reader leaves the erased clicks out.
 	reader *View
@@ -110,6 +110,9 @@ func (c *erasureFilter) strip(ctx context.Context, date tally.Date, sum *summary
 		err := tally.ReadDays(ctx, c.reader.store.table, counts.ID, date, date, func(parts []*tally.Day) error {
 			for _, part := range parts {
 				unnamed -= subtract(destinations, part.Breakdowns[contract.Destinations].Entries)
+				for _, utm := range []contract.DimensionNumber{contract.Campaigns, contract.Sources, contract.Mediums} {
+					subtract(sum.figures.Names[utm], slices.DeleteFunc(part.Breakdowns[utm].Entries, func(e tally.Entry) bool { return e.Name == "none" }))
+				}
 			}
 			return nil
 		})
@@ -123,14 +126,14 @@ func (c *erasureFilter) strip(ctx context.Context, date tally.Date, sum *summary
 	return nil
 }
 
-// subtract takes one link's entries from a team's destinations, and returns how many clicks they had.
-func subtract(destinations map[string]*int64, entries []tally.Entry) (clicks int64) {
+// subtract takes one link's entries from a breakdown of its team, and returns how many clicks they had.
+func subtract(names map[string]*int64, entries []tally.Entry) (clicks int64) {
 	for _, entry := range entries {
 		clicks += entry.Clicks
-		if left := destinations[entry.Name]; left != nil && *left > entry.Clicks {
-			*left -= entry.Clicks // Another link leads there too.
+		if left := names[entry.Name]; left != nil && *left > entry.Clicks {
+			*left -= entry.Clicks // Another link has that name too.
 		} else {
-			delete(destinations, entry.Name)
+			delete(names, entry.Name)
 		}
 	}
 	return clicks

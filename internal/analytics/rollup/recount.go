@@ -1,13 +1,47 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
 	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/store/table"
 )
+
+// recounted is the days that CatchUp has summed up again, in any team and after any restore.
+type recounted struct {
+	First tally.Date `json:"first"`
+	Last  tally.Date `json:"last"`
+}
+
+// RecountedPartition has that one item.
+const RecountedPartition = "recounted-days"
+
+var recountedKind = table.RecordKind[recounted]{Name: "list of restored days", Newest: 1, IsDisposable: true}
+
+// Recounted returns the time in which the archive can have clicks that the links' days lack.
+func (s *Store) Recounted(ctx context.Context) (tally.Span, error) {
+	days, _, err := recountedKind.Load(ctx, s.table, table.Alone(RecountedPartition))
+	if days.Last == 0 {
+		return tally.Span{}, err
+	}
+	return tally.Span{Start: days.First.Start(), End: days.Last.Span().End}, err
+}
+
+func (s *Store) noteRecounted(ctx context.Context, date tally.Date) error {
+	return table.Retry(func() error {
+		key := table.Alone(RecountedPartition)
+		days, version, err := recountedKind.Load(ctx, s.table, key)
+		if err != nil {
+			return err
+		}
+		days = recounted{First: min(cmp.Or(days.First, date), date), Last: max(days.Last, date)}
+		return s.table.Write(ctx, table.Put(recountedKind.Encode(key, days), version))
+	})
+}
 
 // recount sums a day up again from its single clicks, as far as the view's head reaches. It is nil if they cannot all be read.
 func (v *View) recount(ctx context.Context, date tally.Date) (*summary, error) {
@@ -64,7 +98,9 @@ func (s *Store) CatchUp(ctx context.Context, teamID string, ahead clicklog.Posit
 			for shard, last := range level.through {
 				sum.extend(shard, logRange{last: last})
 			}
-			err = s.switchTo(ctx, h, map[period]*summary{day: sum}, func() {})
+			if err = s.noteRecounted(ctx, day.first); err == nil {
+				err = s.switchTo(ctx, h, map[period]*summary{day: sum}, func() {})
+			}
 		}
 		if err != nil {
 			return err

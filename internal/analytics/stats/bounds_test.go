@@ -75,7 +75,7 @@ func (b *busy) ask(query contract.StatsQuery, subjects ...Subject) (Answer, erro
 	q, err := ParseQuestion(query, eleventh)
 	must(b.t, err)
 	q.Erased = func(context.Context, string) (map[string]bool, error) { return nil, nil }
-	q.Moves = func(context.Context, string) ([]linkstore.Move, error) { return nil, nil }
+	q.Moves = func(context.Context, linkstore.Member) ([]linkstore.Move, error) { return nil, nil }
 	return b.Answer(b.t.Context(), q, subjects...)
 }
 

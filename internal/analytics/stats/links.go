@@ -48,10 +48,14 @@ func (p *plan) takeLinks(ctx context.Context) error {
 			p.scanDays(from, p.span, max(from.firstWholeDay(), gap+1))
 		}
 		if areMany {
+			p.search.OfAllLinks = tally.Timeline{}
 			p.scanDays(from, p.before, max(from.firstWholeDay(), gap+1))
 		}
 	}
-	var err error
+	err := p.scanRestoredDays()
+	if err != nil {
+		return err
+	}
 	if areMany {
 		err = p.takeUnscanned(ctx)
 	} else {
@@ -65,6 +69,19 @@ func (p *plan) takeLinks(ctx context.Context) error {
 		if err == nil {
 			p.addToScan(from, date, "")
 		}
+	}
+	return err
+}
+
+// scanRestoredDays has the scan take the days whose clicks a restore has left only in the archive, and not in the links' days.
+func (p *plan) scanRestoredDays() error {
+	restored, err := p.restored()
+	if restored = restored.Within(p.Period.withPrevious()); err != nil || restored.IsEmpty() {
+		return err
+	}
+	from, err := p.record()
+	if err == nil {
+		p.scanDays(from, restored, from.firstWholeDay())
 	}
 	return err
 }
@@ -83,7 +100,7 @@ func (p *plan) readLinks(ctx context.Context, links []linkstore.Member, first, l
 	group.SetLimit(concurrentLinks)
 	for _, member := range links {
 		group.Go(func() error {
-			moves := sync.OnceValues(func() ([]linkstore.Move, error) { return p.Moves(ctx, member.ID) })
+			moves := sync.OnceValues(func() ([]linkstore.Move, error) { return p.Moves(ctx, member) })
 			err := tally.ReadDays(ctx, p.in.Statistics, member.ID, first, last, func(pieces []*tally.Day) error {
 				day := newLinkDay(member.ID, pieces)
 				if !p.IsWholeHistory {
@@ -104,8 +121,9 @@ type linkDay struct {
 	linkID  string
 	date    tally.Date
 	buckets tally.Buckets
-	// pieces have the breakdowns. There are none if those would be of other clicks too.
-	pieces []*tally.Day
+	// pieces have the breakdowns. isPartial means that those are of another team's clicks too.
+	pieces    []*tally.Day
+	isPartial bool
 }
 
 func newLinkDay(linkID string, pieces []*tally.Day) *linkDay {
@@ -123,13 +141,18 @@ func (p *plan) takeDay(day *linkDay) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	isSplit := within.Clicks > 0 && (within.Clicks < all.Clicks || day.pieces == nil)
+	isSplit := within.Clicks > 0 && (within.Clicks < all.Clicks || day.isPartial)
 	if isSplit && p.Filter.IsEmpty() {
 		from, err := p.record()
 		if err != nil {
 			return err
 		}
 		p.addToScan(from, day.date, day.linkID)
+		for _, piece := range day.pieces {
+			if err := p.found.nearby.Merge(piece.Visitors); err != nil {
+				return err
+			}
+		}
 	}
 	if isSplit || !p.Filter.IsEmpty() || p.isScanned(day.date) {
 		p.owed.AddDay(day.date, &day.buckets)

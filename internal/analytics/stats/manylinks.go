@@ -80,6 +80,11 @@ func (p *plan) takeTeamsCounts(ctx context.Context, from *record, first, last ta
 			}
 		}
 		p.found.figures.LacksLinks = p.found.figures.LacksLinks || team.LacksLinks
+		if within.All() > 0 && own.Clicks > 0 {
+			if err := p.found.nearby.Merge(team.Visitors); err != nil {
+				return err
+			}
+		}
 		var passed, given tally.Counts
 		for i, counts := range from.clicks[date] {
 			passed.Merge(counts)

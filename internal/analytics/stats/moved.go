@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,25 +14,30 @@ import (
 // moveTime is how long after a move a cache can still count a click for the former team.
 const moveTime = 70 * time.Second
 
-// keepTeamsPart takes out of a link's day the clicks that were made while it was another team's. Where the teams have no figures, all stay.
+// keepTeamsPart takes out of a link's day the clicks that were made while it was another team's.
 func (p *plan) keepTeamsPart(ctx context.Context, day *linkDay, movesOfLink func() ([]linkstore.Move, error)) error {
 	moves, err := movesOfLink()
 	if err != nil || len(moves) == 0 {
 		return err
 	}
-	if gap, err := p.lastGap(); err != nil || day.date <= gap {
-		return err
-	}
+
 	// isOwnAt goes by the next move after a time, which names the team that the link left.
 	isOwnAt := func(at time.Time) bool {
 		next := slices.IndexFunc(moves, func(move linkstore.Move) bool { return move.At.After(at) })
-		return next < 0 || named.Fold(moves[next].From) == named.Fold(p.Team.Name)
+		if next < 0 {
+			return !p.HaveLeft
+		}
+		left := moves[next].From
+		return left.ID == p.Team.ID || left.ID == "" && named.Fold(left.Name) == named.Fold(p.Team.Name)
 	}
 	var sure, unsure tally.Buckets
 	for i, counts := range day.buckets {
 		start := day.date.Start().Add(time.Duration(i) * tally.Bucket)
 		around := tally.Span{Start: start.Add(-moveTime), End: start.Add(tally.Bucket)}
-		if slices.ContainsFunc(moves, func(move linkstore.Move) bool { return around.Has(move.At) }) {
+		isInOrOut := func(move linkstore.Move) bool {
+			return around.Has(move.At) && (isOwnAt(move.At) || isOwnAt(move.At.Add(-1)))
+		}
+		if slices.ContainsFunc(moves, isInOrOut) {
 			unsure[i] = counts
 		} else if isOwnAt(start) {
 			sure[i] = counts
@@ -40,7 +46,7 @@ func (p *plan) keepTeamsPart(ctx context.Context, day *linkDay, movesOfLink func
 	if sure == day.buckets {
 		return nil
 	}
-	day.buckets, day.pieces = sure, nil
+	day.buckets, day.isPartial = sure, true
 	if unsure == (tally.Buckets{}) && sure == (tally.Buckets{}) {
 		return nil
 	}
@@ -52,10 +58,15 @@ func (p *plan) settleMove(ctx context.Context, day *linkDay, unsure *tally.Bucke
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	from, err := p.record()
-	if err != nil {
+	gap, gapErr := p.lastGap()
+	if err := cmp.Or(err, gapErr); err != nil {
 		return err
 	}
-	if day.date >= from.firstWholeDay() && p.addToScan(from, day.date, day.linkID) {
+	if day.date == gap || day.date < gap && from.clicks[day.date] == nil { // The team has no figures to go by.
+		day.buckets.Merge(unsure)
+		return nil
+	}
+	if day.date >= from.firstWholeDay() && !p.short[day.date] && p.addToScan(from, day.date, day.linkID) {
 		day.buckets = tally.Buckets{}
 		return nil
 	}

@@ -1,8 +1,8 @@
 package stats
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -13,6 +13,7 @@ import (
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
+	"hoplink/internal/store/table"
 )
 
 // request is what the plans for one question share.
@@ -22,6 +23,7 @@ type request struct {
 	// span is the period's time, and before that of the period which it is compared with.
 	span, before tally.Span
 	coverage     func() (clicklog.Coverage, error)
+	restored     func() (tally.Span, error)
 	// scanned counts the rows that have been granted, for the period and for the one before.
 	scanned [2]atomic.Int64
 }
@@ -38,6 +40,11 @@ type plan struct {
 	// The timeline of the findings has only those that the scan does not look for.
 	owed      tally.Timeline
 	owedLinks map[string]tally.Counts
+
+	// chosen holds the dates that scanDays has given to the scan.
+	chosen []tally.Date
+	// short holds the dates on which an earlier attempt has found the record to lack clicks. The shortcuts take those.
+	short map[tally.Date]bool
 
 	// granted counts this plan's part of the request's scanned rows, and isFull marks a limit that it has met.
 	granted [2]int64
@@ -56,8 +63,22 @@ type record struct {
 	start time.Time
 }
 
-func (r *request) findOut(ctx context.Context, subject Subject) (_ *findings, err error) {
-	p := &plan{request: r, Subject: subject, found: r.newFindings(), owed: tally.Timeline{}, owedLinks: map[string]tally.Counts{}}
+// errShort has a plan made again, without the dates that it has added to short.
+var errShort = errors.New("the archive lacks clicks")
+
+func (r *request) findOut(ctx context.Context, subject Subject) (found *findings, err error) {
+	short := map[tally.Date]bool{}
+	err = table.Retry(func() error {
+		for found, err = r.attempt(ctx, subject, short); errors.Is(err, errShort); {
+			found, err = r.attempt(ctx, subject, short)
+		}
+		return err
+	})
+	return found, err
+}
+
+func (r *request) attempt(ctx context.Context, subject Subject, short map[tally.Date]bool) (_ *findings, err error) {
+	p := &plan{request: r, Subject: subject, short: short, found: r.newFindings(), owed: tally.Timeline{}, owedLinks: map[string]tally.Counts{}}
 	p.search = &archive.Search{
 		Span: r.span, Dates: map[tally.Date]map[string]bool{}, Filter: r.Filter,
 		Seen: tally.Timeline{}, Timeline: tally.Timeline{}, Figures: r.newFigures(),
@@ -83,18 +104,21 @@ func (r *request) findOut(ctx context.Context, subject Subject) (_ *findings, er
 	if err == nil {
 		err = p.scan(ctx, tail)
 	}
+	if err == nil {
+		err = p.findShortDays()
+	}
 	if err != nil {
 		return nil, err
 	}
 	if r.Filter.IsEmpty() {
-		return p.found, p.settle()
+		return p.found, p.settle(ctx)
 	}
 	p.settleFiltered()
 	return p.found, nil
 }
 
 func (p *plan) loadRecord(ctx context.Context) (_ *record, err error) {
-	if p.Links == nil { // A link that can be named has not been erased.
+	if p.Links == nil || len(p.Links) > fewLinks { // Only then is the scan held against the team's figures.
 		if p.search.Hidden, err = p.Erased(ctx, p.Team.ID); err != nil {
 			return nil, err
 		}
@@ -157,7 +181,7 @@ func (p *plan) grant(from *record, date tally.Date) bool {
 	if within.IsEmpty() && before.IsEmpty() {
 		return false
 	}
-	day := tally.Timeline{date: cmp.Or(from.clicks[date], &tally.Buckets{})}
+	day := from.clicks.Only(date)
 	period, rows := 1, day.Sum(before).All()
 	if !within.IsEmpty() {
 		period, rows = 0, day.Sum(within).All()
@@ -179,8 +203,30 @@ func (p *plan) scanDays(from *record, span tally.Span, earliest tally.Date) {
 	first, last := span.Dates()
 	last = min(last, slices.Max(append(slices.Collect(maps.Keys(from.clicks)), tally.DateOf(p.Period.now)+1)))
 	for date := last; date >= max(first, earliest); date-- {
-		p.addToScan(from, date, "")
+		if !p.short[date] && p.addToScan(from, date, "") {
+			p.chosen = append(p.chosen, date)
+		}
 	}
+}
+
+// findShortDays looks whether the scan has found all clicks on the days that it was given in place of the shortcuts.
+func (p *plan) findShortDays() (err error) {
+	if len(p.chosen) == 0 || p.found.isTooLarge || !p.Filter.IsEmpty() && p.search.OfAllLinks == nil {
+		return nil
+	}
+	counted, scanned := p.owed, p.search.Seen
+	if p.search.OfAllLinks != nil {
+		from, _ := p.record() // The scan has had it.
+		counted, scanned = from.clicks, p.search.OfAllLinks
+	}
+	for _, date := range p.chosen {
+		for _, span := range []tally.Span{p.search.Span, p.search.Before} {
+			if counted.Only(date).Sum(span).Past(scanned.Only(date).Sum(span)).All() > 0 {
+				p.short[date], err = true, errShort
+			}
+		}
+	}
+	return err
 }
 
 // firstWholeDay returns the date from which the record has whole days.
@@ -211,7 +257,12 @@ func (p *plan) scan(ctx context.Context, tail func(*tally.Click)) error {
 }
 
 // settle gives each bucket and each link what was owed, or what the scan has found if that is more. The scan can be a moment ahead.
-func (p *plan) settle() error {
+func (p *plan) settle(ctx context.Context) error {
+	if p.Links == nil {
+		if err := p.addNearbyVisitors(ctx); err != nil {
+			return err
+		}
+	}
 	p.owed.Raise(p.search.Timeline)
 	p.found.timeline.Merge(p.owed)
 	scanned := p.search.Figures
@@ -227,7 +278,7 @@ func (p *plan) settleFiltered() {
 	p.found.timeline, p.found.figures = p.search.Timeline, p.search.Figures
 	hasSaidSo := p.search.IsDamaged || !p.found.through.IsZero()
 	for start, owed := range p.owed.Within(p.Period.withPrevious()) {
-		isRead := p.isScanned(tally.DateOf(start)) && (p.search.Span.Has(start) || p.search.Before.Has(start))
+		isRead := p.isScanned(tally.DateOf(start)) && p.search.Reads(start)
 		switch {
 		case owed.Past(p.search.Seen.At(start)).All() == 0 || isRead && hasSaidSo:
 		case p.before.Has(start):

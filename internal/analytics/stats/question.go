@@ -13,7 +13,6 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link/linkstore"
-	"hoplink/internal/store/table"
 )
 
 const concurrentTeams = 8
@@ -28,7 +27,7 @@ type Question struct {
 	// Erased returns the ids of the links whose clicks a team's figures leave out.
 	Erased func(ctx context.Context, teamID string) (map[string]bool, error)
 	// Moves returns when a link has changed its team, oldest first.
-	Moves func(ctx context.Context, linkID string) ([]linkstore.Move, error)
+	Moves func(ctx context.Context, of linkstore.Member) ([]linkstore.Move, error)
 
 	included []contract.DimensionNumber
 	// whole is as in contract.StatsQuery.
@@ -40,6 +39,8 @@ type Subject struct {
 	Team named.Ref
 	// Links, unless it is nil, holds the only links that count. Either way only the clicks count that were made while a link was the team's.
 	Links []linkstore.Member
+	// HaveLeft means that the links are no longer the team's.
+	HaveLeft bool
 	// IsWholeHistory has the links' clicks count in whatever team. FormerTeamIDs are the other teams that have had them.
 	IsWholeHistory bool
 	FormerTeamIDs  []string
@@ -80,16 +81,14 @@ func (s *Store) Answer(ctx context.Context, q Question, subjects ...Subject) (An
 	asking := &request{Store: s, Question: q, span: q.Period.span(), before: q.Period.previous()}
 	asking.coverage = sync.OnceValues(func() (clicklog.Coverage, error) { return s.Log.Coverage(ctx) })
 
+	asking.restored = sync.OnceValues(func() (tally.Span, error) { return s.Summaries.Recounted(ctx) })
+
 	var mu sync.Mutex
 	var sum *findings
 	totals := make([]contract.TeamTotal, len(subjects))
 	for i, subject := range subjects {
 		group.Go(func() error {
-			var found *findings
-			err := table.Retry(func() (err error) {
-				found, err = asking.findOut(ctx, subject)
-				return err
-			})
+			found, err := asking.findOut(ctx, subject)
 			if err != nil {
 				return problem.Wrap(err, "read the statistics of team %s", subject.Team.ID)
 			}

@@ -2,11 +2,13 @@ package stats
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/axiomhq/hyperloglog"
 
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/base/named"
@@ -29,6 +31,8 @@ type findings struct {
 	// timeline covers the period and the one before it.
 	timeline tally.Timeline
 	figures  *tally.Figures
+	// nearby has the visitors of the whole UTC days that unknown clicks are of.
+	nearby *hyperloglog.Sketch
 	// lacksPrevious means that the timeline does not have all the clicks of the period before.
 	lacksPrevious bool
 	through       time.Time
@@ -42,7 +46,7 @@ type findings struct {
 }
 
 func (q *Question) newFindings() *findings {
-	return &findings{timeline: tally.Timeline{}, figures: q.newFigures(), rows: map[tally.Date]int64{}}
+	return &findings{timeline: tally.Timeline{}, figures: q.newFigures(), nearby: hyperloglog.New14(), rows: map[tally.Date]int64{}}
 }
 
 func (f *findings) note(format string, args ...any) {
@@ -76,7 +80,7 @@ func (f *findings) merge(other *findings) error {
 	for _, note := range other.notes {
 		f.note("%s", note)
 	}
-	return f.addFigures(other.figures)
+	return errors.Join(f.nearby.Merge(other.nearby), f.addFigures(other.figures))
 }
 
 func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
@@ -86,8 +90,9 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 		f.note("Too many links were clicked to count each one: the list leaves some out, and its counts can be too low.")
 	}
 	visitors := f.figures.Visitors.Estimate()
-	if unknown := counts.Clicks - f.figures.Clicks; unknown > 0 { // They are taken to have had as many clicks each as the others.
-		visitors += uint64(math.Ceil(float64(unknown) * float64(max(visitors, 1)) / float64(max(f.figures.Clicks, 1))))
+	if unknown := counts.Clicks - f.figures.Clicks; unknown > 0 {
+		_ = f.nearby.Merge(f.figures.Visitors) // Both have the same precision.
+		visitors = min(f.nearby.Estimate(), visitors+uint64(unknown))
 		f.figures.AddUnknown(unknown)
 	}
 	answer := Answer{Links: f.figures.Links, UnknownLink: counts.Clicks, Stats: contract.Stats{
@@ -115,7 +120,15 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 	for _, known := range answer.Links {
 		answer.UnknownLink = max(answer.UnknownLink-known.Clicks, 0)
 	}
-	answer.Teams = slices.DeleteFunc(teams, func(team contract.TeamTotal) bool { return team.Clicks+team.Bots == 0 })
+	answer.Teams = []contract.TeamTotal{}
+	for _, part := range teams { // A team can have several subjects.
+		if i := slices.IndexFunc(answer.Teams, func(known contract.TeamTotal) bool { return known.Name == part.Name }); i >= 0 {
+			answer.Teams[i].Clicks += part.Clicks
+			answer.Teams[i].Bots += part.Bots
+		} else if part.Clicks+part.Bots > 0 {
+			answer.Teams = append(answer.Teams, part)
+		}
+	}
 	slices.SortStableFunc(answer.Teams, func(a, b contract.TeamTotal) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	return answer
 }

@@ -3,6 +3,8 @@ package stats
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"hoplink/internal/analytics/tally"
 	"hoplink/internal/contract"
@@ -39,7 +41,7 @@ func (p *plan) takeSummaries(ctx context.Context) error {
 		if run = date; isWhole {
 			continue
 		}
-		if run++; within.All() > 0 {
+		if run++; within.All() > 0 && !p.isScanned(date) {
 			p.addToScan(from, date, "")
 		}
 	}
@@ -54,9 +56,25 @@ func (p *plan) addFromTail(seen *tally.Click) {
 	}
 }
 
+// addNearbyVisitors takes the visitors of the UTC days at either end of the period, if the scan has not found all their clicks.
+func (p *plan) addNearbyVisitors(ctx context.Context) error {
+	from, err := p.record()
+	first, last := p.span.Dates()
+	for _, date := range slices.Compact([]tally.Date{first, last}) {
+		day := from.clicks.Only(date)
+		within := day.Sum(p.span)
+		if err != nil || within == day.OnDate(date) || within.Clicks <= p.search.Timeline.Only(date).Sum(p.span).Clicks {
+			continue
+		}
+		whole := tally.NewFigures()
+		err = errors.Join(from.views[0].AddFigures(ctx, date, date, whole), p.found.nearby.Merge(whole.Visitors))
+	}
+	return err
+}
+
 // noteCoverage says so if the deployment has had clicks in the period that it did not log.
 func (p *plan) noteCoverage() error {
-	const wholeHistory = "The figures of a link or a tag have its whole history."
+	const wholeHistory = "The figures of a link or a tag also have the clicks that it lacks."
 	coverage, err := p.coverage()
 	isKnown := p.Log.IsOn() && coverage.HasBegun
 	if !isKnown || p.before.Start.Before(coverage.CompleteFrom()) {

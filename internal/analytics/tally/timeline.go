@@ -156,6 +156,14 @@ func (t Timeline) At(at time.Time) Counts {
 	return buckets[bucketOf(at)]
 }
 
+// Only returns the timeline of one day, which shares its memory.
+func (t Timeline) Only(date Date) Timeline {
+	if t[date] == nil {
+		return nil
+	}
+	return Timeline{date: t[date]}
+}
+
 // OnDate returns the clicks of a UTC day.
 func (t Timeline) OnDate(date Date) (sum Counts) {
 	if buckets := t[date]; buckets != nil {

@@ -275,3 +275,60 @@ func TestALargeDownloadComesInPartsThatHaveEachRowOnce(t *testing.T) {
 	equal(t, "lines in the last file", strings.Count(h.Visit(address(last, "part"), "Cookie", session).Body, "\n"), 501)
 	h.Visit(h.Share(`{"code":"menu"}`).URL + "/download?table=campaigns").Want(200).WantText("Download part 1")
 }
+
+func TestWhatTheArchiveLacksComesFromTheSums(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	h.Do("POST /api/batch", repeat(25, `{"url":"example.org","tags":["big"]}`)).Want(200)
+	h.Create(`{"url":"example.org","alias":"menu","tags":["big"]}`)
+	visitAndArchive(h, "/menu", 250)
+	must(t, h.Backend.Objects.Delete(t.Context(), partKeys(t, h)[0]))
+	for _, query := range []string{"tag=big", "include=cities", "code=menu&include=cities", "tag=big&include=cities"} {
+		figures := h.TeamStats(query + "&limit=1")
+		equal(t, query, fmt.Sprint(shares(figures.Countries), " ", linksIn(figures), " ", figures.Visitors), "DE=250 menu=250 1")
+	}
+	h.Do("GET /api/stats?table=links", "").WantText(",250,0").WantNo("unknown")
+	h.Do("GET /api/stats?tag=big&country=DE", "").WantProblem(422, "range_before_log", "from")
+}
+
+func TestAMovedLinksClicksBelongToEachTeamThatHadIt(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	h.NewUser(`{"name":"old"}`).Create(`{"url":"example.org","alias":"menu","tags":["t"]}`)
+	visitAndArchive(h, "/menu", 10)
+	h.Edit("menu", `{"team":"admin"}`)
+	visitAndArchive(h, "/menu", 3)
+	for _, query := range []string{"team=*", "team=*&code=menu", "team=*&tag=t", "team=*&tag=t&country=DE"} {
+		figures := h.TeamStats(query)
+		equal(t, query, fmt.Sprint(figures.Team, figures.Teams, linksIn(figures)), "*[{old 10 0} {admin 3 0}]menu=13")
+	}
+
+	// Neither a later gap in the log nor a new team of the old name changes whose they were.
+	h.Do("DELETE /api/users/old", "").Want(204)
+	h.Do("DELETE /api/teams/old?confirm=old", "").Want(204)
+	for range 3 {
+		h.Clock.Advance(27 * time.Hour)
+		h.Sweep()
+	}
+	h.Do("GET /links/menu/stats?table=countries", "").WantText("DE,13")
+	off := h.Restarted("--click-log-days=0")
+	off.Visit("/menu")
+	off.Count()
+	equal(t, "after a gap", h.TeamStats("code=menu&to=2031-01-02").Clicks, 3)
+	h.NewUser(`{"name":"old"}`)
+	h.Edit("menu", `{"team":"old"}`)
+	equal(t, "in a namesake", h.TeamStats("team=old&code=menu&to=2031-01-02").Clicks, 0)
+}
+
+func TestOnePersonIsOneVisitorInAPartOfAnOldDay(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	h.Create(aliased("menu"))
+	clickAt(h, "menu", "2031-01-02T02:00:00Z", "2031-01-02T10:00:00Z", "2031-01-02T11:00:00Z", "2031-01-02T12:00:00Z")
+	h.Sweep()
+	h.Clock.Set("2031-06-01T00:00:00Z")
+	for _, selection := range []string{"", "&code=menu"} {
+		figures := h.TeamStats("from=2031-01-02&to=2031-01-02&tz=America/Los_Angeles" + selection)
+		equal(t, selection, fmt.Sprint(shares(figures.Devices), " ", figures.Visitors), "unknown=3 1")
+	}
+}

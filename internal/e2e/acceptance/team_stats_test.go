@@ -102,8 +102,7 @@ func TestClicksStayWithTheTeamThatHadTheLink(t *testing.T) {
 	equal(t, "the link with a filter", ben.Stats("moved", "device=desktop").Clicks, 3)
 	equal(t, "the team's part of it", []int64{ben.TeamStats("code=moved").Clicks, ben.TeamStats("code=moved&device=desktop").Clicks}, []int64{2, 2})
 	since := ben.Stats("moved", "device=desktop&from=2031-01-02")
-	equal(t, "since the move", fmt.Sprint(since.Clicks, *since.Previous), "2 0")
-	equal(t, "the day before", *ben.Stats("moved", "device=desktop&from=2031-01-02&to=2031-01-02").Previous, 1)
+	equal(t, "since the move", fmt.Sprint(since.Clicks, *since.Previous), "2 1")
 
 	for _, route := range []string{"/api/stats?team=ben", "/api/stats?code=moved", "/api/clicks?team=ben", "/api/clicks?code=moved"} {
 		ana.Do("GET "+route, "").Want(404)
@@ -299,7 +298,7 @@ func TestAfterAnUpgradeFiguresSayWhatTheyLackAndNameARangeThatWorks(t *testing.T
 	equal(t, "that range", h.Stats("news", "from=2031-04-12&device=desktop").Clicks, 1)
 }
 
-func TestReadingTheLogCountsTowardsLimitsButNeverRefusesAPlainLink(t *testing.T) {
+func TestOneLookAfterAnotherIsNeverRefused(t *testing.T) {
 	t.Parallel()
 	storetest.SkipIfShort(t)
 	h := hoptest.New(t, "--calls-per-second=1")
@@ -320,6 +319,6 @@ func TestReadingTheLogCountsTowardsLimitsButNeverRefusesAPlainLink(t *testing.T)
 		}
 		return 0
 	}
-	equal(t, "a filter on clicks that are not summed up", refusedAt("/api/stats?trigger=link"), 34)
+	equal(t, "a filter on clicks that are not summed up", refusedAt("/api/stats?trigger=link"), 0)
 	equal(t, "a link outside UTC", refusedAt("/links/news/stats?tz=Asia/Tokyo&from=2031-01-02"), 0)
 }

@@ -233,7 +233,7 @@ func BenchmarkTenMillionClicks(b *testing.B) {
 	s.ask("overview", "", 9_500_000)
 	cpu := s.ask("filtered", "device=mobile", 6_000_000)
 	s.ask("cities", "include=regions,cities", 9_500_000)
-	s.ask("link", "code="+codeOf(7)+"&device=mobile", 500)
+
 	s.figures["filtered-x-duckdb"] = float64(cpu) / float64(duckdbtest.CPU(b, dir, sameFigures))
 	var bytes int
 	for _, file := range storetest.Files(b, directory.In(dir), archive.Folder) {

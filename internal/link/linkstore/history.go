@@ -2,6 +2,7 @@ package linkstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/text"
 	"hoplink/internal/link"
 	"hoplink/internal/store/table"
@@ -130,24 +132,42 @@ func (s *Store) WasGated(ctx context.Context, linkID string) (bool, error) {
 
 // FormerTeams returns the names of the teams that a link has been moved out of, by its history, which has the first release's moves too.
 func (s *Store) FormerTeams(ctx context.Context, linkID string) ([]string, error) {
-	moves, err := s.Moves(ctx, linkID)
-	return lists.Distinct(lists.Convert(moves, func(move Move) string { return move.From })), err
+	moves, err := s.movesInHistory(ctx, linkID)
+	return lists.Distinct(lists.Convert(moves, func(move Move) string { return move.From.Name })), err
 }
 
-// Move is a link's leaving a team, which From names.
+// Move is a link's leaving a team. That has no id if only its name is known.
 type Move struct {
 	At   time.Time
-	From string
+	From named.Ref
 }
 
 // Moves returns a link's, oldest first.
-func (s *Store) Moves(ctx context.Context, linkID string) (moves []Move, err error) {
+func (s *Store) Moves(ctx context.Context, of Member) ([]Move, error) {
+	moves, err := s.movesInHistory(ctx, of.ID)
+	if err != nil || moves == nil {
+		return nil, err
+	}
+	moved, err := s.Get(ctx, of.Name)
+	if err != nil && !errors.Is(err, table.ErrNotFound) && !table.Skip(ctx, err) {
+		return nil, err
+	}
+	for i, move := range moves { // A name can have been two teams', one after the other.
+		namesakes := slices.DeleteFunc(slices.Clone(moved.FormerTeams), func(team named.Ref) bool { return team.Name != move.From.Name })
+		if len(namesakes) == 1 && moved.ID == of.ID {
+			moves[i].From = namesakes[0]
+		}
+	}
+	return moves, nil
+}
+
+func (s *Store) movesInHistory(ctx context.Context, linkID string) (moves []Move, err error) {
 	for event, err := range s.eventsFrom(ctx, linkID, "") {
 		if err != nil {
 			return nil, err
 		}
 		if name := event.teamLeft(); name != "" {
-			moves = append(moves, Move{At: event.At, From: name})
+			moves = append(moves, Move{At: event.At, From: named.Ref{Name: name}})
 		}
 	}
 	return moves, nil

@@ -256,7 +256,7 @@ type partView struct {
 
 // sendTable answers with the file. A table that comes in parts gets a page for each, since a file cannot say that there is another.
 func (r *request) sendTable(figures contract.TagStats, about, table string) error {
-	name := []string{about, table, figures.From, figures.To}
+	name := []string{strings.ReplaceAll(about, contract.AllTeams, "all"), table, figures.From, figures.To}
 	if query := r.URL.Query(); figures.Next != "" || query.Has("cursor") {
 		number, _ := strconv.Atoi(query.Get("part"))
 		view := partView{Frame: r.Frame("Download in parts", "analytics", nil), Number: max(number, 1)}
