@@ -17,6 +17,8 @@ type columns struct {
 	*part
 	from    object.Store
 	fetched stretches
+	// spare is memory for what is fetched, of which the length is in use.
+	spare []byte
 }
 
 // names is a column of texts as it is stored: each text once, and for each row the number of its text.
@@ -41,11 +43,13 @@ func (c *columns) fetch(ctx context.Context, wanted ...string) error {
 	found := make(stretches, len(ranges))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, bounds := range ranges {
-		group.Go(func() (err error) {
-			found[i].offset = bounds[0]
-			found[i].data, err = c.from.Read(ctx, c.Info, bounds[0], bounds[1]-bounds[0])
-			return err
-		})
+		length := int(bounds[1] - bounds[0])
+		if cap(c.spare)-len(c.spare) < length {
+			c.spare = make([]byte, 0, cap(c.spare)+length+length/8) // The next part then finds room for all.
+		}
+		found[i] = stretch{offset: bounds[0], data: c.spare[len(c.spare):][:length]}
+		c.spare = c.spare[:len(c.spare)+length]
+		group.Go(func() error { return c.from.Read(ctx, c.Info, found[i].offset, found[i].data) })
 	}
 	err = group.Wait()
 	c.fetched = append(c.fetched, found...)

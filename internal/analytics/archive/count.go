@@ -28,6 +28,7 @@ type counter struct {
 
 	// The rest is memory that the next part uses again. chosen holds the rows that are still in question.
 	chosen               []int32
+	bytes                []byte
 	numbers              []int64
 	bots                 []uint8
 	linkIDs, one, second names
@@ -40,8 +41,8 @@ type linkCount struct {
 }
 
 func (c *counter) count(ctx context.Context, of *columns, search *Search) error {
-	c.columns, c.search = of, search
-	defer func() { c.columns, c.search = nil, nil }()
+	c.columns, c.search, of.spare = of, search, c.bytes[:0]
+	defer func() { c.columns, c.search, c.bytes = nil, nil, of.spare }()
 	toChoose := []string{linkColumn, timeColumn, botColumn}
 	for _, condition := range search.Filter.Conditions {
 		toChoose = append(toChoose, condition.Filter)
@@ -268,9 +269,21 @@ func (c *counter) countNames() (entries []tally.Entry) {
 }
 
 func (c *counter) countCities() (entries []tally.Entry) {
-	counts := map[[2]int32]int64{}
+	// Most names are those of one city, in the region that they are first met in. Only namesakes need the slower map.
+	type inRegion struct{ region, clicks int32 }
+	first, counts := make([]inRegion, len(c.one.all)), map[[2]int32]int64{}
 	for _, row := range c.chosen {
-		counts[[2]int32{c.one.rows[row], c.second.rows[row]}]++
+		city, region := c.one.rows[row], c.second.rows[row]
+		if known := &first[city]; known.clicks == 0 || known.region == region {
+			*known = inRegion{region, known.clicks + 1}
+		} else {
+			counts[[2]int32{city, region}]++
+		}
+	}
+	for city, known := range first {
+		if known.clicks > 0 {
+			counts[[2]int32{int32(city), known.region}] = int64(known.clicks)
+		}
 	}
 	for pair, clicks := range counts {
 		entries = append(entries, tally.Entry{Name: tally.CityIn(c.one.all[pair[0]], c.second.all[pair[1]]), Clicks: clicks})

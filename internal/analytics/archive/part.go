@@ -109,7 +109,7 @@ func (a *Archive) open(ctx context.Context, file object.Info) (*part, error) {
 
 func (p *part) fetchTail(ctx context.Context, from object.Store, length int64) (err error) {
 	p.tail.offset = max(p.Size-length, 0)
-	p.tail.data, err = from.Read(ctx, p.Info, p.tail.offset, p.Size-p.tail.offset)
+	p.tail.data, err = object.ReadFrom(ctx, from, p.Info, p.tail.offset)
 	return err
 }
 
@@ -118,7 +118,7 @@ func (p *part) eachRow(ctx context.Context, from object.Store, visit func(*Row))
 	whole := p.tail.data
 	if p.tail.offset > 0 {
 		var err error
-		if whole, err = from.Read(ctx, p.Info, 0, p.Size); err != nil {
+		if whole, err = object.ReadFrom(ctx, from, p.Info, 0); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ import (
 const (
 	concurrentFooters = 32
 	// concurrentParts is enough to keep the processor busy while others wait for their bytes. Each takes about 12 MB.
-	concurrentParts = 4
+	concurrentParts = 3
 )
 
 var (

@@ -86,7 +86,7 @@ func Erase(ctx context.Context, objects object.Store, teamID string, linkIDs map
 }
 
 func eraseIn(ctx context.Context, objects object.Store, file object.Info, linkIDs map[string]bool) error {
-	data, err := objects.Read(ctx, file, 0, file.Size)
+	data, err := object.ReadFrom(ctx, objects, file, 0)
 	if err != nil {
 		return err
 	}

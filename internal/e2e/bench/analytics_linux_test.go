@@ -80,13 +80,14 @@ func (c *clicker) logHour(clicks, perItem int) {
 	parsed := lists.Convert(agents, agent.Parse)
 	entries := make([]clicklog.Entry, clicks)
 	for i := range entries {
-		country := string([]byte{'A' + byte(c.random.IntN(8)), 'A' + byte(c.random.IntN(8))})
+		city := nextCity()
+		country := string([]byte{'A' + byte(city%8), 'A' + byte(city/8%8)})
 		seen := tally.Classify(&click.Click{
 			LinkFacts: c.links[c.random.IntN(len(c.links))],
 			At:        c.now.Add(-time.Hour + time.Hour/time.Duration(clicks)*time.Duration(i)),
 			Visitor:   c.random.Uint64(),
 			Referrer:  fmt.Sprint(nextReferrer(), ".example"),
-			Place:     click.Place{Country: country, Region: fmt.Sprint(country, "-", c.random.IntN(9)), City: fmt.Sprint("City ", nextCity())},
+			Place:     click.Place{Country: country, Region: fmt.Sprint(country, "-", city%9), City: fmt.Sprint("City ", city)},
 			Trigger:   click.TriggerLink,
 		}, &parsed[c.random.IntN(len(parsed))])
 		c.records++
@@ -128,10 +129,10 @@ func (o *countedObjects) List(ctx context.Context, prefix string) ([]object.Info
 	return o.Store.List(ctx, prefix)
 }
 
-func (o *countedObjects) Read(ctx context.Context, of object.Info, offset, length int64) ([]byte, error) {
+func (o *countedObjects) Read(ctx context.Context, of object.Info, offset int64, into []byte) error {
 	o.requests.Add(1)
-	o.bytes.Add(length)
-	return o.Store.Read(ctx, of, offset, length)
+	o.bytes.Add(int64(len(into)))
+	return o.Store.Read(ctx, of, offset, into)
 }
 
 func (o *countedObjects) Put(ctx context.Context, key string, data []byte, expected string) (object.Info, error) {
@@ -221,7 +222,7 @@ func BenchmarkATeamsOverview(b *testing.B) {
 
 // sameFigures has DuckDB work out what a filtered overview shows.
 const sameFigures = `
-SELECT date_trunc('day', "at"::TIMESTAMP + INTERVAL 9 HOUR) AS day, link_id, country, referrer, device, browser, system, campaign,
+SELECT (epoch_ms("at") + 32400000) // 86400000 AS day, link_id, country, referrer, device, browser, system, campaign,
   source, medium, trigger, destination, count(*) FILTER (NOT bot), count(*) FILTER (bot)
 FROM read_parquet('archive/clicks/*/*.parquet') WHERE device = 'mobile'
 GROUP BY GROUPING SETS (day, link_id, country, referrer, device, browser, system, campaign, source, medium, trigger, destination);

@@ -75,27 +75,23 @@ func (s *Store) Folders(_ context.Context, folder string) (names []string, err e
 }
 
 // Read implements object.Store.
-func (s *Store) Read(ctx context.Context, of object.Info, offset, length int64) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+func (s *Store) Read(ctx context.Context, of object.Info, offset int64, into []byte) error {
 	file, err := os.Open(s.pathOf(of.Key))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, table.ErrConflict
+		return table.ErrConflict
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	opened, err := file.Stat()
-	if err != nil {
-		return nil, err
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return err
 	}
 	if infoOf(of.Key, opened) != of {
-		return nil, table.ErrConflict
+		return table.ErrConflict
 	}
-	data := make([]byte, length)
-	_, err = file.ReadAt(data, offset)
-	return data, problem.Wrap(err, "read %s", of.Key)
+	_, err = file.ReadAt(into, offset)
+	return problem.Wrap(err, "read %s", of.Key)
 }
 
 // Put implements object.Store.

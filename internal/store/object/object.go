@@ -20,10 +20,16 @@ type Store interface {
 	List(ctx context.Context, prefix string) ([]Info, error)
 	// Folders returns the names of the folders in a folder, such as "clicks/", in order. One of them may be empty.
 	Folders(ctx context.Context, folder string) ([]string, error)
-	// Read returns some bytes, which must be within the object. It fails with table.ErrConflict if that version has gone.
-	Read(ctx context.Context, of Info, offset, length int64) ([]byte, error)
+	// Read fills into with bytes, which must be within the object. It fails with table.ErrConflict if that version has gone.
+	Read(ctx context.Context, of Info, offset int64, into []byte) error
 	// Put fails with table.ErrConflict unless the object has the expected version.
 	Put(ctx context.Context, key string, data []byte, expected string) (Info, error)
 	// Delete is no error if there is no such object.
 	Delete(ctx context.Context, key string) error
+}
+
+// ReadFrom returns an object's bytes from an offset to its end.
+func ReadFrom(ctx context.Context, in Store, of Info, offset int64) ([]byte, error) {
+	data := make([]byte, of.Size-offset)
+	return data, in.Read(ctx, of, offset, data)
 }

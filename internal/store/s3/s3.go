@@ -71,19 +71,18 @@ func (b *Bucket) list(ctx context.Context, prefix string) (objects []object.Info
 }
 
 // Read implements object.Store.
-func (b *Bucket) Read(ctx context.Context, of object.Info, offset, length int64) ([]byte, error) {
-	if length == 0 { // No range can say that.
-		return nil, nil
+func (b *Bucket) Read(ctx context.Context, of object.Info, offset int64, into []byte) error {
+	if len(into) == 0 { // No range can say that.
+		return nil
 	}
-	wanted := fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
+	wanted := fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(into))-1)
 	found, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &of.Key, IfMatch: &of.Version, Range: &wanted})
 	if err != nil {
-		return nil, explain(err, "read", of.Key)
+		return explain(err, "read", of.Key)
 	}
 	defer found.Body.Close()
-	data := make([]byte, length)
-	_, err = io.ReadFull(found.Body, data)
-	return data, problem.Wrap(err, "read %s", of.Key)
+	_, err = io.ReadFull(found.Body, into)
+	return problem.Wrap(err, "read %s", of.Key)
 }
 
 // Put implements object.Store.

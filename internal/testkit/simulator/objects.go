@@ -21,9 +21,12 @@ func (p objectPort) Folders(ctx context.Context, folder string) ([]string, error
 	return call[[]string]{label: "objects folders " + folder, effect: list}.send(ctx, p.from)
 }
 
-func (p objectPort) Read(ctx context.Context, of object.Info, offset, length int64) ([]byte, error) {
-	read := func() ([]byte, error) { return p.from.world.Objects.Read(ctx, of, offset, length) }
-	return call[[]byte]{label: fmt.Sprint("objects read ", of.Key, " ", offset), effect: read}.send(ctx, p.from)
+func (p objectPort) Read(ctx context.Context, of object.Info, offset int64, into []byte) error {
+	data := make([]byte, len(into)) // A call can outlast its caller, who is then free to use the memory again.
+	read := func() ([]byte, error) { return data, p.from.world.Objects.Read(ctx, of, offset, data) }
+	found, err := call[[]byte]{label: fmt.Sprint("objects read ", of.Key, " ", offset), effect: read}.send(ctx, p.from)
+	copy(into, found)
+	return err
 }
 
 func (p objectPort) Put(ctx context.Context, key string, data []byte, expected string) (object.Info, error) {

@@ -348,7 +348,8 @@ func checkObjects(t *testing.T, store object.Store) {
 		t.Errorf("the folders are %v: %v", folders, err)
 	}
 	for wanted, offset := range map[string]int64{"0123456789": 0, "345": 3, "9": 9, "": 10} {
-		if data, err := store.Read(ctx, first, offset, int64(len(wanted))); err != nil || string(data) != wanted {
+		data := make([]byte, len(wanted))
+		if err := store.Read(ctx, first, offset, data); err != nil || string(data) != wanted {
 			t.Errorf("read %q, want %q: %v", data, wanted, err)
 		}
 	}
@@ -358,7 +359,7 @@ func checkObjects(t *testing.T, store object.Store) {
 	replaced := put(key, "9876543210", first.Version) // It is as long, and as good as no later.
 	_, err = store.Put(ctx, key, []byte("late"), first.Version)
 	wantConflict("a put at an old version", err)
-	_, err = store.Read(ctx, first, 0, 1)
+	_, err = object.ReadFrom(ctx, store, first, 0)
 	wantConflict("a read of an old version", err)
 
 	var wins atomic.Int64
@@ -376,7 +377,7 @@ func checkObjects(t *testing.T, store object.Store) {
 
 	Must(t, errors.Join(store.Delete(ctx, other.Key), store.Delete(ctx, other.Key)))
 	wantListed("clicks/month=2031-05/B")
-	_, err = store.Read(ctx, other, 0, 1)
+	_, err = object.ReadFrom(ctx, store, other, 0)
 	wantConflict("a read of a deleted object", err)
 	_, err = store.Put(ctx, other.Key, []byte("back"), other.Version)
 	wantConflict("a put over a deleted object", err)

@@ -55,13 +55,14 @@ func (o *Objects) Folders(_ context.Context, folder string) (names []string, _ e
 }
 
 // Read implements object.Store.
-func (o *Objects) Read(_ context.Context, of object.Info, offset, length int64) ([]byte, error) {
+func (o *Objects) Read(_ context.Context, of object.Info, offset int64, into []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.files[of.Key].Info != of {
-		return nil, table.ErrConflict
+		return table.ErrConflict
 	}
-	return slices.Clone(o.files[of.Key].data[offset : offset+length]), nil
+	copy(into, o.files[of.Key].data[offset:offset+int64(len(into))])
+	return nil
 }
 
 // Put implements object.Store.
@@ -89,7 +90,7 @@ func Files(t testing.TB, in object.Store, folder string) map[string][]byte {
 	listed, err := in.List(t.Context(), folder)
 	Must(t, err)
 	for _, found := range listed {
-		files[found.Key], err = in.Read(t.Context(), found, 0, found.Size)
+		files[found.Key], err = object.ReadFrom(t.Context(), in, found, 0)
 		Must(t, err)
 	}
 	folders, err := in.Folders(t.Context(), folder)

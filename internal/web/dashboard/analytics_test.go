@@ -172,3 +172,32 @@ func TestTheShareFormCatchesAMistypedTagAndFollowsTheLinksTeam(t *testing.T) {
 	h.Send(form.With("tag", "sprnig"), "Cookie", cookie).Want(422).WantText("No link has the tag", `value="sprnig"`)
 	h.Send(form.With("code", "hers"), "Cookie", cookie).Want(200).WantText(`id="new-share"`, "of <bdi>ana</bdi>", "Revoke")
 }
+
+func TestCitiesLoadOnRequestAndAllTeamsHaveARowEach(t *testing.T) {
+	b := openBrowser(t)
+	furnish(b)
+	b.NewUser(`{"name":"support"}`).Create(`{"url":"example.org/help","alias":"help"}`)
+	for _, place := range [][3]string{{"US", "OR", "Portland"}, {"US", "ME", "Portland"}, {"DE", "SH", "Kiel"}, {"DE", "SH", "Kiel"}} {
+		b.Visit("/help?utm_content=banner", visitor.CountryHeader, place[0], visitor.RegionHeader, place[1], visitor.CityHeader, place[2])
+	}
+	b.Count()
+	b.Sweep()
+	b.SignIn(b.Key)
+	b.Open("/app/analytics?team=*")
+	b.Want(`[...document.querySelectorAll("#teams bdi")].map(name => name.innerText)`, "admin,support")
+	b.Inspect("all-teams")
+
+	b.Press(`#teams a[href*="team=support"]`)
+	b.Press("#load-cities")
+	b.Want(`document.querySelector("#cities").checkVisibility()`, "true")
+	b.Want(`[...document.querySelectorAll("#cities bdi")].map(name => name.innerText).join(";")`, "Kiel;Portland, US-ME;Portland, US-OR")
+	b.Press("#load-contents")
+	b.Want(`["#cities", "#contents"].map(pane => document.querySelector(pane).checkVisibility())`, "true,true")
+	b.Inspect("cities")
+	b.Press(`#cities a[href*="US-ME"]`)
+	b.See("#clicks", "1")
+
+	b.Open("/app/analytics/download?table=links&cursor=after-")
+	b.See("#part", "Download part 1")
+	b.Inspect("part")
+}
