@@ -40,7 +40,9 @@ func TestNoSettingOrRefactoringReplacesStatefulResources(t *testing.T) {
 		"Edge7038544F":       "",
 		"ArchiveDA4CB258":    "",
 	}
-	identifying := []string{"TableName", "BucketName", "Name", "KeySchema", "GlobalSecondaryIndexes", "LocalSecondaryIndexes", "GenerateSecretString"}
+	identifying := []string{
+		"TableName", "BucketName", "Name", "KeySchema", "GlobalSecondaryIndexes", "LocalSecondaryIndexes", "GenerateSecretString",
+	}
 
 	for name := range configurations {
 		home := synthesized(t, name).Home

@@ -77,7 +77,9 @@ func newWarehouse(s site, files awss3.IBucket) {
 }
 
 // parquetTable returns the table of a folder, which it is named after.
-func parquetTable(in awss3.IBucket, folder string, columns []warehouse.Column, parameters map[string]string) *glue.CfnTable_TableInputProperty {
+func parquetTable(
+	in awss3.IBucket, folder string, columns []warehouse.Column, parameters map[string]string,
+) *glue.CfnTable_TableInputProperty {
 	const hive = "org.apache.hadoop.hive.ql.io.parquet."
 	parameters["classification"] = "parquet"
 	return &glue.CfnTable_TableInputProperty{

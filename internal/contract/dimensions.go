@@ -94,7 +94,7 @@ var Dimensions = []Dimension{
 	{Number: Systems, Name: "systems", Filter: "system", Example: "Android", Card: 3, Tab: 2, Meaning: "Operating systems"},
 	{
 		Number: Campaigns, Name: "campaigns", Filter: "campaign", Example: "spring", IsExact: true,
-		Card: 1, Tab: 3, Meaning: "utm_campaign, or else utm_source",
+		Card: 4, Meaning: "utm_campaign, or else utm_source",
 	}, {
 		Number: Sources, Name: "sources", Filter: "source", Example: "newsletter", IsExact: true,
 		Card: 1, Tab: 1, Meaning: "utm_source, of the visit or of the link",
@@ -110,10 +110,10 @@ var Dimensions = []Dimension{
 	{Number: Cities, Name: "cities", Filter: "city", Example: "Berlin", Card: 2, Tab: 2},
 	{
 		Number: Contents, Name: "contents", Filter: "content", Example: "banner", IsExact: true,
-		Card: 1, Tab: 4, Meaning: "utm_content, of the visit or of the link",
+		Card: 4, Tab: 1, Meaning: "utm_content, of the visit or of the link",
 	}, {
 		Number: Terms, Name: "terms", Filter: "term", Example: "shoes", IsExact: true,
-		Card: 1, Tab: 5, Meaning: "utm_term, of the visit or of the link",
+		Card: 4, Tab: 2, Meaning: "utm_term, of the visit or of the link",
 	},
 }
 

@@ -92,7 +92,8 @@ func question(t *testing.T, filters map[string]string) stats.Question {
 }
 
 func read(t *testing.T, from table.Table, linkID string) contract.Stats {
-	answer, err := newStats(from).Answer(t.Context(), question(t, nil), stats.Subject{Links: []linkstore.Member{{ID: linkID}}, IsWholeHistory: true})
+	one := stats.Subject{Links: []linkstore.Member{{ID: linkID}}, IsWholeHistory: true}
+	answer, err := newStats(from).Answer(t.Context(), question(t, nil), one)
 	must(t, err)
 	return answer.Stats
 }

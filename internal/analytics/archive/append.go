@@ -47,7 +47,7 @@ func (t *Team) Append(ctx context.Context, until clicklog.Positions, hidden map[
 	for _, of := range slices.Sorted(maps.Keys(s.drafts)) {
 		d := s.drafts[of]
 		d.isSealed = d.rows >= t.archive.partRows
-		if _, err := t.archive.store(ctx, d); err != nil {
+		if err := t.archive.store(ctx, d); err != nil {
 			return false, err
 		}
 		delete(t.shelves, of)
@@ -110,7 +110,8 @@ func (s *step) add(ctx context.Context, shard string, entry clicklog.Entry) (err
 	return nil
 }
 
-// continueMonth returns the draft of the month's last part, or of its successor. Nobody can add to a damaged part, so that is as good as sealed.
+// continueMonth returns the draft of the month's last part, or of its successor.
+// Nobody can add to a damaged part, so that is as good as sealed.
 func (t *Team) continueMonth(ctx context.Context, in *shelf) (*draft, error) {
 	domains := t.archive.domains
 	main := domains.Main().Name

@@ -60,7 +60,7 @@ func (c *columns) fetch(ctx context.Context, wanted ...string) error {
 func (c *columns) eachPage(column string, visit func(parquet.Page) error) error {
 	chunk, _, _ := c.chunkOf(column)
 	pages := chunk.PagesFrom(c.fetched)
-	defer pages.Close()
+	defer func() { _ = pages.Close() }() // That only gives memory back.
 	for left := c.file.NumRows(); left != 0; {
 		page, err := pages.ReadPage()
 		if err != nil {

@@ -77,7 +77,7 @@ func (a *Archive) trimPart(ctx context.Context, file object.Info, in *shelf, hor
 func (a *Archive) keepOnly(ctx context.Context, p *part, keep func(*Row) bool) error {
 	d, err := a.rewrite(ctx, p, keep)
 	if err == nil {
-		_, err = a.store(ctx, d)
+		err = a.store(ctx, d)
 	}
 	return err
 }
@@ -142,8 +142,7 @@ func (a *Archive) giveUp(ctx context.Context, s *shelf, place int, damaged *part
 	if d.span = s.span; damaged != nil {
 		d.span = damaged.span
 	}
-	_, err := a.store(ctx, d)
-	return err
+	return a.store(ctx, d)
 }
 
 // Purge removes a team's archive.

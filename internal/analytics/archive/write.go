@@ -16,7 +16,6 @@ import (
 	"hoplink/internal/analytics/clicklog"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/store/object"
 )
 
 const rowsAtATime = 256
@@ -30,7 +29,8 @@ func NewWriter[AnyRow any](to *bytes.Buffer) *parquet.GenericWriter[AnyRow] {
 		parquet.Compression(compression), parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
 	}
 	for _, path := range schema.Columns() {
-		if leaf, _ := schema.Lookup(path...); leaf.Node.Type().Kind() == parquet.ByteArray { // Texts are in no order, so their bounds skip nothing.
+		// Texts are in no order, so their bounds would let no reader skip anything.
+		if leaf, _ := schema.Lookup(path...); leaf.Node.Type().Kind() == parquet.ByteArray {
 			options = append(options, parquet.SkipPageBounds(path...), parquet.SkipPageStatistics(path...))
 		}
 	}
@@ -115,11 +115,12 @@ func (a *Archive) rewrite(ctx context.Context, old *part, keep func(*Row) bool) 
 	})
 }
 
-func (a *Archive) store(ctx context.Context, d *draft) (object.Info, error) {
+func (a *Archive) store(ctx context.Context, d *draft) error {
 	d.flush()
 	d.writer.SetKeyValueMetadata(footerKey, d.encode())
 	if err := cmp.Or(d.err, d.writer.Close()); err != nil {
-		return object.Info{}, fmt.Errorf("encode %s: %w", d.key, err)
+		return fmt.Errorf("encode %s: %w", d.key, err)
 	}
-	return a.objects.Put(ctx, d.key, d.file.Bytes(), d.replaces)
+	_, err := a.objects.Put(ctx, d.key, d.file.Bytes(), d.replaces)
+	return err
 }

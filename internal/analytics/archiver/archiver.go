@@ -56,7 +56,8 @@ type Archiver struct {
 // New returns the archiver.
 func New(links table.Table, in archive.Storage) *Archiver {
 	manyWaiting := max(cmp.Or(in.PartRows, archive.UsualPartRows)*8/100, 1)
-	return &Archiver{links: links, statistics: stats.New(in), snapshot: warehouse.NewSnapshot(links, in), now: in.Now, manyWaiting: manyWaiting}
+	snapshot := warehouse.NewSnapshot(links, in)
+	return &Archiver{links: links, statistics: stats.New(in), snapshot: snapshot, now: in.Now, manyWaiting: manyWaiting}
 }
 
 // Run does the work that is due, and stops in good time before the context's deadline.

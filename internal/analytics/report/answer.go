@@ -115,8 +115,8 @@ func (s *Service) subjects(ctx context.Context, asked *statsRequest) (subjects [
 	case asked.link != nil && !link.HasTags(asked.link.Tags, asked.tags):
 		return nil, false, nil
 	case asked.link != nil:
-		one := stats.Subject{Team: asked.link.Team, Links: []linkstore.Member{linkstore.MemberOf(asked.link)}, IsWholeHistory: asked.isWholeHistory}
-		if asked.isWholeHistory {
+		one := stats.Subject{Team: asked.link.Team, Links: []linkstore.Member{linkstore.MemberOf(asked.link)}}
+		if one.IsWholeHistory = asked.isWholeHistory; one.IsWholeHistory {
 			one.FormerTeamIDs, err = s.formerTeamIDs(ctx, asked.link)
 		}
 		return []stats.Subject{one}, false, err

@@ -91,7 +91,8 @@ func (s *Service) OfTeam(
 	}
 	if err == nil && (teams == nil || selection.Code != "") {
 		var own named.Ref
-		if own, chosen, err = s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code)); teams == nil {
+		own, chosen, err = s.findSubject(ctx, caller, account.ReadLinks, selection.Team, linkNamed(query.Domain, selection.Code))
+		if teams == nil {
 			team = own
 		}
 	}

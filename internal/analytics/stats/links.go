@@ -17,8 +17,9 @@ import (
 
 const (
 	concurrentLinks = 32
-	// The days of up to fewLinks are always read, and those of over MaxLinksRead only where nothing else has their clicks.
-	fewLinks     = 20
+	// The days of up to fewLinks are always read.
+	fewLinks = 20
+	// MaxLinksRead is the most whose days are read where anything else has their clicks.
 	MaxLinksRead = 25_000
 	// Reading a link, and each of its days, takes about as long as scanning so many rows.
 	rowsPerLink, rowsPerDay = 1200, 200

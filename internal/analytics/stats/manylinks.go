@@ -60,7 +60,8 @@ func (p *plan) takeUnscanned(ctx context.Context) error {
 	return p.takeTeamsCounts(ctx, from, max(first, tally.DateOf(oldest.CreatedAt)-1), last)
 }
 
-// takeTeamsCounts has only what the team's summaries say of each link: its clicks on a UTC day. It spreads them over the day as the team's are.
+// takeTeamsCounts has only what the team's summaries say of each link: its clicks on a UTC day.
+// It spreads them over the day as the team's are.
 func (p *plan) takeTeamsCounts(ctx context.Context, from *record, first, last tally.Date) error {
 	for date := first; date <= last; date++ {
 		if from.clicks[date] == nil || p.isScanned(date) {
@@ -93,8 +94,8 @@ func (p *plan) takeTeamsCounts(ctx context.Context, from *record, first, last ta
 			given = due
 		}
 		if within.All() > 0 && own != all && p.Filter.IsEmpty() {
-			p.found.note("So many of these links were clicked before the time that can be scanned that those clicks are known only by their UTC day. " +
-				"The chart spreads them over the day as the team's clicks were.")
+			p.found.note("So many of these links were clicked before the time that can be scanned that those clicks are known " +
+				"only by their UTC day. The chart spreads them over the day as the team's clicks were.")
 		}
 	}
 	return nil

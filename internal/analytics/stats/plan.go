@@ -78,7 +78,8 @@ func (r *request) findOut(ctx context.Context, subject Subject) (found *findings
 }
 
 func (r *request) attempt(ctx context.Context, subject Subject, short map[tally.Date]bool) (_ *findings, err error) {
-	p := &plan{request: r, Subject: subject, short: short, found: r.newFindings(), owed: tally.Timeline{}, owedLinks: map[string]tally.Counts{}}
+	p := &plan{request: r, Subject: subject, short: short, found: r.newFindings()}
+	p.owed, p.owedLinks = tally.Timeline{}, map[string]tally.Counts{}
 	p.search = &archive.Search{
 		Span: r.span, Dates: map[tally.Date]map[string]bool{}, Filter: r.Filter,
 		Seen: tally.Timeline{}, Timeline: tally.Timeline{}, Figures: r.newFigures(),

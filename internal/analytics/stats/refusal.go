@@ -47,7 +47,8 @@ func (r *request) refusal(found *findings) error {
 		cause = fmt.Sprintf("This range has more clicks than one request can scan, which is %d million. "+
 			"A warehouse can read them all from the archive: see docs/warehouse.md.", r.maxRows/1_000_000)
 	case end.Equal(found.expired) && end.Add(-tally.Bucket).Before(r.Period.now.AddDate(0, 0, -r.Archive.Days())):
-		cause = fmt.Sprintf("The archive keeps %s (the setting archiveDays), and this range has older clicks.", text.Counted(r.Archive.Days(), "day"))
+		cause = fmt.Sprintf("The archive keeps %s (the setting archiveDays), and this range has older clicks.",
+			text.Counted(r.Archive.Days(), "day"))
 	default:
 		cause = "This range has clicks that the archive lacks, such as those from before it began."
 	}

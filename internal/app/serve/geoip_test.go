@@ -40,14 +40,16 @@ func coded(code string) mmdbtype.Map { return mmdbtype.Map{"iso_code": mmdbtype.
 func TestGeoIPKnowsPlacesWithAndWithoutAProxy(t *testing.T) {
 	storetest.SkipIfShort(t)
 	kiel := mmdbtype.Map{
-		"country": coded("DE"), "subdivisions": mmdbtype.Slice{coded("SH")}, "city": mmdbtype.Map{"names": mmdbtype.Map{"en": mmdbtype.String("Kiel")}},
+		"country": coded("DE"), "subdivisions": mmdbtype.Slice{coded("SH")},
+		"city": mmdbtype.Map{"names": mmdbtype.Map{"en": mmdbtype.String("Kiel")}},
 	}
 	file := writePlaces(t, map[string]mmdbtype.Map{"127.0.0.0/8": kiel, "2001:db8::/32": {"country": coded("JP")}})
 	for flags, visits := range map[string][]struct{ headers, wanted string }{
 		"": {{"", "DE DE-SH Kiel"}, {"Cloudfront-Viewer-Country US Cloudfront-Viewer-City Forged X-Forwarded-For 2001:db8::1", "DE DE-SH Kiel"}},
 		"--behind-proxy": {
 			{"X-Forwarded-For 2001:db8::1", "JP unknown unknown"}, {"X-Forwarded-For 192.0.2.1", "unknown unknown unknown"},
-			{"Cloudfront-Viewer-Country US", "US unknown unknown"}, {"Cloudfront-Viewer-Country DE Cloudfront-Viewer-City K%C3%B6ln", "DE unknown Köln"},
+			{"Cloudfront-Viewer-Country US", "US unknown unknown"},
+			{"Cloudfront-Viewer-Country DE Cloudfront-Viewer-City K%C3%B6ln", "DE unknown Köln"},
 		},
 		"--behind-proxy --country-header Country --region-header Region --city-header City": {
 			{"Country FR Region IDF City Paris", "FR FR-IDF Paris"}, {"Country FR Cloudfront-Viewer-City Forged", "FR unknown unknown"},

@@ -90,7 +90,8 @@ func (c *commands) checkArchive(ctx context.Context, clicks *archive.Archive, re
 	if repairs || len(damaged) == 0 {
 		return 0, nil
 	}
-	c.Warn("A repair gives up a damaged part's clicks. If you have a whole copy that is newer than the team's last erasure, put that back instead.")
+	c.Warn("A repair gives up a damaged part's clicks. " +
+		"If you have a whole copy that is newer than the team's last erasure, put that back instead.")
 	return len(damaged), nil
 }
 

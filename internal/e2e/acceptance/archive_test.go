@@ -43,9 +43,9 @@ func partKeys(t *testing.T, h *hoptest.Hop) []string {
 	return slices.Sorted(maps.Keys(storetest.Files(t, h.Backend.Objects, archive.Folder)))
 }
 
-func visitAndArchive(h *hoptest.Hop, path string, times int) {
+func visitAndArchive(h *hoptest.Hop, times int) {
 	for range times {
-		h.Visit(path, visitor.CountryHeader, "DE").Want(302)
+		h.Visit("/menu", visitor.CountryHeader, "DE").Want(302)
 	}
 	h.Count()
 	sweepInAnHour(h)
@@ -55,10 +55,10 @@ func TestClicksGoIntoNumberedPartsOfTheirMonth(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, h *hoptest.Hop) {
 		h.Create(`{"url":"example.org","alias":"menu","externalId":"guest-1"}`)
-		visitAndArchive(h, "/menu", 60)
-		visitAndArchive(h, "/menu", 60)
+		visitAndArchive(h, 60)
+		visitAndArchive(h, 60)
 		h.Clock.Set("2031-02-01T00:00:00Z")
-		visitAndArchive(h, "/menu", 1)
+		visitAndArchive(h, 1)
 		rows := rowsUnder[archive.Row](t, h, archive.Folder)
 		team := rows[0].TeamID
 		equal(t, "the parts", partKeys(t, h), []string{
@@ -104,10 +104,10 @@ func TestADamagedPartCostsOnlyItsOwnRowsAndSaysSo(t *testing.T) {
 		for place, lost := range []int64{100, 100, 50} {
 			h := hoptest.New(t)
 			h.Create(aliased("menu"))
-			visitAndArchive(h, "/menu", 250)
+			visitAndArchive(h, 250)
 			key := partKeys(t, h)[place]
 			storetest.Overwrite(t, h.Backend.Objects, key, spoil(storetest.Files(t, h.Backend.Objects, archive.Folder)[key]))
-			visitAndArchive(h, "/menu", 10)
+			visitAndArchive(h, 10)
 
 			clicks := stats.New(archive.Storage{Objects: h.Backend.Objects, Settings: settings.Settings{ClickLogDays: 90}, Now: h.Clock.Now}).Archive
 			for round, wantDamaged := range [][]string{{key}, nil} {
@@ -124,7 +124,7 @@ func TestADamagedPartCostsOnlyItsOwnRowsAndSaysSo(t *testing.T) {
 				must(t, err)
 				equal(t, what+", the check", damaged, wantDamaged)
 			}
-			visitAndArchive(h, "/menu", 10)
+			visitAndArchive(h, 10)
 			equal(t, name+": rows that others can read", int64(len(rowsUnder[archive.Row](t, h, archive.Folder))), 270-lost)
 		}
 	}
@@ -134,22 +134,22 @@ func TestALostArchiveIsMadeAgainFromTheLog(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
-	visitAndArchive(h, "/menu", 150)
+	visitAndArchive(h, 150)
 	for _, key := range partKeys(t, h) {
 		must(t, h.Backend.Objects.Delete(t.Context(), key))
 	}
 	equal(t, "clicks meanwhile", h.TeamStats("country=DE").Clicks, 150)
-	visitAndArchive(h, "/menu", 1)
-	equal(t, "rows and clicks", []int64{int64(len(rowsUnder[archive.Row](t, h, archive.Folder))), h.TeamStats("country=DE").Clicks}, []int64{151, 151})
+	visitAndArchive(h, 1)
+	equal(t, "rows and clicks", fmt.Sprint(len(rowsUnder[archive.Row](t, h, archive.Folder)), h.TeamStats("country=DE").Clicks), "151 151")
 }
 
 func TestTheArchiveFollowsANewNameOfTheMainDomain(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
 	h.Create(aliased("menu"))
-	visitAndArchive(h, "/menu", 110)
+	visitAndArchive(h, 110)
 	h = h.Restarted("--base-url=https://new.example", "--domains=tea.example")
-	visitAndArchive(h, "/menu", 1)
+	visitAndArchive(h, 1)
 	figures := h.TeamStats("country=DE&domain=new.example")
 	equal(t, "the link", fmt.Sprint(linksIn(figures), figures.Links[0].Gone), "menu=111false")
 }
@@ -281,7 +281,7 @@ func TestWhatTheArchiveLacksComesFromTheSums(t *testing.T) {
 	h := hoptest.New(t)
 	h.Do("POST /api/batch", repeat(25, `{"url":"example.org","tags":["big"]}`)).Want(200)
 	h.Create(`{"url":"example.org","alias":"menu","tags":["big"]}`)
-	visitAndArchive(h, "/menu", 250)
+	visitAndArchive(h, 250)
 	must(t, h.Backend.Objects.Delete(t.Context(), partKeys(t, h)[0]))
 	for _, query := range []string{"tag=big", "include=cities", "code=menu&include=cities", "tag=big&include=cities"} {
 		figures := h.TeamStats(query + "&limit=1")
@@ -295,9 +295,9 @@ func TestAMovedLinksClicksBelongToEachTeamThatHadIt(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
 	h.NewUser(`{"name":"old"}`).Create(`{"url":"example.org","alias":"menu","tags":["t"]}`)
-	visitAndArchive(h, "/menu", 10)
+	visitAndArchive(h, 10)
 	h.Edit("menu", `{"team":"admin"}`)
-	visitAndArchive(h, "/menu", 3)
+	visitAndArchive(h, 3)
 	for _, query := range []string{"team=*", "team=*&code=menu", "team=*&tag=t", "team=*&tag=t&country=DE"} {
 		figures := h.TeamStats(query)
 		equal(t, query, fmt.Sprint(figures.Team, figures.Teams, linksIn(figures)), "*[{old 10 0} {admin 3 0}]menu=13")

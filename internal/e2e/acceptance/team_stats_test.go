@@ -100,7 +100,7 @@ func TestClicksStayWithTheTeamThatHadTheLink(t *testing.T) {
 	equal(t, "the feeds", []int{len(ana.Feed("").Clicks), len(ben.Feed("").Clicks), len(h.Feed("").Clicks)}, []int{2, 2, 0})
 	equal(t, "the new team and the link", []int64{ben.TeamStats("").Clicks, ben.Stats("moved", "").Clicks}, []int64{2, 3})
 	equal(t, "the link with a filter", ben.Stats("moved", "device=desktop").Clicks, 3)
-	equal(t, "the team's part of it", []int64{ben.TeamStats("code=moved").Clicks, ben.TeamStats("code=moved&device=desktop").Clicks}, []int64{2, 2})
+	equal(t, "the team's part of it", fmt.Sprint(ben.TeamStats("code=moved").Clicks, ben.TeamStats("code=moved&device=desktop").Clicks), "2 2")
 	since := ben.Stats("moved", "device=desktop&from=2031-01-02")
 	equal(t, "since the move", fmt.Sprint(since.Clicks, *since.Previous), "2 1")
 

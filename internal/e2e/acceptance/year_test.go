@@ -69,7 +69,8 @@ func liveAYear(t *testing.T, h *hoptest.Hop, flags ...string) *yearOfClicks {
 	y.NewUser(`{"name":"ben"}`)
 	for number := range yearLinks + 1 {
 		tags := []string{`["spring","print"]`, `["spring"]`, `[]`}[min((number+19)/22, 2)]
-		y.Create(fmt.Sprintf(`{"url":"shop.example","alias":%q,"tags":%s,"expiresAt":null,"externalId":"person-%d"}`, yearCode(number), tags, number%7))
+		y.Create(fmt.Sprintf(`{"url":"shop.example","alias":%q,"tags":%s,"expiresAt":null,"externalId":"person-%d"}`,
+			yearCode(number), tags, number%7))
 		y.teams[yearCode(number)] = "admin"
 	}
 	move := func(number int, team string) func() {
@@ -126,7 +127,8 @@ func (y *yearOfClicks) click(number int) {
 	by, asked := knownAgents[y.random.IntN(len(knownAgents))], knownQueries[y.random.IntN(len(knownQueries))]
 	from, place := knownReferrers[y.random.IntN(len(knownReferrers))], knownPlaces[y.random.IntN(len(knownPlaces))]
 	address := netip.AddrFrom4([4]byte{198, 51, 100, byte(y.random.IntN(40))})
-	visit := click.Visit{Address: address, UserAgent: by.header, Referrer: from.header, Query: strings.TrimPrefix(asked.query, "?"), Place: place}
+	query := strings.TrimPrefix(asked.query, "?")
+	visit := click.Visit{Address: address, UserAgent: by.header, Referrer: from.header, Query: query, Place: place}
 	next := waitingClick{Click: click.VisitorKey("key").Observe(visit, y.Clock.Now()).With(click.FactsOf(&l, l.URL)), place: len(y.clicks)}
 	if next.due = next.At; y.random.IntN(10) == 0 {
 		next.due = next.At.Add(23 * time.Hour)
@@ -154,7 +156,8 @@ func (y *yearOfClicks) deliver(takesAll bool) {
 		y.records++
 		data, _ := click.Record{Producer: uint64(y.records), First: 1, Clicks: []click.Click{next.Click}}.Encode()
 		batch := &batches[y.random.IntN(len(batches))]
-		batch.Records = append(batch.Records, stream.Record{Sequence: stream.Sequence(strconv.Itoa(y.records)), Arrived: y.Clock.Now(), Data: data})
+		sequence := stream.Sequence(strconv.Itoa(y.records))
+		batch.Records = append(batch.Records, stream.Record{Sequence: sequence, Arrived: y.Clock.Now(), Data: data})
 		return true
 	})
 	for _, batch := range batches {
@@ -344,7 +347,8 @@ func TestDuckDBRunsTheManualsQueriesOnTheFilesAndAgrees(t *testing.T) {
 	figures := y.TeamStats("team=*&from=2031-01-01")
 	equal(t, "Hop's own figures", ask(`SELECT count(*) FILTER (NOT bot), count(*) FILTER (bot), count(*) - count(DISTINCT id) FROM clicks
 		WHERE month >= '2031-01'`), []string{fmt.Sprint(figures.Clicks, figures.Bots, 0)})
-	equal(t, "the erased links", ask(`SELECT code FROM (SELECT code FROM clicks UNION SELECT code FROM links) WHERE code IN ('l12', 'l13')`), []string{})
+	equal(t, "the erased links",
+		ask(`SELECT code FROM (SELECT code FROM clicks UNION SELECT code FROM links) WHERE code IN ('l12', 'l13')`), []string{})
 	equal(t, "rows that are too old", ask(`SELECT count(*) FROM clicks WHERE "at" < '2030-12-13'`), []string{"0"})
 	first := y.Feed("limit=5000").Clicks
 	last := first[len(first)-1]

@@ -285,6 +285,7 @@ func BenchmarkArchiving(b *testing.B) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	took := timed(c.archive)()
 	report(b, map[string]float64{
-		"clicks/s": hours * perHour / took.Seconds(), "requests": float64(counted.requests.Load()), "written-MB": float64(counted.bytes.Load()) / 1e6,
+		"clicks/s": hours * perHour / took.Seconds(), "requests": float64(counted.requests.Load()),
+		"written-MB": float64(counted.bytes.Load()) / 1e6,
 	})
 }

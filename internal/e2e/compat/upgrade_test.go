@@ -139,7 +139,8 @@ func TestTheReleasesLogBecomesAnArchiveWithTheSameFigures(t *testing.T) {
 	deliverTo(t, oldAggregate, backend)
 	cursor := oldManage.Feed("limit=150").Next
 	h.Clock.Set(time.Now().Format(time.RFC3339))
-	dates := "tz=Asia/Tokyo&from=" + time.Now().AddDate(0, 0, -40).Format(time.DateOnly) + "&to=" + time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	daysAgo := func(days int) string { return time.Now().AddDate(0, 0, -days).Format(time.DateOnly) }
+	dates := "tz=Asia/Tokyo&from=" + daysAgo(40) + "&to=" + daysAgo(1)
 	said := map[string]contract.TagStats{}
 	for _, query := range []string{dates, dates + "&country=JP", dates + "&tag=spring&source=s3"} {
 		said[query] = oldManage.TeamStats(query)

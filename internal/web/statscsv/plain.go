@@ -35,7 +35,8 @@ func PlainComparison(stats contract.TagStats, isFirstPart bool) ([]byte, error) 
 		rows = append(rows, []string{contract.SeriesTable, point.Start.Format(time.RFC3339), spell(point.Clicks), "", "", ""})
 	}
 	for _, breakdown := range stats.Breakdowns() {
-		if stats.Tag != "" && breakdown.Number >= contract.Sources && !breakdown.IsOnRequest() { // Programs rely on the rows that a tag had before these.
+		// Programs rely on the rows that a tag had before these.
+		if stats.Tag != "" && breakdown.Number >= contract.Sources && !breakdown.IsOnRequest() {
 			continue
 		}
 		for _, share := range breakdown.Shares {
