@@ -29,6 +29,8 @@ const usualFileRows = 50_000
 type pass struct {
 	Began  time.Time `json:"began"`
 	IsOver bool      `json:"isOver,omitzero"`
+	// HasLinks is false until the pass has found one. A new deployment then does not wait a day for its first snapshot.
+	HasLinks bool `json:"hasLinks,omitzero"`
 	// TeamID and After name the next file.
 	TeamID string `json:"team,omitzero"`
 	After  string `json:"after,omitzero"`
@@ -65,7 +67,7 @@ func (s *Snapshot) Refresh(ctx context.Context) error {
 			return err
 		}
 		return s.Statistics.Write(ctx, table.Delete(passKey, table.AnyVersion))
-	case progress.IsOver && age.IsUnder(settings.Day, progress.Began, s.Now()):
+	case progress.IsOver && progress.HasLinks && age.IsUnder(settings.Day, progress.Began, s.Now()):
 		return nil
 	case progress.IsOver || progress.Began.IsZero():
 		progress = pass{Began: s.Now()}
@@ -99,7 +101,7 @@ func (s *Snapshot) goOn(ctx context.Context, progress pass, version string) erro
 			if err := save(); err != nil {
 				return err
 			}
-			if progress.After, err = s.writeFile(ctx, team, progress.After); err != nil {
+			if err := s.writeFile(ctx, team, &progress); err != nil {
 				return err
 			}
 		}
@@ -108,12 +110,13 @@ func (s *Snapshot) goOn(ctx context.Context, progress pass, version string) erro
 	return save()
 }
 
-// writeFile writes the file that follows a place, and returns the place of the next one, if there is one.
-func (s *Snapshot) writeFile(ctx context.Context, team named.Ref, after string) (next string, err error) {
+// writeFile writes the file that the pass has come to, and moves it on to the team's next one, if there is one.
+func (s *Snapshot) writeFile(ctx context.Context, team named.Ref, progress *pass) error {
 	files, err := s.Objects.List(ctx, prefixOf(team.ID))
 	if err != nil {
-		return "", err
+		return err
 	}
+	after, next := progress.After, ""
 	key, version := keyOf(team.ID, after), object.Absent
 	for _, file := range slices.Backward(files) {
 		if file.Key > key {
@@ -128,13 +131,13 @@ func (s *Snapshot) writeFile(ctx context.Context, team named.Ref, after string) 
 	domains, now, rows := link.DomainsOf(s.Settings), s.Now(), 0
 	for l, err := range s.finder.After(ctx, team, after) {
 		if err != nil {
-			return "", err
+			return err
 		}
 		if next != "" && linkstore.PlaceOf(l) > next {
 			break
 		}
 		if _, err := writer.Write([]Row{rowOf(l, domains, now)}); err != nil {
-			return "", err
+			return err
 		}
 		if rows++; rows == cmp.Or(s.PartRows, usualFileRows) {
 			next = linkstore.PlaceOf(l)
@@ -147,5 +150,6 @@ func (s *Snapshot) writeFile(ctx context.Context, team named.Ref, after string) 
 	case err == nil && version != object.Absent:
 		err = s.Objects.Delete(ctx, key)
 	}
-	return next, err
+	progress.After, progress.HasLinks = next, progress.HasLinks || rows > 0
+	return err
 }

@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"hoplink/internal/base/lists"
@@ -48,12 +49,20 @@ func oldestNotices(ctx context.Context, t table.Table, h hook, limit int) (notic
 func (d *Deliverer) advanceChanges(
 	ctx context.Context, h hook, state *progress,
 ) (content contract.WebhookMessage, hasChanged bool, err error) {
-	content, hasChanged, err = d.nextChanges(ctx, h, state)
-	if damage := table.DamageIn(err); damage != nil {
-		state.abandon(loss(d.now(), contract.LinkEdited, "A change to a link was damaged before it could be delivered."))
-		return content, true, d.table.Write(ctx, table.Delete(damage.Item.Key, table.AnyVersion))
+	for isShortened := false; ; isShortened = true {
+		content, hasChanged, err = d.nextChanges(ctx, h, state)
+		damage := table.DamageIn(err)
+		if damage == nil {
+			return content, hasChanged || isShortened, err
+		}
+		if state.Pending != nil {
+			state.Pending.Notices = slices.DeleteFunc(state.Pending.Notices, func(sort string) bool { return sort == damage.Item.Sort })
+		}
+		state.shorten(loss(d.now(), contract.LinkEdited, "A change to a link was damaged before it could be delivered."))
+		if err := d.table.Write(ctx, table.Delete(damage.Item.Key, table.AnyVersion)); err != nil {
+			return content, false, err
+		}
 	}
-	return content, hasChanged, err
 }
 
 func (d *Deliverer) nextChanges(
@@ -75,8 +84,11 @@ func (d *Deliverer) nextChanges(
 	}
 	if len(items) < len(keys) {
 		const cause = "Changes to links were dropped before they could be delivered. They wait for %d days."
-		state.abandon(loss(d.now(), contract.LinkEdited, fmt.Sprintf(cause, journal.NoticeDays)))
-		return content, true, nil
+		keys = slices.DeleteFunc(keys, func(key table.Key) bool { _, isThere := items[key]; return !isThere })
+		state.Pending.Notices = lists.Convert(keys, func(key table.Key) string { return key.Sort })
+		if state.shorten(loss(d.now(), contract.LinkEdited, fmt.Sprintf(cause, journal.NoticeDays))); state.Pending == nil {
+			return content, true, nil
+		}
 	}
 	notices := make([]journal.Notice, len(keys))
 	for i, key := range keys {

@@ -201,10 +201,13 @@ func (d *Deliverer) advance(ctx context.Context, h hook, state *progress) (conte
 	return second(ctx, h, state)
 }
 
-// abandon gives up the pending message, since some of what it stood for is gone.
-func (p *progress) abandon(lost attempt) {
+// shorten records that some of what the pending message stood for is gone, and gives the message up if that was all.
+// The rest keeps its id, since the receiver may have taken the message already.
+func (p *progress) shorten(lost attempt) {
 	p.remember(lost)
-	p.Pending = nil
+	if p.Pending != nil && p.Pending.Clicks+len(p.Pending.Notices) == 0 {
+		p.Pending = nil
+	}
 	p.Holder = "" // A run whose lease is over may still be sending that message.
 }
 
@@ -237,7 +240,8 @@ func (d *Deliverer) advanceClicks(
 	switch {
 	case state.Pending != nil && len(page.Clicks) < state.Pending.Clicks:
 		const cause = "Clicks left the click log before they could be delivered. It keeps %d days, and no click of an erased link."
-		state.abandon(loss(d.now(), contract.LinkClicked, fmt.Sprintf(cause, d.log.Days())))
+		state.Pending.Clicks = len(page.Clicks)
+		state.shorten(loss(d.now(), contract.LinkClicked, fmt.Sprintf(cause, d.log.Days())))
 	case state.Pending != nil:
 	case len(page.Clicks) > 0:
 		d.checkLag(h, page.Oldest)

@@ -163,6 +163,26 @@ func TestAHookGivesUpOnlyClicksThatHaveLeftTheLog(t *testing.T) {
 	h.Do("GET /api/webhooks/"+receiver.ID+"/deliveries", "").WantText("left the click log before they could be delivered")
 }
 
+// The receiver may have taken the message and failed to say so. Under another id, it would count the rest twice.
+func TestAMessageKeepsItsIDWhenAnErasureTakesSomeOfItsClicks(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t, hoptest.LoopbackWebhooks)
+	h.Create(aliased("news"))
+	h.Create(aliased("doomed"))
+	receiver := h.NewReceiver()
+	receiver.Misbehave(answering(500))
+	visitNumbered(h, "doomed", 1, visitNumbered(h, "news", 2, nil))
+	h.Deliver()
+	h.Do("DELETE /links/doomed?erase=true", "").Want(204)
+	receiver.Misbehave(nil)
+	h.Clock.Advance(time.Minute)
+	h.Deliver()
+
+	attempts := receiver.Attempts()
+	equal(t, "the clicks of each attempt", []int{len(attempts[0].Data.Clicks), len(attempts[1].Data.Clicks)}, []int{3, 2})
+	equal(t, "the id of the second", attempts[1].ID, attempts[0].ID)
+}
+
 func TestAPauseOrASendThatOutlastsTheLogIsReported(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t, hoptest.LoopbackWebhooks, "--click-log-days=2")

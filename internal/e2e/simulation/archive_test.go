@@ -47,7 +47,7 @@ func aClickedLinkIsErased(w *world, t *team) {
 }
 
 // checkArchived reads the files as a warehouse would. wanted holds the campaigns of the clicks that must be there, each once.
-func checkArchived(w *simulator.World, wanted []string) {
+func checkArchived(w *simulator.World, wanted []string, mayLack func(campaign string) bool) {
 	times := map[string]int{}
 	for _, file := range storetest.Files(w.T, w.Objects, archive.Folder) {
 		rows, err := parquet.Read[archive.Row](bytes.NewReader(file), int64(len(file)))
@@ -57,13 +57,14 @@ func checkArchived(w *simulator.World, wanted []string) {
 		}
 	}
 	for _, campaign := range wanted {
-		if times[campaign] != 1 {
+		if times[campaign] > 1 || times[campaign] == 0 && !mayLack(campaign) {
 			w.T.Errorf("the archive has the click of %s %d times", campaign, times[campaign])
 			return
 		}
+		delete(times, campaign)
 	}
-	if len(times) != len(wanted) {
-		w.T.Errorf("the archive has %d clicks, and should have %d", len(times), len(wanted))
+	if len(times) > 0 {
+		w.T.Errorf("the archive has %d clicks that it should not have", len(times))
 	}
 }
 
@@ -160,7 +161,7 @@ func playArchive(w *simulator.World) {
 	if !a.archive() || !a.removeErased() {
 		w.T.Error("the work does not end, even with no faults")
 	}
-	checkArchived(w, a.kept())
+	checkArchived(w, a.kept(), func(string) bool { return false })
 	a.ask(nil)
 }
 

@@ -125,7 +125,9 @@ func (w *world) checkClicks() {
 	defer func() {
 		w.Sleep(27 * time.Hour)
 		w.sweep()
-		checkArchived(w.World, slices.Sorted(maps.Keys(published)))
+		// The victim's clicks are lost with the items of its log that are damaged.
+		mayLack := func(campaign string) bool { return slices.Contains(w.victim.popular, published[campaign].LinkKey) }
+		checkArchived(w.World, slices.Sorted(maps.Keys(published)), mayLack)
 	}()
 	for _, t := range w.teams {
 		ofTeam := clicksOfTeam(t, published)
@@ -151,8 +153,12 @@ func clicksOfTeam(t *team, published map[string]click.Click) map[string]click.Cl
 	return ofTeam
 }
 
+func (w *world) withoutErased(clicks []contract.Click) []contract.Click {
+	return slices.DeleteFunc(slices.Clone(clicks), func(seen contract.Click) bool { return w.erased[seen.Code] })
+}
+
 func (w *world) checkDelivered(to string, delivered []contract.Click, published map[string]click.Click) {
-	delivered = slices.DeleteFunc(slices.Clone(delivered), func(seen contract.Click) bool { return w.erased[seen.Code] })
+	delivered = w.withoutErased(delivered)
 	times := map[string]int{}
 	for _, seen := range delivered {
 		times[seen.Campaign]++

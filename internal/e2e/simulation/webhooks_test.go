@@ -21,7 +21,7 @@ type change struct {
 type inbox struct {
 	world      *world
 	isReliable bool
-	bodies     map[string]string
+	messages   map[string]contract.WebhookMessage
 	taken      map[string]bool
 	clicks     []contract.Click
 	// addresses lists the destinations that links were created with or changed to.
@@ -29,7 +29,7 @@ type inbox struct {
 }
 
 func newInbox(w *world) inbox {
-	return inbox{world: w, bodies: map[string]string{}, taken: map[string]bool{}}
+	return inbox{world: w, messages: map[string]contract.WebhookMessage{}, taken: map[string]bool{}}
 }
 
 func (i *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -38,10 +38,11 @@ func (i *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var message contract.WebhookMessage
 	storetest.Must(i.world.T, json.Unmarshal(body, &message))
 	id := r.Header.Get("Webhook-Id")
-	if earlier, isRepeat := i.bodies[id]; isRepeat && earlier != string(body) && message.Type == contract.LinkClicked {
+	earlier, isRepeat := i.messages[id]
+	if isRepeat && !slices.Equal(i.world.withoutErased(earlier.Data.Clicks), i.world.withoutErased(message.Data.Clicks)) {
 		i.world.broken("message %s came again with other clicks", id)
 	}
-	i.bodies[id] = string(body)
+	i.messages[id] = message
 
 	if !i.isReliable && i.world.OneIn(20) {
 		w.WriteHeader(http.StatusInternalServerError)
