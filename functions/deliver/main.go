@@ -1,4 +1,4 @@
-// The deliver function sends clicks to webhooks.
+// The deliver function settles conversions, and sends events to webhooks.
 package main
 
 import (

@@ -18,6 +18,7 @@ func main() {
 			Objects:       s3.New(env.Bucket()),
 			ReputationKey: env.ReputationKey(),
 			ClientSecret:  env.ClientSecret(),
+			VisitorKey:    env.VisitorKey(),
 			Settings:      env.Settings,
 			Now:           time.Now,
 		}))))

@@ -2,7 +2,6 @@ package rehearsal_test
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 func TestClicksReachAWebhookAndTheSummaries(t *testing.T) {
@@ -39,7 +39,7 @@ func TestClicksReachAWebhookAndTheSummaries(t *testing.T) {
 	must(t, err)
 
 	team := r.TeamStats("tz=Asia/Kathmandu")
-	got := fmt.Sprint(len(receiver.Clicks()), len(r.Feed("").Clicks), team.Clicks, team.Sources, r.TeamStats("source=sms").Clicks)
+	got := storetest.Sprint(len(receiver.Clicks()), len(r.Feed("").Clicks), team.Clicks, team.Sources, r.TeamStats("source=sms").Clicks)
 	if got != "10 10 10 [{none 5} {sms 5}] 5" || len(summaries) < 3 || r.Denied() > 0 {
 		t.Errorf("counted %s, in %d items of summaries; %d calls denied", got, len(summaries), r.Denied())
 	}

@@ -81,7 +81,7 @@ func TestClicksGoThroughTheBucketWithOnlyTheRolesRights(t *testing.T) {
 	bucket := s3.New(config, r.Assembly.Home.Output(awsenv.ArchiveBucketOutput))
 	files := []int{len(storetest.Files(t, bucket, "clicks/")), len(storetest.Files(t, bucket, "links/"))}
 	figures := r.TeamStats("country=NL&include=regions,cities")
-	if got := fmt.Sprint(files, figures.Regions, figures.Cities, r.Denied()); got != "[1 1] [{NL-ZH 1}] [{The Hague 1}] 0" {
+	if got := storetest.Sprint(files, figures.Regions, figures.Cities, r.Denied()); got != "[1 1] [{NL-ZH 1}] [{The Hague 1}] 0" {
 		t.Errorf("files, places and denied calls: %s", got)
 	}
 }
@@ -200,7 +200,7 @@ func TestTheEdgeAnswersMostVisitsAndCountsThemAll(t *testing.T) {
 		r.Visit("/robots.txt") // An instance whose publish was slow keeps its clicks until it is next invoked.
 		return r.Link(last).Clicks == 1 && r.Link(hot).Clicks >= 10_000 && r.Link(ruled).Clicks >= 5
 	})
-	got := fmt.Sprint(r.Link(hot).Clicks, r.Link(hot).Bots, r.Link(ruled).Clicks, r.Stats(hot, "").Countries, r.Stats(hot, "").Triggers)
+	got := storetest.Sprint(r.Link(hot).Clicks, r.Link(hot).Bots, r.Link(ruled).Clicks, r.Stats(hot, "").Countries, r.Stats(hot, "").Triggers)
 	if got != "10000 0 5 [{NL 10000}] [{link 7500} {qr 2500}]" {
 		t.Errorf("counted %s", got)
 	}
@@ -299,6 +299,33 @@ func TestScheduledWorkHasWhatItNeeds(t *testing.T) {
 		t.Errorf("the link is %s; %d calls denied", found.State, r.Denied())
 	}
 	hoptest.Text(t, r.log.String()).WantText(`"RescanBehind":0`).WantNo("the-google-key")
+}
+
+func TestASaleGoesFromTheShopToTheBucketWithOnlyTheRolesRights(t *testing.T) {
+	t.Parallel()
+	storetest.Require(t, "HOP_CHROMIUM")
+	r := start(t, rehearsal.Options{Assembly: synthesized(t)})
+	await := func(what string, happened func() bool) {
+		hoptest.Eventually(t, patience, what, func() bool {
+			r.Visit("/open/none") // An instance whose publish was slow keeps its clicks until it is next invoked.
+			must(t, r.RunSchedules())
+			return happened()
+		})
+	}
+	browser := browsertest.Start(t, r.URL, browsertest.StartShop(t, r.Client))
+	browsertest.ShopJourney(browser, browsertest.Site{Client: r.Client, Now: time.Now, Await: await})
+
+	config, err := emulator.Config(storetest.Kumo())
+	must(t, err)
+	bucket := s3.New(config, r.Assembly.Home.Output(awsenv.ArchiveBucketOutput))
+	await("the file", func() bool { return len(storetest.Files(t, bucket, "conversions/")) == 1 })
+	r.Convert(`"event":"sale"`).Want(422)
+	r.Do("DELETE /api/customers/user-7", "").Want(204)
+	must(t, r.RunSchedules())
+	r.Do("GET /api/conversions", "").WantText("order-1").WantNo("user-7")
+	if r.Denied() > 0 {
+		t.Errorf("%d calls were denied", r.Denied())
+	}
 }
 
 func TestTheDashboardsJourney(t *testing.T) {

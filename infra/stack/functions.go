@@ -29,7 +29,7 @@ func newHomeFunctions(s site, store storage, clicks awskinesis.Stream, keys secr
 		if row.Has(functions.SpellsShortLinks) {
 			f.setVariable(settings.Variable("base-url"), baseURL)
 		}
-		if row.Has(functions.PublishesClicks) || row.Has(functions.ReadsClicks) {
+		if row.Has(functions.PublishesClicks) || row.Has(functions.ReadsClicks) || row.Has(functions.OpensTokens) {
 			f.setVariable(awsenv.VisitorKey, keys.visitorKey)
 		}
 		if row.Has(functions.WaitsForClicks) && s.IdleDays > 0 {

@@ -19,23 +19,14 @@ func newWarehouse(s site, files awss3.IBucket) {
 	name := strings.ToLower(strings.ReplaceAll(s.StackName, "-", "_"))
 	database := glue.NewCfnDatabase(s.stack, new("Warehouse"), &glue.CfnDatabaseProps{
 		CatalogId:     cdk.Aws_ACCOUNT_ID(),
-		DatabaseInput: &glue.CfnDatabase_DatabaseInputProperty{Name: &name, Description: new("Hop's clicks and links")},
+		DatabaseInput: &glue.CfnDatabase_DatabaseInputProperty{Name: &name, Description: new("Hop's clicks, conversions and links")},
 	})
 	addTable := func(id string, input *glue.CfnTable_TableInputProperty) {
 		glue.NewCfnTable(s.stack, &id, &glue.CfnTableProps{CatalogId: cdk.Aws_ACCOUNT_ID(), DatabaseName: database.Ref(), TableInput: input})
 	}
 	addTable("WarehouseLinks", parquetTable(files, warehouse.Folder, warehouse.LinkColumns(), map[string]string{}))
-	clicks := parquetTable(files, archive.Folder, warehouse.ClickColumns(), map[string]string{
-		// Athena then works the months' folders out, and needs no crawler.
-		"projection.enabled":             "true",
-		"projection.month.type":          "date",
-		"projection.month.format":        "yyyy-MM",
-		"projection.month.range":         "2020-01,NOW",
-		"projection.month.interval":      "1",
-		"projection.month.interval.unit": "MONTHS",
-	})
-	clicks.PartitionKeys = []*glue.CfnTable_ColumnProperty{{Name: new("month"), Type: new("string")}}
-	addTable("WarehouseClicks", clicks)
+	addTable("WarehouseClicks", monthlyTable(files, archive.Folder, warehouse.ClickColumns()))
+	addTable("WarehouseConversions", monthlyTable(files, warehouse.ConversionsFolder, warehouse.ConversionColumns()))
 
 	results := newBucket(s, "WarehouseResults", false, &awss3.LifecycleRule{
 		Expiration:                          cdk.Duration_Days(number(7)),
@@ -61,7 +52,7 @@ func newWarehouse(s site, files awss3.IBucket) {
 		return statement("s3", actions, *bucket.BucketArn(), *bucket.ArnForObjects(new("*")))
 	}
 	policy := awsiam.NewManagedPolicy(s.stack, new("WarehouseReader"), &awsiam.ManagedPolicyProps{
-		Description: new("Reads every team's clicks and links in Hop's archive"),
+		Description: new("Reads every team's clicks, conversions and links in Hop's archive"),
 		Document: policyOf(
 			inBucket(files),
 			inBucket(results, "PutObject", "AbortMultipartUpload", "ListMultipartUploadParts"),
@@ -74,6 +65,20 @@ func newWarehouse(s site, files awss3.IBucket) {
 	})
 	accept(policy, "IAM5", "It is for reading all of the archive's files and tables, whose names cannot be listed in advance.")
 	s.output("WarehousePolicy", "Attach this to whoever may query the archive", *policy.ManagedPolicyArn())
+}
+
+// monthlyTable has Athena work the months' folders out, so that it needs no crawler.
+func monthlyTable(in awss3.IBucket, folder string, columns []warehouse.Column) *glue.CfnTable_TableInputProperty {
+	monthly := parquetTable(in, folder, columns, map[string]string{
+		"projection.enabled":             "true",
+		"projection.month.type":          "date",
+		"projection.month.format":        "yyyy-MM",
+		"projection.month.range":         "2020-01,NOW",
+		"projection.month.interval":      "1",
+		"projection.month.interval.unit": "MONTHS",
+	})
+	monthly.PartitionKeys = []*glue.CfnTable_ColumnProperty{{Name: new("month"), Type: new("string")}}
+	return monthly
 }
 
 // parquetTable returns the table of a folder, which it is named after.

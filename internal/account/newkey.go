@@ -54,8 +54,8 @@ func (r heldKeys) refuseMore() error {
 func (k *Keys) parseKey(caller Caller, request contract.NewKey) (wanted wantedKey, err error) {
 	const longestName = 64
 	wanted.scope = cmp.Or(scope(request.Scope), fullScope)
-	if !slices.Contains([]scope{fullScope, readScope, createScope}, wanted.scope) {
-		return wanted, problem.Invalid("scope", "invalid_scope", "The scope is full, read or create, not %s.", problem.Quote(request.Scope))
+	if !slices.Contains([]scope{fullScope, readScope, createScope, convertScope}, wanted.scope) {
+		return wanted, problem.Invalid("scope", "invalid_scope", "The scope is full, read, create or convert, not %s.", problem.Quote(request.Scope))
 	}
 	if wanted.name, err = link.ParseText("name", request.Name, longestName); err != nil {
 		return wanted, err

@@ -15,9 +15,12 @@ type scope string
 
 const (
 	// fullScope includes the others.
-	fullScope   scope = "full"
-	readScope   scope = "read"
-	createScope scope = "create"
+	fullScope    scope = "full"
+	readScope    scope = "read"
+	createScope  scope = "create"
+	convertScope scope = "convert"
+	// writingScope is no key's. A rule that asks for it takes any but readScope.
+	writingScope scope = "writing"
 )
 
 // Action is something that a caller can ask to do.
@@ -37,6 +40,9 @@ const (
 
 	ShareReports   Action = "share reports"
 	ManageWebhooks Action = "manage webhooks"
+
+	RecordConversions Action = "record conversions"
+	EraseCustomers    Action = "erase customers"
 
 	EraseLinks         Action = "erase links"
 	ReadTeam           Action = "read a team's members and keys"
@@ -91,7 +97,7 @@ const (
 var rules = map[Action]rule{
 	CallAPI: {who: everyone},
 	// Every operation with a body changes something, so a read-only key is refused before its body is read.
-	SendBody:  {who: everyone, scope: createScope},
+	SendBody:  {who: everyone, scope: writingScope},
 	SignIn:    {who: people, scope: readScope, refusal: errTeamKey},
 	SendForms: {who: everyone, scope: fullScope},
 
@@ -101,6 +107,10 @@ var rules = map[Action]rule{
 	OpenPrivateLink: {who: teamAndViewers, scope: readScope},
 
 	ShareReports: {who: teamAndAdmins, role: editor, scope: fullScope},
+
+	RecordConversions: {who: teamAndAdmins, role: editor, scope: convertScope},
+	// The shop's server, which learns of a customer's wish, has a team's key. That is an editor at most.
+	EraseCustomers: {who: teamAndAdmins, role: editor, scope: fullScope},
 
 	EraseLinks: {who: teamAndAdmins, role: owner, scope: fullScope},
 	ReadTeam:   {who: teamAndAdmins, role: owner, scope: readScope},
@@ -242,12 +252,14 @@ func (c Caller) checkScope(needed scope) error {
 	switch {
 	case c.scope == "":
 		return ErrNoKey
-	case needed == "" || c.scope == needed || c.scope == fullScope:
+	case needed == "" || c.scope == needed || c.scope == fullScope || needed == writingScope && c.scope != readScope:
 		return nil
 	case c.IsAnonymous():
 		return ErrNoKey
 	case c.scope == readScope:
 		return problem.Forbidden("This key can only read. Use a key with the full scope.")
+	case c.scope == convertScope:
+		return problem.Forbidden("This key can only report conversions. Use a key with the full scope.")
 	}
 	return problem.Forbidden("This key can only create links. Use a key with the full scope.")
 }

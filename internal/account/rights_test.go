@@ -65,6 +65,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{OpenPrivateLink, linkOf(namesake, link.Anyone), "kk nyy yy yyyn y"},
 		{ShareReports, linkOf(events.ref()), "kk nny ny nnyy n"},
 		{ShareReports, linkOf(namesake), "kk nnn ny nnnn n"},
+		{RecordConversions, linkOf(events.ref()), "kk nny ny nnyy n"},
+		{EraseCustomers, linkOf(events.ref()), "kk nny ny nnyy n"},
 		{ManageWebhooks, Own, "kk nnn ny nnyn n"},
 		{EraseLinks, linkOf(events.ref()), "kk nnn ny nnyn n"},
 		{EraseLinks, linkOf(sales.ref()), "kk nnn ny ynnn n"},

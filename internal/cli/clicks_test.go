@@ -145,7 +145,7 @@ func TestAllTeamsClicksComeOnceAndAnOlderFileKeepsItsColumns(t *testing.T) {
 	s.NewUser(`{"name":"ana"}`).Create(`{"url":"example.org","alias":"hers","externalId":"second"}`)
 	s.clickOn("/hers")
 	s.ok("clicks --all-teams --cursor-file all -o all.csv")
-	all := read("all.csv").WantText(",linkId,externalId,team\r\n", ",first,admin\r\n", ",second,ana\r\n")
+	all := read("all.csv").WantText(",linkId,externalId,variant,hopId,team\r\n", ",first,,,admin\r\n", ",second,,,ana\r\n")
 	if rows := strings.Count(all.Body, "\n"); rows != 3 {
 		t.Errorf("the file has %d rows", rows)
 	}
@@ -156,4 +156,29 @@ func TestAllTeamsClicksComeOnceAndAnOlderFileKeepsItsColumns(t *testing.T) {
 	s.clickOn("/menu")
 	s.ok("clicks --cursor-file one -o old.csv")
 	read("old.csv").WantText("Z,menu\r\n")
+}
+
+func TestConversionsAreSentListedSavedAndErased(t *testing.T) {
+	s := newShell(t)
+	_, hint := s.hop(0, "conversions")
+	hint.WantText("No conversions yet")
+	s.ok("create --alias offer --track-conversions --split short:1=example.org/a --split 1=example.org/b")
+	s.ok("show offer").WantText("short: 1 → https://example.org/a", "B: 1 →", "tracked").WantNo("Leads to")
+	sale := "conversions send purchase --event-id o1 --customer-id ana --currency BHD --hop-id " + s.Token("/offer?utm_source=sms")
+	s.Count()
+	s.fails(sale + " --amount 19.99").WantText("give 1999 for 19.99")
+	s.ok(sale + " --amount 19990").WantText("The purchase of 19.990 BHD counts for")
+	s.ok(sale + " --amount 19990").WantText("has been counted before")
+	s.fails(sale + " --amount 5").WantText("other content")
+	s.ok("conversions send purchase --event-id =r1 --customer-id ana --currency BHD --amount -990")
+	s.Deliver()
+
+	s.ok("conversions").WantText("-0.990 BHD", "sms", "Refused", "other content")
+	s.ok("conversions --csv").WantText("id,at,event,eventId,amount,currency,customerId", ",'=r1,-990,BHD,ana,")
+	s.ok("conversions --all-teams").WantText(`"team":"admin"`)
+	s.ok("stats offer").WantText("1 conversion · 100% · 19.000 BHD", "A/B test", "short", "too early", "Events")
+	s.ok("stats --event signup").WantText("No conversions")
+	s.ok("stats --table events").WantText("event,conversions,rate,revenue BHD\r\npurchase,1,1,19.000")
+	s.ok("conversions erase ana")
+	s.fails("conversions erase ana").WantText("No conversion")
 }

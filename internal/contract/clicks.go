@@ -13,6 +13,8 @@ type Click struct {
 	ClickNames
 	LinkID     string `json:"linkId" doc:"The link's id, which tells it from others that have had its code."`
 	ExternalID string `json:"externalId,omitempty" doc:"The link's external id at the time of the click."`
+	Variant    string `json:"variant,omitempty" doc:"The name of the visitor's variant, if the link has a split."`
+	HopID      string `json:"hopId,omitempty" doc:"The token that the destination was given, if the link tracks conversions."`
 }
 
 // MaxPageClicks is the most clicks on a page of the feed.

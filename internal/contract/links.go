@@ -8,20 +8,22 @@ import (
 	"strings"
 	"time"
 
+	"hoplink/internal/base/lists"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 )
 
 // The limits of a request.
 const (
-	MaxBodyBytes  = 64 << 10
-	MaxBatchBytes = 1 << 20
-	MaxBatchLinks = 100
-	MaxPageLinks  = 1000
-	MaxTitle      = 512
-	MaxTags       = 10
-	MaxTag        = 32
-	MaxExternalID = 255
+	MaxBodyBytes   = 64 << 10
+	MaxBatchBytes  = 1 << 20
+	MaxBatchLinks  = 100
+	MaxPageLinks   = 1000
+	MaxTitle       = 512
+	MaxTags        = 10
+	MaxTag         = 32
+	MaxExternalID  = 255
+	MaxVariantName = 40
 
 	MaxCardTitle       = 200
 	MaxCardDescription = 500
@@ -32,41 +34,42 @@ type Link struct {
 	ID   string `json:"id" doc:"It never changes, and no other link ever has it."`
 	Code string `json:"code"`
 	LinkDomain
-	ShortURL       string     `json:"shortUrl"`
-	URL            string     `json:"url"`
-	Alias          string     `json:"alias,omitempty" doc:"The code again, if it was chosen and so is found in any letter case."`
-	Title          string     `json:"title,omitempty"`
-	Tags           []string   `json:"tags,omitempty"`
-	ExternalID     string     `json:"externalId,omitempty"`
-	State          string     `json:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
-	Clicks         int64      `json:"clicks" doc:"All clicks by people, imported ones included."`
-	Bots           int64      `json:"bots" doc:"All visits by bots, previews and tools such as curl."`
-	LastClickedAt  *time.Time `json:"lastClickedAt,omitempty" doc:"The latest click by a person, if there has been one."`
-	CreatedAt      time.Time  `json:"createdAt"`
-	ExpiresAt      *time.Time `json:"expiresAt" doc:"Null is never."`
-	Renews         bool       `json:"renews,omitempty" doc:"Nobody chose the expiry, so it is put off while people click the link."`
-	ActiveFrom     *time.Time `json:"activeFrom,omitempty"`
-	Team           string     `json:"team"`
-	CreatedBy      string     `json:"createdBy"`
-	Disabled       bool       `json:"disabled"`
-	Blocked        string     `json:"blocked,omitempty" doc:"Why an admin or a rescan stopped the link."`
-	Stopped        string     `json:"stopped,omitempty" doc:"Why the blocklist, or the state of its team, stops the link."`
-	RedirectStatus int        `json:"redirectStatus"`
-	ForwardQuery   bool       `json:"forwardQuery"`
-	ForwardPath    bool       `json:"forwardPath,omitempty"`
-	PathURL        string     `json:"pathUrl,omitempty"`
-	Needs          []string   `json:"needs,omitempty"`
-	MaxClicks      int64      `json:"maxClicks,omitempty"`
-	HasPassword    bool       `json:"hasPassword,omitempty"`
-	Viewers        []string   `json:"viewers,omitzero"`
-	FormerViewers  []string   `json:"formerViewers,omitempty" doc:"Viewers who were deleted. A new user of that name is not let in."`
-	UTM            UTM        `json:"utm,omitzero"`
-	Rules          []Rule     `json:"rules,omitempty"`
-	Split          []Arm      `json:"split,omitempty"`
-	ExpiredURL     string     `json:"expiredUrl,omitempty"`
-	Card           Card       `json:"card,omitzero"`
-	Swept          bool       `json:"swept,omitempty" doc:"Its grace period is over. Only its expiredUrl is left, which url repeats."`
-	DomainRemoved  bool       `json:"domainRemoved,omitempty" doc:"Its domain is no longer in the settings, so nobody can open it."`
+	ShortURL         string     `json:"shortUrl"`
+	URL              string     `json:"url"`
+	Alias            string     `json:"alias,omitempty" doc:"The code again, if it was chosen and so is found in any letter case."`
+	Title            string     `json:"title,omitempty"`
+	Tags             []string   `json:"tags,omitempty"`
+	ExternalID       string     `json:"externalId,omitempty"`
+	State            string     `json:"state" enum:"active,scheduled,expired,disabled,blocked,used-up"`
+	Clicks           int64      `json:"clicks" doc:"All clicks by people, imported ones included."`
+	Bots             int64      `json:"bots" doc:"All visits by bots, previews and tools such as curl."`
+	LastClickedAt    *time.Time `json:"lastClickedAt,omitempty" doc:"The latest click by a person, if there has been one."`
+	CreatedAt        time.Time  `json:"createdAt"`
+	ExpiresAt        *time.Time `json:"expiresAt" doc:"Null is never."`
+	Renews           bool       `json:"renews,omitempty" doc:"Nobody chose the expiry, so it is put off while people click the link."`
+	ActiveFrom       *time.Time `json:"activeFrom,omitempty"`
+	Team             string     `json:"team"`
+	CreatedBy        string     `json:"createdBy"`
+	Disabled         bool       `json:"disabled"`
+	Blocked          string     `json:"blocked,omitempty" doc:"Why an admin or a rescan stopped the link."`
+	Stopped          string     `json:"stopped,omitempty" doc:"Why the blocklist, or the state of its team, stops the link."`
+	RedirectStatus   int        `json:"redirectStatus"`
+	ForwardQuery     bool       `json:"forwardQuery"`
+	ForwardPath      bool       `json:"forwardPath,omitempty"`
+	PathURL          string     `json:"pathUrl,omitempty"`
+	Needs            []string   `json:"needs,omitempty"`
+	MaxClicks        int64      `json:"maxClicks,omitempty"`
+	HasPassword      bool       `json:"hasPassword,omitempty"`
+	Viewers          []string   `json:"viewers,omitzero"`
+	FormerViewers    []string   `json:"formerViewers,omitempty" doc:"Viewers who were deleted. A new user of that name is not let in."`
+	UTM              UTM        `json:"utm,omitzero"`
+	Rules            []Rule     `json:"rules,omitempty"`
+	Split            []Arm      `json:"split,omitempty"`
+	ExpiredURL       string     `json:"expiredUrl,omitempty"`
+	Card             Card       `json:"card,omitzero"`
+	TrackConversions bool       `json:"trackConversions,omitempty"`
+	Swept            bool       `json:"swept,omitempty" doc:"Its grace period is over. Only its expiredUrl is left, which url repeats."`
+	DomainRemoved    bool       `json:"domainRemoved,omitempty" doc:"Its domain is no longer in the settings, so nobody can open it."`
 
 	// ETag is sent in the header of that name, and not in the document.
 	ETag string `json:"-"`
@@ -82,7 +85,7 @@ func (l Link) IsGated() bool { return l.HasPassword || l.Viewers != nil || l.Max
 
 // IsPermanent reports whether browsers may keep the link's redirect, which they do for a day at most.
 func (l Link) IsPermanent() bool {
-	return !l.IsGated() && link.IsPermanentStatus(l.RedirectStatus)
+	return !l.IsGated() && !l.TrackConversions && link.IsPermanentStatus(l.RedirectStatus)
 }
 
 // UTM holds the campaign parameters that are added to the destination.
@@ -127,13 +130,14 @@ type Rule struct {
 
 // Arm is one variant of a split.
 type Arm struct {
+	Name   string `json:"name,omitempty" doc:"Its clicks and conversions carry it. By default A, B and so on."`
 	URL    string `json:"url"`
 	Weight int    `json:"weight" minimum:"1" maximum:"10000"`
 }
 
 // LinkFields are those that can be set on create and on edit. Null clears a field.
 type LinkFields struct {
-	URL            Optional[string]     `json:"url,omitzero" doc:"The destination. Required on create."`
+	URL            Optional[string]     `json:"url,omitzero" doc:"The destination. Required on create, unless there is a split."`
 	Title          Optional[string]     `json:"title,omitzero"`
 	Tags           Optional[[]string]   `json:"tags,omitzero"`
 	ExternalID     Optional[string]     `json:"externalId,omitzero" doc:"Your own name for the link or its recipient. Clicks carry it."`
@@ -153,6 +157,8 @@ type LinkFields struct {
 	Card           Optional[CardFields] `json:"card,omitzero"`
 	PathURL        Optional[string]     `json:"pathUrl,omitzero" doc:"Where a longer path leads, with or without {path}."`
 	Needs          Optional[[]string]   `json:"needs,omitzero" doc:"password or viewers: what an import has lost. It keeps the link off."`
+
+	TrackConversions Optional[bool] `json:"trackConversions,omitzero" doc:"Adds hop_id, a token of the click, to a web destination."`
 }
 
 // Has reports whether the field with this name in JSON is there, with a value or as null.
@@ -336,6 +342,16 @@ func (l Link) LeadsTo() string {
 		return l.ExpiredURL
 	}
 	return l.URL
+}
+
+// SplitNote stands in for LeadsTo in a list, where the split takes all visitors from that. It is empty otherwise.
+func (l Link) SplitNote() string {
+	if len(l.Split) == 0 || l.LeadsTo() != l.URL {
+		return ""
+	}
+	hosts := lists.Distinct(lists.Convert(l.Split, func(arm Arm) string { return cmp.Or(link.Host(arm.URL), arm.URL) }))
+	names := lists.Convert(l.Split, func(arm Arm) string { return arm.Name })
+	return "Test of " + strings.Join(names, ", ") + " on " + strings.Join(hosts, ", ")
 }
 
 // PlaceholderNote warns of a placeholder that nothing fills in. It is empty if there is none.

@@ -62,7 +62,7 @@ type Users struct {
 // Me describes the caller, and the scope of the key that they have used.
 type Me struct {
 	User
-	Scope         string `json:"scope" enum:"full,read,create"`
+	Scope         string `json:"scope" enum:"full,read,create,convert"`
 	TeamKey       bool   `json:"teamKey,omitempty" doc:"The key belongs to the team, and to no user."`
 	LinksPerBatch int    `json:"linksPerBatch,omitempty" doc:"The largest batch of new links that your rate limits can let through."`
 }
@@ -108,7 +108,7 @@ type AccountQuery struct {
 // NewKey asks for a key.
 type NewKey struct {
 	Name      string `json:"name,omitempty" doc:"What the key is for."`
-	Scope     string `json:"scope,omitempty" enum:"full,read,create"`
+	Scope     string `json:"scope,omitempty" enum:"full,read,create,convert"`
 	ExpiresAt string `json:"expiresAt,omitempty" format:"date-time" doc:"By default when the key that asks expires, if it does."`
 }
 
@@ -124,7 +124,7 @@ type Key struct {
 	ID         string    `json:"id"`
 	Key        string    `json:"key,omitempty" doc:"The secret. Given once, when the key is created."`
 	Name       string    `json:"name,omitempty"`
-	Scope      string    `json:"scope" enum:"full,read,create"`
+	Scope      string    `json:"scope" enum:"full,read,create,convert"`
 	State      string    `json:"state" enum:"active,expired,paused" doc:"A paused key works again once its user signs in at the provider."`
 	CreatedAt  time.Time `json:"createdAt"`
 	CreatedBy  string    `json:"createdBy,omitempty"`

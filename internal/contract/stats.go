@@ -19,6 +19,7 @@ type StatsQuery struct {
 	Zone     string `query:"tz" doc:"A time zone such as Europe/Berlin. By default UTC."`
 	Interval string `query:"interval" doc:"hour, day, week or month. By default day."`
 	Filters  ClickFilters
+	Event    string   `query:"event" doc:"Only the conversions of this event. It leaves the clicks as they are."`
 	Domain   string   `query:"domain" doc:"A domain, or * for all. With a tag or a code, by default the main one."`
 	Include  []string `query:"include" doc:"Further breakdowns: regions, cities, contents or terms, repeated or with commas."`
 	Cursor   string   `query:"cursor" doc:"The header Hop-Next of the part before, for CSV that comes in parts."`
@@ -28,9 +29,11 @@ type StatsQuery struct {
 
 // The tables besides the breakdowns, which go by their own names.
 const (
-	SeriesTable = "series"
-	LinksTable  = "links"
-	TeamsTable  = "teams"
+	SeriesTable   = "series"
+	LinksTable    = "links"
+	TeamsTable    = "teams"
+	EventsTable   = "events"
+	VariantsTable = "variants"
 )
 
 // Selection is the links that statistics are of: those of a team that have all the tags, and the code.
@@ -45,7 +48,7 @@ type Selection struct {
 // LinkStatsQuery asks for a link's statistics.
 type LinkStatsQuery struct {
 	StatsQuery
-	Table string `query:"table" doc:"series, links, teams or a breakdown, as CSV for a spreadsheet in place of JSON."`
+	Table string `query:"table" doc:"series, links, teams, events, variants or a breakdown, as CSV for a spreadsheet in place of JSON."`
 }
 
 // TeamStatsQuery asks for those of several links.
@@ -56,17 +59,22 @@ type TeamStatsQuery struct {
 
 // Stats is the clicks of a range of days.
 type Stats struct {
-	From     string  `json:"from" format:"date"`
-	To       string  `json:"to" format:"date"`
-	Zone     string  `json:"tz"`
-	Interval string  `json:"interval" enum:"hour,day,week,month"`
-	Clicks   int64   `json:"clicks" doc:"Clicks by people."`
-	Previous *int64  `json:"previous" doc:"Clicks in the period before, or in as much of it as has passed of this one. Null if unknown."`
-	Bots     int64   `json:"bots"`
-	Visitors int64   `json:"visitors" doc:"An estimate of the distinct people."`
-	Series   []Point `json:"series"`
+	From     string `json:"from" format:"date"`
+	To       string `json:"to" format:"date"`
+	Zone     string `json:"tz"`
+	Interval string `json:"interval" enum:"hour,day,week,month"`
+	Clicks   int64  `json:"clicks" doc:"Clicks by people."`
+	Previous *int64 `json:"previous" doc:"Clicks in the period before, or in as much of it as has passed of this one. Null if unknown."`
+	Bots     int64  `json:"bots"`
+	Visitors int64  `json:"visitors" doc:"An estimate of the distinct people."`
+	*Outcome
+	Series []Point `json:"series"`
 
 	Shares
+	Events []EventTotal `json:"events,omitzero" doc:"The conversions by their event, if they are tracked."`
+
+	Variants []Variant `json:"variants,omitzero" doc:"Those of one link that has a split."`
+	Verdict  *Verdict  `json:"verdict,omitzero"`
 
 	ImportedClicks int64  `json:"importedClicks,omitempty" doc:"Those of the links that are listed. They have no date, and are in no range."`
 	Note           string `json:"note,omitempty" doc:"Present when a figure lacks something, and says what and why."`
@@ -98,6 +106,7 @@ const NextHeader = "Hop-Next"
 type Point struct {
 	Start  time.Time `json:"start"`
 	Clicks int64     `json:"clicks"`
+	*Outcome
 }
 
 // RepeatedHours returns the places of the points that begin in the same local hour as a neighbour, where the clocks go back.
@@ -114,6 +123,7 @@ func (s Stats) RepeatedHours() (places []int) {
 type Share struct {
 	Name   string `json:"name"`
 	Clicks int64  `json:"clicks"`
+	*Outcome
 }
 
 // Breakdown is a dimension and its lines.
@@ -144,6 +154,7 @@ type TeamTotal struct {
 	Name   string `json:"name"`
 	Clicks int64  `json:"clicks"`
 	Bots   int64  `json:"bots"`
+	*Outcome
 }
 
 // LinkTotal is one link's part of a TagStats.
@@ -155,7 +166,8 @@ type LinkTotal struct {
 	Title    string `json:"title,omitempty"`
 	Clicks   int64  `json:"clicks"`
 	Bots     int64  `json:"bots"`
-	Gone     bool   `json:"gone,omitempty" doc:"The link has been deleted or moved to another team, and its url is empty."`
+	*Outcome
+	Gone bool `json:"gone,omitempty" doc:"The link has been deleted or moved to another team, and its url is empty."`
 }
 
 // Name returns what the link is found by.

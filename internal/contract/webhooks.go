@@ -9,20 +9,21 @@ import (
 
 // The types of a WebhookMessage.
 const (
-	LinkClicked = "link.clicked"
-	LinkCreated = "link.created"
-	LinkEdited  = "link.edited"
-	LinkDeleted = "link.deleted"
-	WebhookTest = "webhook.test"
+	LinkClicked   = "link.clicked"
+	LinkConverted = "link.converted"
+	LinkCreated   = "link.created"
+	LinkEdited    = "link.edited"
+	LinkDeleted   = "link.deleted"
+	WebhookTest   = "webhook.test"
 )
 
 // WebhookEvents are the types that a webhook can ask for.
-var WebhookEvents = []string{LinkClicked, LinkCreated, LinkEdited, LinkDeleted}
+var WebhookEvents = []string{LinkClicked, LinkConverted, LinkCreated, LinkEdited, LinkDeleted}
 
 // NewWebhook asks for a team's events to be sent to an address.
 type NewWebhook struct {
 	URL     string            `json:"url"`
-	Events  []string          `json:"events,omitempty" doc:"Any of link.clicked (the default), link.created, link.edited and link.deleted."`
+	Events  []string          `json:"events,omitempty" doc:"link.clicked (the default), link.converted, link.created, link.edited, link.deleted."`
 	Team    string            `json:"team,omitempty" doc:"By default your own."`
 	Headers map[string]string `json:"headers,omitempty" doc:"Sent with every message, such as Authorization. The values are never shown."`
 }
@@ -58,13 +59,14 @@ type Webhooks struct {
 
 // Delivery is one attempt to send a message.
 type Delivery struct {
-	ID     string    `json:"id" doc:"The webhook-id header, which a retry keeps."`
-	At     time.Time `json:"at"`
-	Type   string    `json:"type"`
-	Clicks int       `json:"clicks"`
-	Links  int       `json:"links,omitempty" doc:"The changes to links in the message."`
-	Status int       `json:"status,omitempty" doc:"The receiver's, if it answered."`
-	Error  string    `json:"error,omitempty" doc:"Why the attempt failed. Absent after a success."`
+	ID          string    `json:"id" doc:"The webhook-id header, which a retry keeps."`
+	At          time.Time `json:"at"`
+	Type        string    `json:"type"`
+	Clicks      int       `json:"clicks"`
+	Links       int       `json:"links,omitempty" doc:"The changes to links in the message."`
+	Conversions int       `json:"conversions,omitempty"`
+	Status      int       `json:"status,omitempty" doc:"The receiver's, if it answered."`
+	Error       string    `json:"error,omitempty" doc:"Why the attempt failed. Absent after a success."`
 }
 
 // Deliveries is a webhook's latest successes and its latest failures, newest first.
@@ -79,10 +81,11 @@ type WebhookMessage struct {
 	Data      WebhookData `json:"data"`
 }
 
-// WebhookData is what has happened: clicks, or changes to links.
+// WebhookData is what has happened: clicks, conversions, or changes to links.
 type WebhookData struct {
-	Clicks []Click      `json:"clicks,omitzero"`
-	Links  []LinkChange `json:"links,omitzero"`
+	Clicks      []Click      `json:"clicks,omitzero"`
+	Conversions []Conversion `json:"conversions,omitzero"`
+	Links       []LinkChange `json:"links,omitzero"`
 }
 
 // LinkChange is a link as it was just after it was created or edited, or just before it was deleted.

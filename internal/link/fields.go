@@ -51,6 +51,8 @@ type Fields struct {
 	Card       Card   `json:"card,omitzero" api:"card"`
 	// ExternalID is the caller's own name for the link or its recipient.
 	ExternalID string `json:"externalId,omitzero" api:"externalId" reuse:"custom"`
+	// TrackConversions adds a token of the click to each web destination.
+	TrackConversions bool `json:"trackConversions,omitzero" api:"trackConversions"`
 }
 
 // The values of Fields.Needs.
@@ -89,8 +91,10 @@ type Rule struct {
 	URL      string `json:"url"`
 }
 
-// Arm is one side of a split.
+// Arm is one variant of a split.
 type Arm struct {
+	// Name is empty for a variant that has the usual name of its place.
+	Name   string `json:"name,omitzero"`
 	URL    string `json:"url"`
 	Weight int    `json:"weight"`
 }

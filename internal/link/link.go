@@ -25,6 +25,8 @@ type Link struct {
 	CreatedBy  named.Ref  `json:"by,omitzero"`
 	CreatedAt  time.Time  `json:"created,omitzero"`
 	UpdatedAt  time.Time  `json:"updated,omitzero"`
+	// TestSince is for TestStart.
+	TestSince time.Time `json:"testSince,omitzero"`
 	// InQuota means that the link counts towards its creator's total in the team that QuotaTeam names.
 	InQuota        bool   `json:"quota,omitzero"`
 	QuotaTeam      string `json:"quotaTeam,omitzero"`

@@ -42,6 +42,26 @@ func (l *Link) Location(address, visitorQuery string) string {
 	return location
 }
 
+// TokenParameter carries a click's token to the destination of a link that tracks conversions.
+const TokenParameter = "hop_id"
+
+// IsWeb reports whether an address that has been stored is that of a web page.
+func IsWeb(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+}
+
+// WithToken returns a web address with a click's token, in place of any that it has.
+func WithToken(address, token string) string {
+	rest, _, _ := strings.Cut(address, "#")
+	location, query, _ := strings.Cut(rest, "?")
+	var others string
+	if query != "" {
+		pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return pairName(pair) == TokenParameter })
+		others = strings.Join(append(pairs, ""), "&")
+	}
+	return location + "?" + others + TokenParameter + "=" + token + address[len(rest):]
+}
+
 // withCampaign adds the campaign parameters to the pairs of a query, in place of those with the same names.
 func withCampaign(pairs []string, utm UTM) []string {
 	for _, parameter := range []struct{ name, value string }{

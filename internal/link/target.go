@@ -20,11 +20,12 @@ type Visit struct {
 var Devices = []string{"ios", "android", "mobile", "desktop"}
 
 // Choose returns the stored address that the visit leads to: that of the first matching rule,
-// else the visitor's side of the split, else the link's own. That also stands in for an address that damage has removed.
-func (l *Link) Choose(visit Visit) string {
+// else the visitor's variant of the split, else the link's own. That also stands in for an address that damage has removed.
+// The variant's name is empty unless the split has decided.
+func (l *Link) Choose(visit Visit) (address, variant string) {
 	for _, rule := range l.Rules {
 		if rule.matches(visit) {
-			return cmp.Or(rule.URL, l.URL)
+			return cmp.Or(rule.URL, l.URL), ""
 		}
 	}
 	total := 0
@@ -32,18 +33,18 @@ func (l *Link) Choose(visit Visit) string {
 		total += arm.Weight
 	}
 	if total <= 0 { // There is no split, or its stored weights are damaged.
-		return l.URL
+		return l.URL, ""
 	}
 	// The link's id is mixed in so that a visitor's side in one test says nothing about the next.
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(l.ID), visit.Visitor))
 	point := int(binary.BigEndian.Uint64(sum[:]) % uint64(total))
-	for _, arm := range l.Split {
+	for place, arm := range l.Split {
 		point -= arm.Weight
 		if point < 0 {
-			return cmp.Or(arm.URL, l.URL)
+			return cmp.Or(arm.URL, l.URL), cmp.Or(arm.Name, UsualVariantName(place))
 		}
 	}
-	return l.URL
+	return l.URL, ""
 }
 
 func (r Rule) matches(visit Visit) bool {

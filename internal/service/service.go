@@ -9,6 +9,7 @@ import (
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/account/sso"
 	"hoplink/internal/analytics/archive"
+	"hoplink/internal/analytics/click"
 	"hoplink/internal/analytics/report"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/webhook"
@@ -20,6 +21,7 @@ import (
 	"hoplink/internal/service/moderation"
 	"hoplink/internal/service/shortener"
 	"hoplink/internal/service/siteadmin"
+	"hoplink/internal/service/tracking"
 	"hoplink/internal/store/object"
 	"hoplink/internal/store/once"
 	"hoplink/internal/store/table"
@@ -34,8 +36,10 @@ type Parts struct {
 	PartRows int
 	// ReputationKey and ClientSecret give the secrets of the reputation service and of single sign-on, where those are on.
 	ReputationKey, ClientSecret func(context.Context) (string, error)
-	Settings                    settings.Settings
-	Now                         func() time.Time
+	// VisitorKey also makes and opens the tokens of clicks.
+	VisitorKey click.VisitorKey
+	Settings   settings.Settings
+	Now        func() time.Time
 }
 
 // Storage returns the parts that the statistics are kept in.
@@ -60,6 +64,7 @@ type Set struct {
 	Domains    *siteadmin.Service
 	Reports    *report.Service
 	Webhooks   *webhook.Service
+	Tracking   *tracking.Service
 	// Reputation and Provider are nil unless the settings turn them on.
 	Reputation *reputation.Checker
 	Provider   *sso.Provider
@@ -84,6 +89,10 @@ func New(p Parts) *Set {
 	s.Reports = report.New(report.Dependencies{
 		Links: p.Table, Statistics: statistics, Finder: s.Links.Reader,
 		Accounts: s.Accounts, Bans: s.Bans, Limiter: s.Limiter, Settings: p.Settings, Now: p.Now,
+	})
+	s.Tracking = tracking.New(tracking.Dependencies{
+		Links: p.Table, Conversions: statistics.Conversions, Clicks: statistics.Log, Tokens: p.VisitorKey.Tokens(),
+		Accounts: s.Accounts, Domains: s.Sites.Domains, Now: p.Now,
 	})
 	return s
 }

@@ -59,6 +59,8 @@ const (
 	ShareCreated Action = "share.created"
 	ShareRevoked Action = "share.revoked"
 
+	CustomerErased Action = "customer.erased"
+
 	BlocklistAdded   Action = "blocklist.added"
 	BlocklistRemoved Action = "blocklist.removed"
 	ReportDismissed  Action = "report.dismissed"
@@ -70,7 +72,7 @@ var Actions = []Action{
 	UserCreated, UserEdited, UserDeleted, UserInvited, UserSignedIn,
 	TeamCreated, TeamEdited, TeamDeleted, MemberAdded, MemberEdited, MemberRemoved, KeyCreated, KeyRevoked,
 	DomainEdited, WebhookCreated, WebhookEdited, WebhookDeleted, ShareCreated, ShareRevoked,
-	BlocklistAdded, BlocklistRemoved, ReportDismissed,
+	CustomerErased, BlocklistAdded, BlocklistRemoved, ReportDismissed,
 }
 
 // Kind returns the part before the dot.

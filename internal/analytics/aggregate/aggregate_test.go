@@ -176,7 +176,7 @@ func TestAMillionNamesLeaveTotalsExactLeadersOnTopAndItemsSmall(t *testing.T) {
 		for _, share := range shares {
 			sum += share.Clicks
 		}
-		leaders := fmt.Sprint(shares[:2])
+		leaders := storetest.Sprint(shares[:2])
 		isInOrder := leaders == "[{steady.example 2000} {late.example 1000}]" && shares[len(shares)-1].Name == "other"
 		if got.Clicks != 1_003_000 || sum != got.Clicks || !isInOrder {
 			t.Errorf("%d clicks, %d in the breakdown, led by %s", got.Clicks, sum, leaders)

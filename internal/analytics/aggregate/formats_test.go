@@ -76,7 +76,7 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 
 	team, err := newStats(statistics).Answer(t.Context(), question(t, nil), stats.Subject{Team: named.Ref{ID: "TEAM"}})
 	must(t, err)
-	if got := fmt.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links["A"].LinkKey); got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
+	if got := storetest.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links["A"].LinkKey); got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
 		t.Errorf("the team has %s", got)
 	}
 }
@@ -91,7 +91,7 @@ func TestClicksOfBothFormatsAndBothRegionsAddUp(t *testing.T) {
 	must(t, standby.Handle(t.Context(), there.batch([]click.Click{teamClick()})))
 	must(t, standby.Handle(t.Context(), there.batch(slices.Repeat([]click.Click{teamClick()}, 300))))
 
-	if got := read(t, statistics, "A"); fmt.Sprint(got.Clicks, got.Sources) != "303 [{mail 302} {unknown 1}]" {
+	if got := read(t, statistics, "A"); storetest.Sprint(got.Clicks, got.Sources) != "303 [{mail 302} {unknown 1}]" {
 		t.Errorf("%d clicks from %v", got.Clicks, got.Sources)
 	}
 }

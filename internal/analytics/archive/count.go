@@ -50,7 +50,10 @@ func (c *counter) count(ctx context.Context, of *columns, search *Search) error 
 	if !search.Filter.Domains.IsAll() {
 		toChoose = append(toChoose, domainColumn)
 	}
-	toCount := c.columnsToCount()
+	toCount, countChosen := []string{visitorColumn, variantColumn, destinationColumn}, c.visitChosen
+	if search.Visit == nil {
+		toCount, countChosen = c.columnsToCount(), c.countChosen
+	}
 
 	// Where every link counts, all that is needed is fetched at once. Otherwise the part may have none of the links.
 	first := slices.Concat(toChoose, toCount)
@@ -63,7 +66,7 @@ func (c *counter) count(ctx context.Context, of *columns, search *Search) error 
 	for _, stage := range []struct {
 		columns []string
 		work    func() error
-	}{{first, c.chooseLinks}, {toChoose, c.chooseRows}, {toCount, c.countChosen}} {
+	}{{first, c.chooseLinks}, {toChoose, c.chooseRows}, {toCount, countChosen}} {
 		if err := c.fetch(ctx, stage.columns...); err != nil {
 			return err
 		}
@@ -251,6 +254,25 @@ func (c *counter) countChosen() error {
 	return cmp.Or(c.readNames(codeColumn, &c.one), c.readNames(domainColumn, &c.second))
 }
 
+// visitChosen is countChosen for a search that takes the rows one by one.
+func (c *counter) visitChosen() error {
+	var visitors []int64
+	err := cmp.Or(c.readNumbers(timeColumn, &c.numbers), c.readNumbers(visitorColumn, &visitors),
+		c.readNames(variantColumn, &c.one), c.readNames(destinationColumn, &c.second))
+	if err != nil {
+		return err
+	}
+	c.search.mu.Lock()
+	defer c.search.mu.Unlock()
+	var seen tally.Click
+	for _, row := range c.chosen {
+		seen.At, seen.Visitor, seen.IsBot = time.UnixMilli(c.numbers[row]), uint64(visitors[row]), c.bots[row] == 1
+		seen.Variant, seen.Names[contract.Destinations] = c.one.all[c.one.rows[row]], c.second.all[c.second.rows[row]]
+		c.search.Visit(&seen)
+	}
+	return nil
+}
+
 func (c *counter) countNames() (entries []tally.Entry) {
 	counts, rows := make([]int32, len(c.one.all)), c.one.rows
 	if len(counts) == 1 {
@@ -325,6 +347,9 @@ func (c *counter) hand() {
 		for _, entry := range entries {
 			s.Figures.AddName(contract.DimensionNumber(dimension), entry.Name, entry.Clicks)
 		}
+	}
+	if s.Visit != nil {
+		return
 	}
 	s.Figures.Clicks += int64(len(c.chosen))
 	for _, row := range c.chosen {

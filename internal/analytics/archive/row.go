@@ -7,6 +7,8 @@ import (
 // Row is a click as a part has it. The columns that most questions need are side by side, so that one request fetches them.
 type Row struct {
 	ID         string `parquet:"id,plain"`
+	HopID      string `parquet:"hop_id,plain"`
+	Variant    string `parquet:"variant,dict"`
 	ShortURL   string `parquet:"short_url,dict"`
 	ExternalID string `parquet:"external_id,dict"`
 	TeamID     string `parquet:"team_id,dict"`
@@ -23,11 +25,13 @@ type Row struct {
 
 // The columns that a scan reads, besides those of the dimensions.
 const (
-	codeColumn    = "code"
-	domainColumn  = "domain"
-	linkColumn    = "link_id"
-	timeColumn    = "at"
-	botColumn     = "bot"
-	regionColumn  = "region"
-	visitorColumn = "visitor"
+	codeColumn        = "code"
+	domainColumn      = "domain"
+	linkColumn        = "link_id"
+	timeColumn        = "at"
+	botColumn         = "bot"
+	regionColumn      = "region"
+	visitorColumn     = "visitor"
+	variantColumn     = "variant"
+	destinationColumn = "destination"
 )

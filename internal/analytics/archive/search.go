@@ -20,6 +20,8 @@ type Search struct {
 	// Seen has the times of the clicks before the filter, and Timeline after it.
 	Seen, Timeline tally.Timeline
 	Figures        *tally.Figures
+	// Visit, if it is set, takes the place of Figures. It is given each click's time, visitor, variant and destination, one at a time.
+	Visit func(*tally.Click)
 	// OfAllLinks, if it is set, gets what Seen would if Links were not set. It tells whether any rows are missing.
 	OfAllLinks tally.Timeline
 	// IsDamaged means that a part could not be read.
@@ -55,7 +57,11 @@ func (s *Search) Add(seen *tally.Click) {
 		return
 	}
 	s.Timeline.Add(seen)
-	if s.Span.Has(seen.At) {
+	switch {
+	case !s.Span.Has(seen.At):
+	case s.Visit != nil:
+		s.Visit(seen)
+	default:
 		s.Figures.Add(seen)
 	}
 }

@@ -88,6 +88,7 @@ func (d *draft) flush() {
 func (d *draft) addClick(teamID, shard string, entry clicklog.Entry, domains link.Domains) {
 	row, names := d.next(entry.At)
 	row.ID, row.TeamID, row.LinkID, row.ExternalID = entry.ID(shard), teamID, entry.LinkID, entry.ExternalID
+	row.Variant, row.HopID = entry.Variant, entry.HopID
 	row.At, row.Bot, row.Visitor = entry.At.UnixMilli(), entry.IsBot, int64(entry.Visitor)
 	name := link.NameOfKey(entry.LinkKey)
 	if row.Code, row.Domain, row.ShortURL = name.Code, cmp.Or(name.Domain, d.mainDomain), d.shortURLs[entry.LinkKey]; row.ShortURL == "" {

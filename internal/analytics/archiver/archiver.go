@@ -17,6 +17,7 @@ import (
 
 	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/stats"
@@ -40,8 +41,10 @@ const (
 )
 
 // Partitions holds the starts of the keys that it uses in the statistics table.
-var Partitions = slices.Concat(clicklog.Partitions,
-	[]string{clicklog.TeamsPartition, rollup.Partition, rollup.RecountedPartition, archive.FloorsPartition, warehouse.PassPartition})
+var Partitions = slices.Concat(clicklog.Partitions, conversion.ArchivingPartitions, []string{
+	clicklog.TeamsPartition, rollup.Partition, rollup.RecountedPartition, archive.FloorsPartition,
+	warehouse.PassPartition, warehouse.CopiedPartition,
+})
 
 // Archiver works for all teams.
 type Archiver struct {
@@ -63,10 +66,13 @@ func New(links table.Table, in archive.Storage) *Archiver {
 // Run does the work that is due, and stops in good time before the context's deadline.
 // Only a run that has kept up with the clicks counts in the metric ArchiveRuns, whose absence sets off the alarm.
 func (a *Archiver) Run(ctx context.Context) error {
-	// The snapshot comes first, since it mostly has nothing to do, and then leaves its time to the clicks.
-	_, snapshotErr := due.WithShareOfTime(ctx, 2, a.snapshot.Refresh)
+	// These come first, since they mostly have nothing to do, and then leave their time to the clicks.
+	_, snapshotErr := due.WithShareOfTime(ctx, 3, a.snapshot.Refresh)
+	_, conversionsErr := due.WithShareOfTime(ctx, 2, func(ctx context.Context) error {
+		return a.statistics.ConversionFiles.Refresh(ctx, erasure.HiddenIn(a.links))
+	})
 	finished, err := due.WithShareOfTime(ctx, 1, a.takeTeams)
-	if err := errors.Join(problem.Wrap(snapshotErr, "take the snapshot of links"), err); err != nil {
+	if err := errors.Join(problem.Wrap(snapshotErr, "take the snapshot of links"), conversionsErr, err); err != nil {
 		return err
 	}
 	if finished {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
+	"hash/crc32"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -23,6 +25,7 @@ const (
 	maxDestination = 256
 	maxLinkKey     = 768
 	maxExternalID  = 1020
+	maxVariant     = 160
 )
 
 // The triggers, which say how a visitor came by a short link.
@@ -42,6 +45,8 @@ type Click struct {
 	Referrer string
 	Place
 	Trigger string
+	// Variant is the name of the visitor's variant of a split, and HopID the token that the destination was given. Both may be empty.
+	Variant, HopID string
 }
 
 // Visit is what a request says about its sender.
@@ -142,7 +147,7 @@ func FactsOf(l *link.Link, address string) LinkFacts {
 		LinkID:      l.ID,
 		TeamID:      l.Team.ID,
 		LinkKey:     l.Key(),
-		Destination: text.Cut(name, maxDestination),
+		Destination: shortened(name),
 		ExternalID:  l.ExternalID,
 		UTM: UTM{
 			Campaign: text.Cut(cmp.Or(l.UTM.Campaign, inAddress.Campaign, l.UTM.Source), maxName),
@@ -152,6 +157,15 @@ func FactsOf(l *link.Link, address string) LinkFacts {
 			Term:     text.Cut(cmp.Or(l.UTM.Term, inAddress.Term), maxName),
 		},
 	}
+}
+
+// shortened ends a name that is too long with a checksum, so that two which differ only further on stay apart.
+func shortened(name string) string {
+	if len(name) <= maxDestination {
+		return text.Cut(name, maxDestination)
+	}
+	end := fmt.Sprintf("…%08x", crc32.ChecksumIEEE([]byte(name)))
+	return text.Cut(name, maxDestination-len(end)) + end
 }
 
 // With completes the click. Each campaign parameter on the short link goes before the link's own.
@@ -185,13 +199,13 @@ func utmIn(query string) UTM {
 	}
 }
 
-const textsPerClick = 16
+const textsPerClick = 18
 
 // texts lists the click's texts in the order in which a record has them. A new one goes at the end.
 func (c *Click) texts() [textsPerClick]*string {
 	return [...]*string{
 		&c.LinkID, &c.UserAgent, &c.Referrer, &c.Country, &c.Campaign, &c.Destination,
 		&c.TeamID, &c.LinkKey, &c.Source, &c.Medium, &c.Trigger, &c.ExternalID,
-		&c.Region, &c.City, &c.Content, &c.Term,
+		&c.Region, &c.City, &c.Content, &c.Term, &c.Variant, &c.HopID,
 	}
 }

@@ -101,7 +101,7 @@ func (c *Click) isStorable() bool {
 	longestName := max(len(c.Referrer), len(c.Campaign), len(c.Source), len(c.Medium), len(c.Trigger))
 	longestName = max(longestName, len(c.Region), len(c.City), len(c.Content), len(c.Term))
 	textsFit := len(c.Country) <= 2 && longestName <= maxName && len(c.Destination) <= maxDestination && len(c.LinkKey) <= maxLinkKey
-	return hasIDs && hasTime && textsFit && len(c.ExternalID) <= maxExternalID
+	return hasIDs && hasTime && textsFit && len(c.ExternalID) <= maxExternalID && len(c.Variant) <= maxVariant && len(c.HopID) <= maxToken
 }
 
 func isID(text string) bool {

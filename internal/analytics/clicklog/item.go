@@ -17,9 +17,9 @@ import (
 const maxItemBytes = 32 << 10
 
 const (
-	textsPerClick = 3 + int(contract.DimensionCount)
-	// externalIDText is the place of the external id, which follows the first ten dimensions.
-	externalIDText = 12
+	textsPerClick = 5 + int(contract.DimensionCount)
+	// The places of the texts that are no dimensions. The dimensions fill the others in their order.
+	linkIDText, linkKeyText, externalIDText, variantText, hopIDText = 0, 1, 12, 17, 18
 )
 
 var itemKind = table.Kind{Name: "logged clicks", Newest: 1}
@@ -37,18 +37,23 @@ func (t retention) end(days int) time.Time {
 
 // texts lists a click's texts in the order in which an item has them. A new one goes at the end.
 func texts(c *tally.Click) (fields [textsPerClick]*string) {
-	fields[0] = &c.LinkID
-	fields[1] = &c.LinkKey
-	fields[externalIDText] = &c.ExternalID
-	for dimension := range c.Names {
-		place := 2 + dimension
-		if place >= externalIDText {
-			place++
-		}
+	fields[linkIDText], fields[linkKeyText] = &c.LinkID, &c.LinkKey
+	fields[externalIDText], fields[variantText], fields[hopIDText] = &c.ExternalID, &c.Variant, &c.HopID
+	for dimension, place := range dimensionTexts {
 		fields[place] = &c.Names[dimension]
 	}
 	return fields
 }
+
+// dimensionTexts holds the place of each dimension.
+var dimensionTexts = func() (places []int) {
+	for place := linkKeyText + 1; place < textsPerClick; place++ {
+		if place != externalIDText && place != variantText && place != hopIDText {
+			places = append(places, place)
+		}
+	}
+	return places
+}()
 
 // itemWriter packs clicks into an item. It starts with its term, in seconds and days, and the number of texts in a click.
 // Each click is its position, its time as milliseconds since the last one's, its visitor, whether it is a bot's, and its texts.
@@ -121,9 +126,9 @@ func (c *Chunk) decode(item table.Item, after stream.Position) error {
 		c.clicks = append(c.clicks, tally.Click{At: time.UnixMilli(milliseconds), Visitor: reader.Fixed(), IsBot: reader.Flag()})
 		fields := texts(&c.clicks[len(c.clicks)-1])
 		known.ReadInto(reader, width, fields[:])
-		for _, later := range fields[min(max(width, 0), len(fields)):] { // These dimensions were added after the click was logged.
-			if later != fields[externalIDText] {
-				*later = agent.Unknown
+		for _, place := range dimensionTexts {
+			if place >= width { // The dimension was added after the click was logged.
+				*fields[place] = agent.Unknown
 			}
 		}
 		if position.After(after) {

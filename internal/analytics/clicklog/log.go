@@ -32,8 +32,8 @@ const (
 	shardsPrefix = "shards#"
 )
 
-// Partitions holds the starts of the keys that a Poll reads.
-var Partitions = []string{itemsPrefix, shardsPrefix}
+// Partitions holds the starts of the keys that Poll and Find read.
+var Partitions = []string{itemsPrefix, shardsPrefix, tokensPrefix}
 
 // Log is the logs of all teams, in the statistics table.
 type Log struct {
@@ -124,7 +124,7 @@ func Inspectors() []table.Inspector {
 	items := table.Inspector{Prefix: itemsPrefix, Decode: func(_ context.Context, _ table.Table, item table.Item) error {
 		return new(Chunk).decode(item, stream.Position{})
 	}}
-	return []table.Inspector{items, coverageKind.Under(coverageKey.Partition), restoreKind.Under(restoreKey.Partition)}
+	return []table.Inspector{items, tokensInspector(), coverageKind.Under(coverageKey.Partition), restoreKind.Under(restoreKey.Partition)}
 }
 
 // Teams returns the ids of the teams that have a log, or had one lately.

@@ -134,8 +134,9 @@ func (p *polling) add(shard string, entry Entry, logged time.Time) {
 		p.page.Oldest = logged
 	}
 
-	const namesAndTimes, mostBytesPerByte = 420, 6 // JSON spells a control character as \u0001.
+	const namesAndTimes, mostBytesPerByte = 450, 6 // JSON spells a control character as \u0001.
 	p.bytes += namesAndTimes + len(added.Domain) + len(added.ShortURL) + mostBytesPerByte*(len(added.Code)+len(added.ExternalID))
+	p.bytes += len(added.HopID) + mostBytesPerByte*len(added.Variant)
 	for _, name := range entry.Names {
 		p.bytes += mostBytesPerByte * len(name)
 	}
@@ -153,6 +154,8 @@ func document(shard string, entry Entry, domains link.Domains) contract.Click {
 		Bot:        entry.IsBot,
 		LinkID:     entry.LinkID,
 		ExternalID: entry.ExternalID,
+		Variant:    entry.Variant,
+		HopID:      entry.HopID,
 	}
 	for _, dimension := range contract.Dimensions {
 		*dimension.Of(&seen.ClickNames) = entry.Names[dimension.Number]

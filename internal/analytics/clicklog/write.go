@@ -48,7 +48,7 @@ func (w *Writer) Append(ctx context.Context, teamID, shard string, entries []Ent
 		}
 		packer.reset()
 	}
-	return nil
+	return w.log.indexTokens(ctx, teamID, shard, entries)
 }
 
 // ensureListed lists the shard for the team's readers, and the team for the sweep, since partitions cannot be listed.

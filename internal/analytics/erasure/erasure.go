@@ -61,6 +61,11 @@ func Hidden(ctx context.Context, links table.Table, teamID string) (map[string]b
 	return hidden, nil
 }
 
+// HiddenIn returns Hidden for one table.
+func HiddenIn(links table.Table) func(ctx context.Context, teamID string) (map[string]bool, error) {
+	return func(ctx context.Context, teamID string) (map[string]bool, error) { return Hidden(ctx, links, teamID) }
+}
+
 // Begin returns the writes that go with erasing a link. The sweep finishes the work at a time when no click can be on its way.
 func Begin(linkID string, teams []named.Ref, finishAt time.Time) (writes []table.Write) {
 	chore := due.Chore{Erase: linkID}

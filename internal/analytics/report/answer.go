@@ -41,7 +41,8 @@ type statsRequest struct {
 	limit int
 	query contract.StatsQuery
 	// isShared leaves out whatever is not public now.
-	isShared bool
+	isShared         bool
+	hidesConversions bool
 }
 
 func (asked *statsRequest) isOfWholeTeams() bool { return asked.link == nil && len(asked.tags) == 0 }
@@ -54,10 +55,7 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	if err != nil {
 		return result, err
 	}
-	question.Moves = s.links.Moves
-	question.Erased = func(ctx context.Context, teamID string) (map[string]bool, error) {
-		return erasure.Hidden(ctx, s.Links, teamID)
-	}
+	question.Moves, question.Erased, question.Conversions = s.links.Moves, erasure.HiddenIn(s.Links), asked.conversions()
 	if asked.isOfWholeTeams() {
 		question.Filter.Domains = asked.domains
 	}
@@ -91,6 +89,11 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	if err := s.list(ctx, &asked, ranked, &result); err != nil {
 		return result, err
 	}
+	if s.showsVariants(&asked) {
+		if result.Variants, result.Verdict, err = s.Statistics.Test(ctx, question, asked.link); err != nil {
+			return result, err
+		}
+	}
 	if asked.isShared {
 		if err := s.keepPublic(ctx, &asked, &result.Stats, ranked); err != nil {
 			return result, err
@@ -101,6 +104,25 @@ func (s *Service) answer(ctx context.Context, asked statsRequest) (result contra
 	}
 	addNote(&result.Stats, table.DamageNote(ctx))
 	return result, keepPartOfBreakdown(&result.Stats, asked.query)
+}
+
+// conversions keeps a link that tracks none as it was, whatever the rest of its team does.
+func (asked *statsRequest) conversions() stats.Conversions {
+	switch {
+	case asked.hidesConversions:
+		return stats.NoConversions
+	case asked.link == nil:
+		return stats.ConversionsIfTeamHasAny
+	case asked.link.TrackConversions:
+		return stats.ConversionsAlways
+	}
+	return stats.ConversionsIfAnyCount
+}
+
+func (s *Service) showsVariants(asked *statsRequest) bool {
+	isWanted := asked.query.Whole == "" || asked.query.Whole == contract.VariantsTable
+	hasSplit := asked.link != nil && len(asked.link.Split) > 0
+	return isWanted && hasSplit && s.log.IsOn() && !asked.hidesConversions && (!asked.isShared || !s.isProtected(asked.link))
 }
 
 func addNote(to *contract.Stats, note string) { to.Note = strings.TrimSpace(to.Note + " " + note) }

@@ -25,9 +25,10 @@ const (
 type rankedLink struct {
 	id   string
 	name link.Name
-	// place orders the links that have as many clicks.
+	// place orders the links that have as many clicks, with those first that have conversions.
 	place int
 	tally.Counts
+	outcome *contract.Outcome
 }
 
 // linksOf returns the links that some subjects name.
@@ -45,7 +46,7 @@ func linksOf(subjects []stats.Subject) (links []rankedLink) {
 func rank(answer stats.Answer, askedAbout []rankedLink, isOfWholeTeams bool) (ranked []rankedLink) {
 	if isOfWholeTeams {
 		return lists.Convert(tally.RankLinks(answer.Links), func(counts *tally.LinkCounts) rankedLink {
-			return rankedLink{id: counts.ID, name: link.NameOfKey(counts.LinkKey), Counts: counts.Counts}
+			return rankedLink{id: counts.ID, name: link.NameOfKey(counts.LinkKey), Counts: counts.Counts, outcome: answer.OutcomeOf(counts.ID)}
 		})
 	}
 	ranked = askedAbout
@@ -53,7 +54,9 @@ func rank(answer stats.Answer, askedAbout []rankedLink, isOfWholeTeams bool) (ra
 		if counts := answer.Links[ranked[i].id]; counts != nil {
 			ranked[i].Counts = counts.Counts
 		}
-		ranked[i].place = i
+		if ranked[i].place, ranked[i].outcome = i, answer.OutcomeOf(ranked[i].id); !ranked[i].outcome.IsEmpty() {
+			ranked[i].place -= len(ranked)
+		}
 	}
 	slices.SortFunc(ranked, func(a, b rankedLink) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), a.place-b.place) })
 	return ranked
@@ -123,6 +126,7 @@ func (s *Service) describe(asked *statsRequest, ranked rankedLink, found *link.L
 		ShortURL:   s.domains.ShortURL(ranked.name),
 		Clicks:     ranked.Clicks,
 		Bots:       ranked.Bots,
+		Outcome:    ranked.outcome,
 		Gone:       found == nil,
 	}}
 	if found == nil {
@@ -139,7 +143,15 @@ func (s *Service) describe(asked *statsRequest, ranked rankedLink, found *link.L
 
 func sizeOf(row contract.LinkTotal) int {
 	const besidesText = 110 // The rest of a row, with its quotes escaped as Lambda's reply has them.
-	return besidesText + len(row.Code) + len(row.ShortURL) + len(row.URL) + len(row.Title)
+	return besidesText + len(row.Code) + len(row.ShortURL) + len(row.URL) + len(row.Title) + sizeOfOutcome(row.Outcome)
+}
+
+func sizeOfOutcome(outcome *contract.Outcome) int {
+	const perFigure = 50
+	if outcome == nil {
+		return 0
+	}
+	return perFigure * (1 + len(outcome.Revenue))
 }
 
 // WithinBytes cuts the list of links to what an answer on Lambda can hold, and says so.

@@ -85,9 +85,11 @@ func keepPartOfBreakdown(figures *contract.Stats, query contract.StatsQuery) (er
 	const besidesText = 30
 	rows := dimension.In(figures)
 	*rows, figures.Next, err = parts[contract.Share, contract.Share]{
-		keyOf:  func(row contract.Share) string { return row.Name },
-		load:   func(some []contract.Share) ([]contract.Share, error) { return some, nil },
-		sizeOf: func(row contract.Share) int { return besidesText + len(row.Name) + 3*strings.Count(row.Name, `"`) },
+		keyOf: func(row contract.Share) string { return row.Name },
+		load:  func(some []contract.Share) ([]contract.Share, error) { return some, nil },
+		sizeOf: func(row contract.Share) int {
+			return besidesText + len(row.Name) + 3*strings.Count(row.Name, `"`) + sizeOfOutcome(row.Outcome)
+		},
 	}.take(*rows, query.Cursor)
 	return err
 }

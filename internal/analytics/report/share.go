@@ -41,6 +41,8 @@ type share struct {
 	CreatedBy string    `json:"createdBy"`
 	CreatedAt time.Time `json:"createdAt"`
 	ExpiresAt time.Time `json:"expiresAt"`
+	// ShowsConversions is its maker's choice.
+	ShowsConversions bool `json:"conversions,omitzero"`
 }
 
 var shareKind = table.RecordKind[share]{Name: "shared report", Newest: 1}
@@ -62,6 +64,9 @@ func (s share) event(action audit.Action) audit.Event {
 	if s.Tag == "" {
 		about = "the link " + link.NameOfKey(s.LinkKey).String()
 	}
+	if s.ShowsConversions {
+		about += ", with conversions"
+	}
 	return audit.Event{Action: action, Subject: s.ID, Team: s.Team, Detail: "of " + about}
 }
 
@@ -78,6 +83,8 @@ func (s *Service) shareDocument(record share) contract.SharedReport {
 		CreatedBy: record.CreatedBy,
 		CreatedAt: record.CreatedAt.Truncate(time.Millisecond),
 		ExpiresAt: record.ExpiresAt,
+
+		Conversions: record.ShowsConversions,
 	}
 	if record.LinkKey != "" {
 		name := link.NameOfKey(record.LinkKey)
@@ -122,7 +129,7 @@ func (s *Service) draftShare(ctx context.Context, caller account.Caller, request
 		return share{}, err
 	}
 	now := s.Now().UTC()
-	record := share{Team: team, CreatedBy: caller.User.Name, CreatedAt: now}
+	record := share{Team: team, CreatedBy: caller.User.Name, CreatedAt: now, ShowsConversions: request.Conversions}
 	record.ExpiresAt = now.Truncate(time.Second).AddDate(0, 0, usualShareDays)
 	if request.ExpiresAt != nil {
 		record.ExpiresAt = request.ExpiresAt.UTC()

@@ -48,12 +48,13 @@ func (s *Service) ReadShared(ctx context.Context, token string, query contract.S
 	if table, _ := contract.DimensionNamed(query.Whole); table.IsPlace() || query.Whole == contract.TeamsTable {
 		return Shared{}, problem.Invalid("table", "invalid_table", "A shared report has no table of %s.", query.Whole)
 	}
-	query.Filters = nil
+	query.Filters, query.Event = nil, ""
 	query.Include = slices.DeleteFunc(slices.Clone(query.Include), func(name string) bool {
 		wanted, exists := contract.DimensionNamed(name)
 		return !exists || wanted.IsPlace()
 	})
 	asked := statsRequest{team: record.Team, limit: limit, query: query, isShared: true, isWholeHistory: true}
+	asked.hidesConversions = !record.ShowsConversions
 	if asked.link, err = s.sharedLink(ctx, record); err != nil {
 		return Shared{}, err
 	}
@@ -169,20 +170,25 @@ func (s *Service) keepPublic(ctx context.Context, asked *statsRequest, figures *
 			}
 		}
 		other := contract.Share{Name: contract.Other}
+		if figures.Outcome != nil {
+			other.Outcome = contract.NewOutcome()
+		}
 		*rows = slices.DeleteFunc(*rows, func(row contract.Share) bool {
 			isHidden := !isPublic[row.Name] || row.Name == contract.Other
 			if isHidden {
 				other.Clicks += row.Clicks
+				other.Merge(row.Outcome)
 			}
 			return isHidden
 		})
-		if other.Clicks > 0 {
+		if other.Clicks > 0 || !other.IsEmpty() {
 			*rows = append(*rows, other)
 		}
 	}
 	keep(&figures.Destinations, func(facts click.LinkFacts) string { return facts.Destination })
 
-	count := cmp.Or(slices.IndexFunc(ranked, func(l rankedLink) bool { return l.Clicks == 0 })+1, len(ranked)+1) - 1
+	isUnused := func(l rankedLink) bool { return l.Clicks == 0 && l.outcome.IsEmpty() }
+	count := cmp.Or(slices.IndexFunc(ranked, isUnused)+1, len(ranked)+1) - 1
 	clicked := members[:min(count, len(members))]
 	mayHoldSecrets := slices.ContainsFunc(clicked, func(m member) bool { return m.isProtected })
 	if mayHoldSecrets {

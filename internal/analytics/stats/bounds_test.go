@@ -3,7 +3,6 @@ package stats
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -136,7 +135,7 @@ func TestPastTheLimitOnlyAFilterIsRefusedAndWithARangeThatWorks(t *testing.T) {
 		}
 	}
 	whole, err := b.ask(contract.StatsQuery{Include: []string{"cities"}}, team("RED"))
-	if got := fmt.Sprint(whole.Clicks, whole.Countries, whole.Cities, err); got != "1200 [{DE 1200}] [{Kiel 960} {unknown 240}] <nil>" {
+	if got := storetest.Sprint(whole.Clicks, whole.Countries, whole.Cities, err); got != "1200 [{DE 1200}] [{Kiel 960} {unknown 240}] <nil>" {
 		t.Errorf("with no filter: %s", got)
 	}
 }
@@ -154,7 +153,7 @@ func TestATagOfTooManyLinksToReadGetsItsOldClicksFromTheTeamsCounts(t *testing.T
 	}
 	answer, err := b.ask(contract.StatsQuery{From: "2030-01-12"}, tag)
 	must(t, err)
-	got := fmt.Sprint(answer.Clicks, answer.Countries, len(answer.Links), answer.Links["7"].Clicks, answer.UnknownLink)
+	got := storetest.Sprint(answer.Clicks, answer.Countries, len(answer.Links), answer.Links["7"].Clicks, answer.UnknownLink)
 	if got != "87000 [{unknown 58000} {DE 29000}] 29000 3 0" || !strings.Contains(answer.Note, "only by their UTC day") {
 		t.Errorf("%s, with the note %q", got, answer.Note)
 	}

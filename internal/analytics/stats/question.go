@@ -2,6 +2,7 @@ package stats
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +30,11 @@ type Question struct {
 	// Moves returns when a link has changed its team, oldest first.
 	Moves func(ctx context.Context, of linkstore.Member) ([]linkstore.Move, error)
 
+	// Conversions says when the answer has them.
+	Conversions Conversions
+
+	// event, unless it is empty, is that of the only conversions which count.
+	event    string
 	included []contract.DimensionNumber
 	// whole is as in contract.StatsQuery.
 	whole string
@@ -48,7 +54,7 @@ type Subject struct {
 
 // ParseQuestion checks a query.
 func ParseQuestion(query contract.StatsQuery, now time.Time) (q Question, err error) {
-	q.whole = query.Whole
+	q.whole, q.event = query.Whole, strings.TrimSpace(query.Event)
 	if q.Period, err = ParsePeriod(query, now); err != nil {
 		return q, err
 	}
@@ -61,7 +67,8 @@ func ParseQuestion(query contract.StatsQuery, now time.Time) (q Question, err er
 
 // prefersRows reports whether the shortcuts lack something that is asked for. They keep only the commonest names and links.
 func (q *Question) prefersRows() bool {
-	return q.included != nil || q.whole != "" && q.whole != contract.SeriesTable && q.whole != contract.TeamsTable
+	_, isOfNames := contract.DimensionNamed(q.whole)
+	return q.included != nil || isOfNames || q.whole == contract.LinksTable
 }
 
 func (q *Question) newFigures() *tally.Figures {
@@ -86,7 +93,11 @@ func (s *Store) Answer(ctx context.Context, q Question, subjects ...Subject) (An
 	var mu sync.Mutex
 	var sum *findings
 	totals := make([]contract.TeamTotal, len(subjects))
+	converted := newOutcomes(&q)
 	for i, subject := range subjects {
+		if q.Conversions != NoConversions {
+			group.Go(func() error { return converted.read(ctx, s.Conversions, subject) })
+		}
 		group.Go(func() error {
 			found, err := asking.findOut(ctx, subject)
 			if err != nil {
@@ -112,5 +123,5 @@ func (s *Store) Answer(ctx context.Context, q Question, subjects ...Subject) (An
 	if err := asking.refusal(sum); err != nil {
 		return Answer{}, err
 	}
-	return sum.answer(&q, totals), nil
+	return sum.answer(&q, totals, converted.ifShown(sum)), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/intake"
 	"hoplink/internal/analytics/rollup"
 	"hoplink/internal/analytics/tally"
@@ -26,6 +27,9 @@ type Store struct {
 	Archive   *archive.Archive
 	Summaries *rollup.Store
 
+	Conversions     *conversion.Store
+	ConversionFiles *warehouse.Conversions
+
 	in archive.Storage
 	// maxRows is archive.MaxRows, but in tests.
 	maxRows int64
@@ -36,6 +40,8 @@ func New(in archive.Storage) *Store {
 	s := &Store{in: in, Log: clicklog.New(in.Statistics, in.Settings.ClickLogDays, in.Now), maxRows: archive.MaxRows}
 	s.Archive = archive.New(in, s.Log)
 	s.Summaries = rollup.New(in.Statistics, s.Log, s.Archive, in.Now)
+	s.Conversions = conversion.New(in.Statistics, in.Settings, in.Now)
+	s.ConversionFiles = warehouse.NewConversions(in, s.Conversions)
 	return s
 }
 
@@ -71,12 +77,20 @@ func (s *Store) Erase(ctx context.Context, teamID string, linkIDs map[string]boo
 	if err := warehouse.Erase(ctx, s.in.Objects, teamID, linkIDs, reached); err != nil {
 		return err
 	}
+	if err := s.Conversions.RemoveLinks(ctx, teamID, linkIDs, reached, s.ConversionFiles.Erase); err != nil {
+		return err
+	}
 	return s.Summaries.Erase(ctx, teamID, linkIDs)
 }
 
-// PurgeTeam removes a team's log, its files and its summaries.
+// RemoveCustomers takes the erased customers out of all conversions for good.
+func (s *Store) RemoveCustomers(ctx context.Context) error {
+	return s.Conversions.RemoveCustomers(ctx, s.ConversionFiles.Erase)
+}
+
+// PurgeTeam removes a team's log, its conversions, its files and its summaries.
 func (s *Store) PurgeTeam(ctx context.Context, teamID string) error {
-	if err := s.Log.Purge(ctx, teamID); err != nil {
+	if err := errors.Join(s.Log.Purge(ctx, teamID), s.Conversions.Purge(ctx, teamID), s.ConversionFiles.Purge(ctx, teamID)); err != nil {
 		return err
 	}
 	return errors.Join(s.Archive.Purge(ctx, teamID), warehouse.Purge(ctx, s.in.Objects, teamID), s.Summaries.Purge(ctx, teamID))
@@ -84,6 +98,6 @@ func (s *Store) PurgeTeam(ctx context.Context, teamID string) error {
 
 // Inspectors are those of the whole statistics table, for hop admin check.
 func Inspectors() []table.Inspector {
-	return slices.Concat(clicklog.Inspectors(), rollup.Inspectors(),
-		[]table.Inspector{archive.Inspector(), warehouse.Inspector(), intake.Inspector(), tally.Inspector()})
+	return slices.Concat(clicklog.Inspectors(), rollup.Inspectors(), conversion.Inspectors(), warehouse.Inspectors(),
+		[]table.Inspector{archive.Inspector(), intake.Inspector(), tally.Inspector()})
 }

@@ -24,6 +24,16 @@ type Answer struct {
 	UnknownLink int64
 	// Teams holds those that have clicks, most clicked first.
 	Teams []contract.TeamTotal
+
+	outcomes outcomeBy
+}
+
+// OutcomeOf returns a link's part of the conversions, or nil if the answer has none.
+func (a *Answer) OutcomeOf(linkID string) *contract.Outcome {
+	if a.Outcome == nil {
+		return nil
+	}
+	return a.outcomes.of(linkID)
 }
 
 // findings is what an Answer is drawn up from.
@@ -83,7 +93,8 @@ func (f *findings) merge(other *findings) error {
 	return errors.Join(f.nearby.Merge(other.nearby), f.addFigures(other.figures))
 }
 
-func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
+// answer takes nil for the outcomes of an answer that has no conversions.
+func (f *findings) answer(q *Question, teams []contract.TeamTotal, converted *outcomes) Answer {
 	period := q.Period
 	counts := f.timeline.Sum(period.span())
 	if f.figures.LacksLinks {
@@ -94,6 +105,12 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 		_ = f.nearby.Merge(f.figures.Visitors) // Both have the same precision.
 		visitors = min(f.nearby.Estimate(), visitors+uint64(unknown))
 		f.figures.AddUnknown(unknown)
+	}
+	var byName [contract.DimensionCount]outcomeBy
+	var byTeam outcomeBy
+	if converted != nil {
+		converted.addRows(f.figures)
+		byName, byTeam = converted.names, converted.teams
 	}
 	answer := Answer{Links: f.figures.Links, UnknownLink: counts.Clicks, Stats: contract.Stats{
 		From:     period.from.Format(time.DateOnly),
@@ -114,7 +131,7 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 	}
 	for _, dimension := range contract.Dimensions {
 		if f.figures.Names[dimension.Number] != nil {
-			*dimension.In(&answer.Stats) = breakdown(f.figures, dimension.Number, q.whole == dimension.Name)
+			*dimension.In(&answer.Stats) = breakdown(f.figures, dimension.Number, q.whole == dimension.Name, byName[dimension.Number])
 		}
 	}
 	for _, known := range answer.Links {
@@ -125,33 +142,48 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal) Answer {
 		if i := slices.IndexFunc(answer.Teams, func(known contract.TeamTotal) bool { return known.Name == part.Name }); i >= 0 {
 			answer.Teams[i].Clicks += part.Clicks
 			answer.Teams[i].Bots += part.Bots
-		} else if part.Clicks+part.Bots > 0 {
+		} else if part.Clicks+part.Bots > 0 || byTeam[part.Name] != nil {
 			answer.Teams = append(answer.Teams, part)
 		}
 	}
 	slices.SortStableFunc(answer.Teams, func(a, b contract.TeamTotal) int { return cmp.Compare(b.Clicks, a.Clicks) })
+	if converted != nil {
+		converted.fill(&answer)
+	}
 	return answer
 }
 
-// breakdown returns a dimension's commonest names, and the rest of the clicks as other.
-func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNames bool) []contract.Share {
+// breakdown returns a dimension's commonest names, and the rest as other. It takes the outcomes that it lists out of converted.
+func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNames bool, converted outcomeBy) []contract.Share {
 	shares := []contract.Share{}
-	rest := figures.Clicks
+	other := contract.Share{Name: contract.Other, Clicks: figures.Clicks}
 	entries := figures.Ranked(dimension)
+	spelled := entries
 	if dimension == contract.Cities {
-		spellCities(entries)
+		spelled = slices.Clone(entries)
+		spellCities(spelled)
 	}
-	for _, entry := range entries {
+	for i, entry := range entries {
 		if len(shares) == tally.Capacity(dimension) && !allNames {
 			break
 		}
-		if entry.Name != contract.Other { // A campaign may really have that name.
-			shares = append(shares, contract.Share{Name: entry.Name, Clicks: entry.Clicks})
-			rest -= entry.Clicks
+		if share := (contract.Share{Name: spelled[i].Name, Clicks: entry.Clicks}); share.Name != contract.Other { // A campaign may have that name.
+			if converted != nil {
+				share.Outcome = converted.of(entry.Name)
+				delete(converted, entry.Name)
+			}
+			shares = append(shares, share)
+			other.Clicks -= entry.Clicks
 		}
 	}
-	if rest > 0 {
-		shares = append(shares, contract.Share{Name: contract.Other, Clicks: rest})
+	if converted != nil {
+		other.Outcome = contract.NewOutcome()
+	}
+	for _, outcome := range converted {
+		other.Merge(outcome)
+	}
+	if other.Clicks > 0 || !other.IsEmpty() {
+		shares = append(shares, other)
 	}
 	return shares
 }

@@ -13,6 +13,7 @@ import (
 type Click struct {
 	LinkID, LinkKey string
 	ExternalID      string
+	Variant, HopID  string
 	At              time.Time
 	Visitor         uint64
 	IsBot           bool
@@ -51,6 +52,8 @@ func Classify(seen *click.Click, by *agent.Agent) Click {
 		LinkID:     seen.LinkID,
 		LinkKey:    seen.LinkKey,
 		ExternalID: seen.ExternalID,
+		Variant:    seen.Variant,
+		HopID:      seen.HopID,
 		At:         seen.At,
 		Visitor:    seen.Visitor,
 		IsBot:      by.Bot,

@@ -1,17 +1,12 @@
 package warehouse
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/parquet-go/parquet-go"
-
-	"hoplink/internal/analytics/archive"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/store/object"
@@ -76,42 +71,13 @@ func Erase(ctx context.Context, objects object.Store, teamID string, linkIDs map
 		files, err := objects.List(ctx, prefixOf(teamID))
 		for _, file := range files {
 			if err == nil && file.Key > reached[Folder] {
-				if err = eraseIn(ctx, objects, file, linkIDs); err == nil {
+				if err = changeRows(ctx, objects, file, func(row *Row) bool { return !linkIDs[row.LinkID] }); err == nil {
 					reached[Folder] = file.Key
 				}
 			}
 		}
 		return problem.Wrap(err, "erase links in the snapshot of team %s", teamID)
 	})
-}
-
-func eraseIn(ctx context.Context, objects object.Store, file object.Info, linkIDs map[string]bool) error {
-	data, err := object.ReadFrom(ctx, objects, file, 0)
-	if err != nil {
-		return err
-	}
-	rows, isWhole := decode(data)
-	if !isWhole { // The next snapshot writes it again.
-		return objects.Delete(ctx, file.Key)
-	}
-	count := len(rows)
-	if rows = slices.DeleteFunc(rows, func(row Row) bool { return linkIDs[row.LinkID] }); len(rows) == count {
-		return nil
-	}
-	var rewritten bytes.Buffer
-	writer := archive.NewWriter[Row](&rewritten)
-	_, err = writer.Write(rows)
-	if err := cmp.Or(err, writer.Close()); err != nil {
-		return err
-	}
-	_, err = objects.Put(ctx, file.Key, rewritten.Bytes(), file.Version)
-	return err
-}
-
-func decode(data []byte) (rows []Row, isWhole bool) {
-	defer func() { isWhole = recover() == nil && isWhole }() // The library can panic at damage.
-	rows, err := parquet.Read[Row](bytes.NewReader(data), int64(len(data)))
-	return rows, err == nil
 }
 
 // Purge removes a team's files.

@@ -41,8 +41,10 @@ var (
 	passKind = table.RecordKind[pass]{Name: "progress of the snapshot", Newest: 1, IsDisposable: true}
 )
 
-// Inspector is for hop admin check.
-func Inspector() table.Inspector { return passKind.Under(PassPartition) }
+// Inspectors are for hop admin check.
+func Inspectors() []table.Inspector {
+	return []table.Inspector{passKind.Under(PassPartition), copiedKind.Under(CopiedPartition)}
+}
 
 // Snapshot copies the links into files.
 type Snapshot struct {

@@ -1,4 +1,5 @@
-// Package warehouse is what a warehouse needs besides the archive's clicks: a daily snapshot of the links, and the tables' columns.
+// Package warehouse is what a warehouse needs besides the archive's clicks:
+// the conversions, a daily snapshot of the links, and the tables' columns.
 package warehouse
 
 import (
@@ -18,6 +19,9 @@ func ClickColumns() []Column { return ColumnsOf(parquet.SchemaOf(archive.Row{}))
 
 // LinkColumns returns those of the files under Folder.
 func LinkColumns() []Column { return ColumnsOf(parquet.SchemaOf(Row{})) }
+
+// ConversionColumns returns those of the files under ConversionsFolder.
+func ConversionColumns() []Column { return ColumnsOf(parquet.SchemaOf(ConversionRow{})) }
 
 // ColumnsOf returns those of a file.
 func ColumnsOf(schema *parquet.Schema) []Column {

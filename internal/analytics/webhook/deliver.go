@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/base/age"
 	"hoplink/internal/base/lists"
@@ -21,6 +22,7 @@ import (
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/store/due"
 	"hoplink/internal/store/table"
 )
 
@@ -46,11 +48,12 @@ var errNotOurs = errors.New("the webhook is leased")
 
 // Deliverer sends the events that hooks have not had yet.
 type Deliverer struct {
-	table   table.Table
-	log     *clicklog.Log
-	sender  *sender
-	domains link.Domains
-	now     func() time.Time
+	table       table.Table
+	log         *clicklog.Log
+	conversions *conversion.Store
+	sender      *sender
+	domains     link.Domains
+	now         func() time.Time
 
 	// turns has a value for each hook that is being worked on.
 	turns chan struct{}
@@ -66,12 +69,13 @@ type Deliverer struct {
 // NewDeliverer returns a deliverer.
 func NewDeliverer(links, statistics table.Table, s settings.Settings, now func() time.Time) *Deliverer {
 	return &Deliverer{
-		table:   links,
-		log:     clicklog.New(statistics, s.ClickLogDays, now),
-		sender:  newSender(s.WebhookNetworks, now),
-		domains: link.DomainsOf(s),
-		now:     now,
-		turns:   make(chan struct{}, concurrentHooks),
+		table:       links,
+		log:         clicklog.New(statistics, s.ClickLogDays, now),
+		conversions: conversion.New(statistics, s, now),
+		sender:      newSender(s.WebhookNetworks, now),
+		domains:     link.DomainsOf(s),
+		now:         now,
+		turns:       make(chan struct{}, concurrentHooks),
 
 		alarmed: map[string]time.Time{},
 	}
@@ -80,10 +84,12 @@ func NewDeliverer(links, statistics table.Table, s settings.Settings, now func()
 // SendThrough replaces the network, and with it the guard on addresses. It is for a simulation, before the first run.
 func (d *Deliverer) SendThrough(transport http.RoundTripper) { d.sender.transport = transport }
 
-// Run returns when every hook has caught up or must wait, or shortly before the context's deadline.
+// Run settles the conversions that wait, and returns when every hook has caught up or must wait,
+// or shortly before the context's deadline.
 // Each hook goes at its own pace, and runs may overlap.
 // A run without a fault counts in the metric Deliveries, whose absence sets off the alarm.
 func (d *Deliverer) Run(ctx context.Context) error {
+	_, settleErr := due.WithShareOfTime(ctx, 2, d.conversions.Settle)
 	hooks, err := hookKind.LoadAll(ctx, d.table, HooksPartition)
 	if err != nil {
 		return err
@@ -105,7 +111,7 @@ func (d *Deliverer) Run(ctx context.Context) error {
 			return problem.Wrap(err, "deliver to webhook %s", h.ID)
 		})
 	}
-	if err := group.Wait(); err != nil {
+	if err := errors.Join(settleErr, group.Wait()); err != nil {
 		return err
 	}
 	slog.Debug("delivery done", metric.Count(metric.Deliveries, 1))
@@ -183,29 +189,36 @@ func (d *Deliverer) prepare(ctx context.Context, h hook, holder string) (_ *mess
 func (d *Deliverer) advance(ctx context.Context, h hook, state *progress) (content contract.WebhookMessage, hasChanged bool, err error) {
 	if state.IsLost {
 		end, err := d.log.CursorAtEnd(ctx, h.Team.ID)
-		state.Cursor, state.IsLost = end.Spell(h.Team.ID), false
+		count, countErr := d.conversions.Count(ctx, h.Team.ID)
+		state.Cursor, state.Converted, state.IsLost = end.Spell(h.Team.ID), count, false
 		state.remember(loss(d.now(), contract.LinkClicked, "The webhook's progress was damaged, so any clicks that waited were not delivered."))
-		return content, true, err
+		return content, true, cmp.Or(err, countErr)
 	}
-	clicksFirst := state.ClicksAreNext
+	first := state.Next
 	if state.Pending != nil {
-		clicksFirst = state.Pending.Notices == nil
+		first = state.Pending.kind()
 	}
-	first, second := d.advanceChanges, d.advanceClicks
-	if clicksFirst {
-		first, second = second, first
+	for turn := range kinds {
+		switch (first + turn) % kinds {
+		case ofClicks:
+			content, hasChanged, err = d.advanceClicks(ctx, h, state)
+		case ofConversions:
+			content, hasChanged, err = d.advanceConversions(ctx, h, state)
+		default:
+			content, hasChanged, err = d.advanceChanges(ctx, h, state)
+		}
+		if hasChanged || err != nil {
+			break
+		}
 	}
-	if content, hasChanged, err = first(ctx, h, state); hasChanged || err != nil {
-		return content, hasChanged, err
-	}
-	return second(ctx, h, state)
+	return content, hasChanged, err
 }
 
 // shorten records that some of what the pending message stood for is gone, and gives the message up if that was all.
 // The rest keeps its id, since the receiver may have taken the message already.
 func (p *progress) shorten(lost attempt) {
 	p.remember(lost)
-	if p.Pending != nil && p.Pending.Clicks+len(p.Pending.Notices) == 0 {
+	if p.Pending != nil && p.Pending.Clicks+p.Pending.Conversions+len(p.Pending.Notices) == 0 {
 		p.Pending = nil
 	}
 	p.Holder = "" // A run whose lease is over may still be sending that message.
@@ -286,7 +299,8 @@ func (d *Deliverer) settle(ctx context.Context, h hook, holder string, result at
 		}
 		sent := state.Pending
 		state.Cursor = cmp.Or(sent.End, state.Cursor)
-		state.ClicksAreNext = sent.Notices != nil
+		state.Converted = cmp.Or(sent.LastConversion, state.Converted)
+		state.Next = (sent.kind() + 1) % kinds
 		state.Pending = nil
 		state.Failures = 0
 		state.RetryAt = time.Time{}

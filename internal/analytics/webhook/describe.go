@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/table"
 )
@@ -47,6 +48,15 @@ func (s *Service) describe(ctx context.Context, h hook) (contract.Webhook, error
 
 	lagSince := func(oldest time.Time) {
 		document.LagSeconds = max(document.LagSeconds, int64(s.now().Sub(oldest)/time.Second), 1)
+	}
+	if h.wantsConversions() && !state.IsLost {
+		waiting, err := s.conversions.Poll(ctx, conversion.Poll{TeamID: h.Team.ID, After: state.Converted, Limit: 1})
+		if err != nil {
+			return document, err
+		}
+		if len(waiting.Conversions) > 0 {
+			lagSince(waiting.Oldest)
+		}
 	}
 	notices, _, err := oldestNotices(ctx, s.table, h, 1)
 	if notices != nil {

@@ -48,13 +48,15 @@ type hook struct {
 type progress struct {
 	// Cursor follows the last click that has been delivered.
 	Cursor string `json:"cursor"`
+	// Converted is the number of the last conversion that has been delivered.
+	Converted int64 `json:"converted,omitzero"`
 	// IsLost means that damage has taken the cursor. The hook goes on with the clicks that come from then on.
 	IsLost bool `json:"isLost,omitzero"`
 	// Pending is the message that is being sent. It is stored first, so that every attempt sends the same.
 	Pending *message `json:"pending,omitzero"`
 
-	// ClicksAreNext keeps a flood of changes from holding up the clicks. The two take turns.
-	ClicksAreNext bool `json:"clicksAreNext,omitzero"`
+	// Next is the kind of message whose turn it is, so that a flood of one holds up no other.
+	Next kind `json:"next,omitzero"`
 	// Holder names the run that alone may send until LeasedUntil.
 	Holder      string    `json:"holder,omitzero"`
 	LeasedUntil time.Time `json:"leasedUntil,omitzero"`
@@ -67,40 +69,68 @@ type progress struct {
 	Attempts []attempt `json:"attempts,omitzero"`
 }
 
-// message stands for the clicks from a hook's cursor to End, or else for the notices with these sort keys.
+// kind is what a message has.
+type kind int
+
+const (
+	ofChanges kind = iota
+	ofClicks
+	ofConversions
+	kinds
+)
+
+// message stands for the clicks from a hook's cursor to End, for its conversions up to a number, or for the notices with these sort keys.
 type message struct {
-	Notices   []string  `json:"notices,omitzero"`
-	ID        string    `json:"id"`
-	End       string    `json:"end"`
-	Clicks    int       `json:"clicks"`
-	Timestamp time.Time `json:"timestamp"`
+	LastConversion int64     `json:"lastConversion,omitzero"`
+	Conversions    int       `json:"conversions,omitzero"`
+	Notices        []string  `json:"notices,omitzero"`
+	ID             string    `json:"id"`
+	End            string    `json:"end"`
+	Clicks         int       `json:"clicks"`
+	Timestamp      time.Time `json:"timestamp"`
 	// Oldest is when the first of its clicks was logged, or the first of its changes made.
 	Oldest time.Time `json:"oldest"`
 }
 
+func (m *message) kind() kind {
+	switch {
+	case m.Notices != nil:
+		return ofChanges
+	case m.LastConversion > 0:
+		return ofConversions
+	}
+	return ofClicks
+}
+
 type attempt struct {
-	ID     string    `json:"id"`
-	At     time.Time `json:"at"`
-	Type   string    `json:"type"`
-	Clicks int       `json:"clicks"`
-	Links  int       `json:"links,omitzero"`
-	Status int       `json:"status,omitzero"`
-	Error  string    `json:"error,omitzero"`
+	ID          string    `json:"id"`
+	At          time.Time `json:"at"`
+	Type        string    `json:"type"`
+	Clicks      int       `json:"clicks"`
+	Links       int       `json:"links,omitzero"`
+	Conversions int       `json:"conversions,omitzero"`
+	Status      int       `json:"status,omitzero"`
+	Error       string    `json:"error,omitzero"`
 	// retryAfter is how long the receiver has asked Hop to wait.
 	retryAfter time.Duration
 }
 
 func (a attempt) document() contract.Delivery {
-	return contract.Delivery{ID: a.ID, At: a.At, Type: a.Type, Clicks: a.Clicks, Links: a.Links, Status: a.Status, Error: a.Error}
+	return contract.Delivery{
+		ID: a.ID, At: a.At, Type: a.Type, Clicks: a.Clicks, Links: a.Links, Conversions: a.Conversions, Status: a.Status, Error: a.Error,
+	}
 }
 
 var (
-	hookKind     = table.RecordKind[hook]{Name: "webhook", Newest: 2, FormatOf: hook.format}
+	hookKind     = table.RecordKind[hook]{Name: "webhook", Newest: 3, FormatOf: hook.format}
 	progressKind = table.RecordKind[progress]{Name: "progress of a webhook", Newest: 1}
 )
 
-// format keeps a release from sending without the headers, or dropping them in an edit.
+// format keeps a release from sending without the headers, or dropping them in an edit, and from losing its place among the conversions.
 func (h hook) format() int {
+	if h.wantsConversions() {
+		return 3
+	}
 	if len(h.Headers) > 0 {
 		return 2
 	}
@@ -134,9 +164,16 @@ func (h hook) isPaused() bool { return !h.PausedAt.IsZero() }
 
 func (h hook) wantsClicks() bool { return slices.Contains(h.Events, contract.LinkClicked) }
 
-// listener returns what the journal knows of the hook. It has no events if the hook wants only clicks.
+func (h hook) wantsConversions() bool { return slices.Contains(h.Events, contract.LinkConverted) }
+
+// isLogged reports whether an event is read from a log, and so needs that to be on.
+func isLogged(event string) bool {
+	return event == contract.LinkClicked || event == contract.LinkConverted
+}
+
+// listener returns what the journal knows of the hook. It has no events if the hook wants no changes.
 func (h hook) listener() account.Listener {
-	changes := slices.DeleteFunc(slices.Clone(h.Events), func(event string) bool { return event == contract.LinkClicked })
+	changes := slices.DeleteFunc(slices.Clone(h.Events), isLogged)
 	return account.Listener{HookID: h.ID, Events: changes}
 }
 

@@ -53,6 +53,7 @@ func newSender(networks []string, now func() time.Time) *sender {
 func (s *sender) send(ctx context.Context, to hook, id string, content contract.WebhookMessage) attempt {
 	result := attempt{ID: id, At: s.now().UTC().Truncate(time.Millisecond), Type: content.Type, Clicks: len(content.Data.Clicks)}
 	result.Links = len(content.Data.Links)
+	result.Conversions = len(content.Data.Conversions)
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 

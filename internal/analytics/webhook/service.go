@@ -17,6 +17,7 @@ import (
 	"hoplink/internal/account/audit"
 	"hoplink/internal/account/ratelimit"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/base/settings"
@@ -35,23 +36,25 @@ const (
 
 // Service is what users do with their team's webhooks.
 type Service struct {
-	table    table.Table
-	log      *clicklog.Log
-	accounts *account.Directory
-	sender   *sender
-	domains  link.Domains
-	now      func() time.Time
+	table       table.Table
+	log         *clicklog.Log
+	conversions *conversion.Store
+	accounts    *account.Directory
+	sender      *sender
+	domains     link.Domains
+	now         func() time.Time
 }
 
 // NewService returns the service.
 func NewService(links, statistics table.Table, accounts *account.Directory, s settings.Settings, now func() time.Time) *Service {
 	return &Service{
-		table:    links,
-		log:      clicklog.New(statistics, s.ClickLogDays, now),
-		accounts: accounts,
-		sender:   newSender(s.WebhookNetworks, now),
-		domains:  link.DomainsOf(s),
-		now:      now,
+		table:       links,
+		log:         clicklog.New(statistics, s.ClickLogDays, now),
+		conversions: conversion.New(statistics, s, now),
+		accounts:    accounts,
+		sender:      newSender(s.WebhookNetworks, now),
+		domains:     link.DomainsOf(s),
+		now:         now,
 	}
 }
 
@@ -99,7 +102,8 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 		return contract.Webhook{}, err
 	}
 	cursor, err := s.log.CursorAtEnd(ctx, team.ID)
-	if err != nil {
+	converted, countErr := s.conversions.Count(ctx, team.ID)
+	if err := cmp.Or(err, countErr); err != nil {
 		return contract.Webhook{}, err
 	}
 
@@ -126,13 +130,13 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, request con
 		return s.write(storing(document), created, created.listener(), guard,
 			s.accounts.Record(caller, created.event(audit.WebhookCreated, strings.Join(created.Events, ", "))),
 			table.Put(hookKind.Encode(hookKey(team.ID, created.ID), created), table.Absent),
-			table.Put(progressKind.Encode(progressKey(created.ID), progress{Cursor: cursor.Spell(team.ID)}), table.Absent))
+			table.Put(progressKind.Encode(progressKey(created.ID), progress{Cursor: cursor.Spell(team.ID), Converted: converted}), table.Absent))
 	})
 	return document, problem.Wrap(err, "store a webhook of team %s", team.ID)
 }
 
 func (s *Service) check(team named.Ref, request contract.NewWebhook) error {
-	if !s.log.IsOn() && slices.Contains(request.Events, contract.LinkClicked) {
+	if !s.log.IsOn() && slices.ContainsFunc(request.Events, isLogged) {
 		return clicklog.ErrOff
 	}
 	if err := checkURL(s.sender.guard, request.URL); err != nil {

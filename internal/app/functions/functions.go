@@ -63,6 +63,8 @@ const (
 	SpellsShortLinks
 	PublishesClicks
 	ReadsClicks
+	// OpensTokens needs the key that the hop_id of a click is made with.
+	OpensTokens
 	// WaitsForClicks looks into the stream, so that a link does not seem idle because its clicks wait to be counted.
 	WaitsForClicks
 	IssuesCodes
@@ -85,8 +87,8 @@ func (f Function) Has(trait Trait) bool { return slices.Contains(f.Traits, trait
 // Parts are what hop serve makes the functions of.
 type Parts struct {
 	*service.Set
-	Clicks     stream.Publisher
-	VisitorKey click.VisitorKey
+	Clicks stream.Publisher
+
 	// Pace is as in aggregate.Options, and FirstArrival as in sweep.Sweeper.
 	Pace         aggregate.Pace
 	FirstArrival func(context.Context) (time.Time, error)

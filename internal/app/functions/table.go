@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/analytics/aggregate"
 	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/erasure"
 	"hoplink/internal/analytics/stats"
 	"hoplink/internal/analytics/webhook"
@@ -82,14 +83,17 @@ var All = []Function{{
 }, {
 	// A run begins its last attempt just before the next run starts.
 	Name: Deliver, MemoryMB: 256, Timeout: 80 * time.Second, Wave: 1, Every: time.Minute, EveryInServe: time.Second,
-	// It sends data out of the account, so it can read no link or key, and cannot change where it sends.
+	// It sends data out of the account, so it can read no link or key, and cannot change where it sends. It also settles conversions.
 	Links: []Grant{
 		mayWithin([]string{webhook.HooksPartition, webhook.ProgressPartition, journal.NoticesPartition, erasure.Partition}, read...),
 		mayWithin([]string{journal.NoticesPartition}, "DeleteItem"),
 		mayWithin([]string{webhook.ProgressPartition}, "PutItem"),
 	},
-	Statistics: []Grant{mayWithin(clicklog.Partitions, "Query")},
-	Traits:     []Trait{SpellsShortLinks, Overlaps},
+	Statistics: []Grant{
+		mayWithin(slices.Concat(clicklog.Partitions, conversion.PollingPartitions), "Query"),
+		mayWithin(conversion.SettlingPartitions, "GetItem", "Query", "PutItem", "DeleteItem"),
+	},
+	Traits: []Trait{SpellsShortLinks, Overlaps},
 	Start: func(p Parts) Program {
 		deliverer := webhook.NewDeliverer(p.Table, p.Statistics, p.Settings, p.Now)
 		if p.Receivers != nil {
@@ -128,8 +132,8 @@ var All = []Function{{
 }, {
 	Name: string(routes.Manage), MemoryMB: 1024, Timeout: httpTimeout, Wave: 3,
 	Links:      []Grant{may(readWrite, "DeleteItem"), mayQuery(table.ListingIndex)},
-	Statistics: []Grant{may(read)},
+	Statistics: []Grant{may(read), mayWithin(conversion.AcceptingPartitions, "PutItem", "DeleteItem")},
 	Objects:    readObjects,
-	Traits:     []Trait{AnswersHTTP, SpellsShortLinks, IssuesCodes, ChecksReputation, SignsIn, ReportsVersion},
+	Traits:     []Trait{AnswersHTTP, SpellsShortLinks, IssuesCodes, ChecksReputation, SignsIn, OpensTokens, ReportsVersion},
 	Start:      func(p Parts) Program { return Program{Handler: busy.BoundBodies(busy.BoundReplies(manage.New(p.Set)))} },
 }}

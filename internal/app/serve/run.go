@@ -206,15 +206,14 @@ func open(ctx context.Context, db *sqlite.Database, options Options) (app *App, 
 		Objects:       directory.In(options.DataDir),
 		ReputationKey: service.FixedSecret(options.ReputationKey),
 		ClientSecret:  service.FixedSecret(options.ClientSecret),
+		VisitorKey:    visitorKey,
 		Settings:      options.Settings,
 		Now:           time.Now,
 	})
 	// An older copy of the database may have been put beside the archive. A full disk must not keep Hop from starting.
 	const lastMonths = 2
 	logFailure(ctx, "move the stream past the archive", SkipPastArchive(ctx, db, services.Storage(), lastMonths))
-	app = NewApp(functions.Parts{
-		Set: services, Clicks: db.Clicks, VisitorKey: visitorKey, Pace: sqlitePace, FirstArrival: db.Clicks.FirstArrival,
-	})
+	app = NewApp(functions.Parts{Set: services, Clicks: db.Clicks, Pace: sqlitePace, FirstArrival: db.Clicks.FirstArrival})
 
 	firstKey, err = app.Accounts.Keys.First(ctx, options.AdminKey)
 	if errors.Is(err, account.ErrInitialised) {

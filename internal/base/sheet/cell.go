@@ -38,6 +38,12 @@ func Text(text string) Cell {
 // Number returns a cell with a whole number.
 func Number(n int64) Cell { return Cell{strconv.FormatInt(n, 10)} }
 
+// Decimal returns a cell with a number that Hop has spelled, such as -12.50.
+func Decimal(spelled string) Cell { return Cell{spelled} }
+
+// Plain returns a cell as Write spells it, for a file that programs read.
+func Plain(text string) Cell { return Cell{guard(text)} }
+
 // Date returns a cell with the date of a time, in its own zone.
 func Date(at time.Time) Cell { return Cell{at.Format(time.DateOnly)} }
 
@@ -49,6 +55,10 @@ func WriteCells(w io.Writer, header []string, rows [][]Cell) error {
 	if _, err := io.WriteString(w, ByteOrderMark); err != nil {
 		return err
 	}
-	spell := func(row []Cell) []string { return lists.Convert(row, func(cell Cell) string { return cell.spelling }) }
-	return write(w, append([][]string{header}, lists.Convert(rows, spell)...))
+	return WriteRows(w, append([][]Cell{lists.Convert(header, Plain)}, rows...))
+}
+
+// WriteRows is Write for cells.
+func WriteRows(w io.Writer, rows [][]Cell) error {
+	return write(w, lists.Convert(rows, func(row []Cell) []string { return lists.Convert(row, func(cell Cell) string { return cell.spelling }) }))
 }

@@ -26,6 +26,26 @@ func Shorten(whole string, limit int) string {
 	return whole
 }
 
+// ShortenMiddle is Shorten for a text such as an address, whose end may be all that tells it from another.
+func ShortenMiddle(whole string, limit int) string {
+	if characters := []rune(whole); len(characters) > limit {
+		return string(characters[:limit/2]) + "…" + string(characters[len(characters)-(limit-limit/2-1):])
+	}
+	return whole
+}
+
+// Percent spells a part of a whole, such as 4.2% or 0.031%. It is empty if the whole is nothing.
+func Percent(part, whole int64) string {
+	if whole == 0 {
+		return ""
+	}
+	percent := 100 * float64(part) / float64(whole)
+	if percent > 0 && percent < 1 {
+		return fmt.Sprintf("%.2g%%", max(percent, 0.0001))
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", percent), ".0") + "%"
+}
+
 // OneLine turns line breaks and control characters into single spaces.
 func OneLine(lines string) string {
 	return strings.Join(strings.FieldsFunc(lines, unicode.IsControl), " ")

@@ -81,8 +81,8 @@ func (c *Client) StatsTable(ctx context.Context, name link.Name, query contract.
 	if name.Code != "" {
 		request = toLink("GET /links/{code}/stats", name).asking(contract.Spell(query.LinkStatsQuery))
 	}
-	request.onHeader = func(header http.Header) {
-		part.Note, part.Next = header.Get(contract.NoteHeader), header.Get(contract.NextHeader)
+	request.onAnswer = func(answer *http.Response) {
+		part.Note, part.Next = answer.Header.Get(contract.NoteHeader), answer.Header.Get(contract.NextHeader)
 	}
 	part.File, err = c.fetch(ctx, request)
 	return part, err

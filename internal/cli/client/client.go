@@ -121,8 +121,8 @@ func (c *Client) send(ctx context.Context, call request) ([]byte, error) {
 		if warning := response.Header.Get(contract.WarningHeader); warning != "" && c.Warned != nil {
 			c.Warned(warning)
 		}
-		if call.onHeader != nil {
-			call.onHeader(response.Header)
+		if call.onAnswer != nil {
+			call.onAnswer(response)
 		}
 		return data, nil
 	}

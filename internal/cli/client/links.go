@@ -78,7 +78,7 @@ func (c *Client) GetQRCodes(ctx context.Context, query contract.QRArchiveQuery) 
 // PutLink creates a link or makes it match. The outcome is one of contract's, such as PutCreated.
 func (c *Client) PutLink(ctx context.Context, name link.Name, body contract.WantedLink) (l contract.Link, outcome string, err error) {
 	request := toLink("PUT /links/{code}", name).sending(plainjson.Bytes(body))
-	request.onHeader = func(header http.Header) { outcome = header.Get(contract.OutcomeHeader) }
+	request.onAnswer = func(answer *http.Response) { outcome = answer.Header.Get(contract.OutcomeHeader) }
 	l, err = call[contract.Link](ctx, c, request)
 	return l, outcome, err
 }

@@ -17,8 +17,8 @@ type request struct {
 	query        url.Values
 	// body is JSON, or empty.
 	body []byte
-	// onHeader, if it is set, is given the header of an answer that is no refusal.
-	onHeader func(http.Header)
+	// onAnswer, if it is set, is given an answer that is no refusal, whose body has been read.
+	onAnswer func(*http.Response)
 	// idempotencyKey makes a repeat do nothing twice.
 	idempotencyKey string
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -57,7 +58,46 @@ func TestTheClickLogUsesTheUnitsThatTheEstimateAssumes(t *testing.T) {
 	h.check("deliver with a message", h.used(h.Deliver), IdleDelivery, IdleWebhook, Delivery)
 	end := h.Feed("").Next
 	h.check("a poll that finds nothing", h.used(func() { h.Feed("after=" + end) }), Units{Reads: 5})
-	h.check("a team's overview", h.used(func() { h.TeamStats("") }), Units{Reads: 12})
+	h.check("a team's overview", h.used(func() { h.TeamStats("") }), Units{Reads: 14})
+}
+
+func TestConversionsUseTheUnitsAndHaveTheSizesThatTheEstimateAssumes(t *testing.T) {
+	h := newMeter(t)
+	for i := range 100 {
+		h.Create(fmt.Sprintf(`{"url":"example.org","alias":"shop-%d","trackConversions":true}`, i))
+	}
+	var token string
+	click := func(link int) Units {
+		h.Clock.Advance(time.Second)
+		token = h.Token(fmt.Sprint("/shop-", link))
+		h.App.Settle(t.Context())
+		return h.used(h.Count)
+	}
+	convert := func() {
+		h.Convert(fmt.Sprintf(`"event":"sale","eventId":%q,"customerId":%q,"hopId":%q,"amount":1999,"currency":"EUR"`,
+			table.NewID(), table.NewID(), token)).Want(201)
+	}
+	for i := range 100 {
+		click(i)
+		convert()
+	}
+	h.Deliver()
+	for name, size := range map[string]float64{
+		"conversion-(receipts|ties)": receiptAndTieBytes - 2*100, "conversion-log": loggedConversionBytes, "conversion-pages": pagedConversionBytes,
+	} {
+		var bytes float64
+		for item, err := range table.Everything(t.Context(), h.Backend.Statistics) {
+			if storetest.Must(t, err); regexp.MustCompile(name).MatchString(item.Partition) {
+				bytes += float64(item.Size()) / 100
+			}
+		}
+		if math.Abs(bytes/size-1) > 0.1 {
+			t.Errorf("%s takes %.0f bytes, and the estimate assumes %.0f", name, bytes, size)
+		}
+	}
+	h.check("a batch with one tracked click", click(0), CountLink, Checkpoint, LogItem, ListTokens)
+	h.check("a conversion", h.used(convert), Convert)
+	h.check("deliver with one that waits", h.used(h.Deliver), IdleDelivery, SettleTeam, SettleConversion)
 }
 
 func TestTheClickLogHasTheSizesThatTheEstimateAssumes(t *testing.T) {

@@ -24,6 +24,8 @@ type Traffic struct {
 	ClickLogDays, Teams, Webhooks float64
 	// ArchiveDays is the setting, or zero.
 	ArchiveDays float64
+	// TrackedShare of the redirects get a token, and bring so many Conversions.
+	TrackedShare, Conversions float64
 	// WebRisk looks every new link up, and RescanLookups more.
 	WebRisk       bool
 	RescanLookups float64
@@ -237,6 +239,7 @@ func (t Traffic) bill(e Estimate, l load) []Line {
 		{"S3: the archive", l.archive.dollarsForS3()},
 		{"DynamoDB: webhooks", l.log.webhookUnits.dollars()},
 		{"DynamoDB: storage and recovery", t.Stored / 1e9 * perBillionStored},
+		{"Conversions", t.conversions(e.Shards)},
 		{"Logs, alarms and secrets", monitoring + secrets*perSecret},
 		{"Web Risk", lookups * perLookup},
 	}

@@ -31,7 +31,7 @@ var (
 	// Checkpoint is what a batch spends besides.
 	Checkpoint = Units{Reads: 1, Writes: 1}
 	// IdleSweep is a run with nothing due.
-	IdleSweep = Units{Reads: 17.5}
+	IdleSweep = Units{Reads: 18.5}
 	// RenewalPass is the sweep's hourly look at the links that near their expiry, and RenewalLooks what it adds for each in all.
 	RenewalPass  = Units{Reads: 24, Writes: 1}
 	RenewalLooks = Units{Reads: 3}
@@ -39,22 +39,34 @@ var (
 	// LogItem is what a batch spends on each team in it, for each KB of its clicks.
 	LogItem = Units{Writes: 1}
 	// IdleArchive is a run of archive with no team, and LookAtTeam what it adds for a team that it does not take.
-	IdleArchive = Units{Reads: 3}
+	IdleArchive = Units{Reads: 4}
 	LookAtTeam  = Units{Reads: 4}
 	// TakeIdleTeam is what it adds hourly for a team with no new clicks, and TakeTeam for one with a few, and a small summary of its day.
 	TakeIdleTeam = Units{Reads: 9, Writes: 1}
 	TakeTeam     = Units{Reads: 13, Writes: 11}
 	// IdleDelivery is a run of deliver, and IdleWebhook what it adds for a webhook that has caught up.
-	IdleDelivery = Units{Reads: 1}
+	IdleDelivery = Units{Reads: 2}
 	IdleWebhook  = Units{Reads: 5}
 	// Delivery is what one message adds to that.
 	Delivery = Units{Reads: 7, Writes: 4}
+
+	// ListTokens is what a batch spends on each quarter of a second in which a team has tracked clicks, for each KB of them.
+	ListTokens = Units{Writes: 1}
+	// Convert is a customer's first conversion, with their tie.
+	Convert = Units{Reads: 5, Writes: 6}
+	// SettleConversion is what deliver adds for each, and SettleTeam for each team and 48 of them, with a page that is half full.
+	SettleConversion = Units{Writes: 2}
+	SettleTeam       = Units{Reads: 5, Writes: 20}
 )
 
 // Sizes that tests hold the code to.
 const (
 	// loggedClickBytes is a click among others on different links, with a position of Kinesis.
-	loggedClickBytes = 65
+	loggedClickBytes = 72
+	// tokenBytes is what a token adds to that, and to a row of the archive. listedTokenBytes is its entry in a list of tracked clicks.
+	tokenBytes, listedTokenBytes = 65, 20
+	// These are a conversion's receipt and tie, its row in the log, and its row in a page.
+	receiptAndTieBytes, loggedConversionBytes, pagedConversionBytes = 790, 230, 80
 	// logItemBytes is what an item of the log takes besides.
 	logItemBytes = 250
 	// pointerBytes is a pointer, with the 100 bytes that DynamoDB adds to every item.

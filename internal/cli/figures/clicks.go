@@ -1,173 +1,77 @@
 package figures
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
-
-	json "github.com/go-json-experiment/json/v1"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"hoplink/internal/base/problem"
-	"hoplink/internal/base/text"
+	"hoplink/internal/base/lists"
 	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
 )
 
-const followEvery = 2 * time.Second
+// exactTime is the layout of a time in a feed's CSV.
+const exactTime = "2006-01-02T15:04:05.000Z07:00"
 
-// clicksOptions are the flags of hop clicks.
-type clicksOptions struct {
-	contract.ClickQuery
-	file, format, cursorFile string
-	csv, follow              bool
+// teamClick is a click as it is written. It names its team where several are read.
+type teamClick struct {
+	contract.Click
+	Team string `json:"team,omitempty"`
 }
 
 func (c *commands) clicks() *cobra.Command {
-	var options clicksOptions
+	var options feedOptions
 	const clicksHelp = "Print or save your team's clicks one by one"
 	clicks := c.OnLinks("clicks [CODE]", clicksHelp, func(ctx context.Context, given console.LinkArguments) error {
-		options.Code = given.First().Code
-		options.Domain = given.First().Domain
-		return c.runClicks(ctx, options)
+		if options.Team == contract.AllTeams && given.First().Code != "" {
+			return errors.New("a link is in one team: leave out --all-teams")
+		}
+		return c.clickFeed(given.First(), &options).run(ctx, c, options)
 	})
 	clicks.Example = "  hop clicks --follow\n  hop clicks --cursor-file clicks.cursor -o clicks-$(date +%F).jsonl"
-
-	flags := clicks.Flags()
-	flags.StringVar(&options.After, "after", "", "start after this `cursor`; by default at the start of the click log")
-	flags.StringVar(&options.cursorFile, "cursor-file", "", "keep the cursor in this `file`, so that each run goes on from the last")
-	flags.BoolVarP(&options.follow, "follow", "f", false, "wait for new clicks until interrupted")
-	flags.StringVarP(&options.file, "output", "o", "", "the `file` to write; with a cursor, it is added to")
-	flags.StringVar(&options.format, "format", "", "jsonl or csv; by default what the file's name says, or jsonl")
-	flags.BoolVar(&options.csv, "csv", false, "the same as --format csv")
-	flags.StringVar(&options.Team, "team", "", "the clicks of this `team`; by default your default one")
-	console.AllTeamsFlag(flags, &options.Team)
-	clicks.MarkFlagsMutuallyExclusive("all-teams", "after")
+	options.define(clicks, "clicks")
 	return clicks
 }
 
-func (o *clicksOptions) complete() error {
-	if o.format == "" && (o.csv || strings.EqualFold(filepath.Ext(o.file), ".csv")) {
-		o.format = "csv"
+func (c *commands) clickFeed(of link.Name, options *feedOptions) feed[teamClick] {
+	read := func(ctx context.Context, team, after string) (feedPage[teamClick], error) {
+		query := contract.ClickQuery{After: after, Limit: contract.MaxPageClicks, Code: of.Code, Domain: of.Domain}
+		query.Team = team
+		page, err := c.Hop().ListClicks(ctx, query)
+		rows := lists.Convert(page.Clicks, func(seen contract.Click) teamClick { return teamClick{seen, options.shownTeam(team)} })
+		return feedPage[teamClick]{rows: rows, next: page.Next, hasMore: page.More}, err
 	}
-	o.format = cmp.Or(o.format, "jsonl")
-	if o.format != "csv" && o.format != "jsonl" {
-		return fmt.Errorf("the format is jsonl or csv, not %q", o.format)
-	}
-	if o.Team == contract.AllTeams && o.Code != "" {
-		return errors.New("a link is in one team: leave out --all-teams")
-	}
-	if o.cursorFile == "" || o.After != "" {
-		return nil
-	}
-
-	saved, err := os.ReadFile(o.cursorFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	o.After = strings.TrimSpace(string(saved))
-	return nil
+	return feed[teamClick]{noun: "click", columns: clickColumns(options.Team == contract.AllTeams), read: read}
 }
 
-func (c *commands) runClicks(ctx context.Context, options clicksOptions) (err error) {
-	if err := options.complete(); err != nil {
-		return err
+func clickColumns(withTeam bool) []column[teamClick] {
+	columns := []column[teamClick]{
+		{name: "id", cell: func(c *teamClick) string { return c.ID }},
+		{name: "at", cell: func(c *teamClick) string { return c.At.Format(exactTime) }},
+		{name: "code", cell: func(c *teamClick) string { return c.Code }},
+		{name: "domain", cell: func(c *teamClick) string { return c.Domain }},
+		{name: "shortUrl", cell: func(c *teamClick) string { return c.ShortURL }},
+		{name: "bot", cell: func(c *teamClick) string { return strconv.FormatBool(c.Bot) }},
 	}
-	out := &clickWriter{commands: c, options: options}
-	if out.cursors, err = parseCursors(options); err != nil {
-		return err
+	columns = append(columns, nameColumns(func(c *teamClick) *contract.ClickNames { return &c.ClickNames })...)
+	columns = append(columns, []column[teamClick]{
+		{name: "linkId", cell: func(c *teamClick) string { return c.LinkID }},
+		{name: "externalId", cell: func(c *teamClick) string { return c.ExternalID }},
+		{name: "variant", cell: func(c *teamClick) string { return c.Variant }},
+		{name: "hopId", cell: func(c *teamClick) string { return c.HopID }},
+	}...)
+	if withTeam {
+		columns = append(columns, column[teamClick]{name: "team", cell: func(c *teamClick) string { return c.Team }})
 	}
-	err = errors.Join(c.readFeeds(ctx, options, out), out.close())
-	if options.file != "" && out.hasBegun {
-		c.Warn("Wrote %s to %s.", text.Counted(out.clicks, "click"), options.file)
-	}
-	if options.cursorFile == "" && out.hasBegun && options.Team != contract.AllTeams {
-		c.Warn("To go on from here: --after %s", out.cursors[options.Team])
-	}
-	if options.follow && errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return err
+	return columns
 }
 
-// cursors holds how far each team's feed has been read, by the name that the feed is asked for with.
-type cursors map[string]string
-
-// parseCursors reads one cursor, or for all teams a JSON object of them.
-func parseCursors(options clicksOptions) (cursors, error) {
-	known := cursors{}
-	switch isObject := strings.HasPrefix(options.After, "{"); {
-	case options.After == "":
-	case isObject != (options.Team == contract.AllTeams):
-		return nil, errors.New("one team's cursor does not go with --all-teams, nor the other way round: use another --cursor-file")
-	case isObject:
-		return known, problem.Wrap(json.Unmarshal([]byte(options.After), &known), "read %s", options.cursorFile)
-	default:
-		known[options.Team] = options.After
-	}
-	return known, nil
-}
-
-// readRound reads each team's feed to its end.
-func (c *commands) readRound(ctx context.Context, query contract.ClickQuery, out *clickWriter) (err error) {
-	teams := []string{query.Team}
-	if query.Team == contract.AllTeams {
-		if teams, err = c.Hop().TeamNames(ctx); err != nil {
-			return err
-		}
-	}
-	query.Limit = contract.MaxPageClicks
-	for _, team := range teams {
-		for page := (contract.ClickPage{More: true}); page.More; {
-			query.Team, query.After = team, out.cursors[team]
-			page, err = c.Hop().ListClicks(ctx, query)
-			if len(teams) > 1 && problem.Code(err) == "invalid_cursor" { // It is that of a deleted team of the same name.
-				query.After = ""
-				page, err = c.Hop().ListClicks(ctx, query)
-			}
-			if err != nil {
-				return err
-			}
-			if err := out.write(team, page); err != nil {
-				return errWriting{err}
-			}
-		}
-	}
-	if err := out.saveCursors(); err != nil {
-		return errWriting{err}
-	}
-	return nil
-}
-
-// errWriting is a failure on this side, which waiting does not mend.
-type errWriting struct{ error }
-
-// readFeeds writes each page, and stops at the end of the logs unless it follows them.
-func (c *commands) readFeeds(ctx context.Context, options clicksOptions, out *clickWriter) error {
-	isOutage := false
-	for {
-		err := c.readRound(ctx, options.ClickQuery, out)
-		_, isOwn := errors.AsType[errWriting](err)
-		isRefusal := problem.Status(err) != 0 && problem.Status(err) < http.StatusInternalServerError
-		switch {
-		case !options.follow || err != nil && (!out.hasBegun || isOwn || isRefusal || ctx.Err() != nil):
-			return err
-		case err != nil && !isOutage: // Hop has answered before, so it is probably being restarted.
-			c.Warn("Still following, but %s", console.Explain(err))
-		}
-		isOutage = err != nil
-		select {
-		case <-time.After(followEvery):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+// nameColumns returns one for each dimension.
+func nameColumns[Row any](namesOf func(*Row) *contract.ClickNames) []column[Row] {
+	return lists.Convert(contract.FeedOrder(), func(dimension contract.Dimension) column[Row] {
+		return column[Row]{name: dimension.Filter, cell: func(row *Row) string { return *dimension.Of(namesOf(row)) }}
+	})
 }

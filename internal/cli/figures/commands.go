@@ -1,4 +1,4 @@
-// Package figures has the commands about clicks: statistics, the feed, shared reports and webhooks.
+// Package figures has the commands about clicks: statistics, the feed, conversions, shared reports and webhooks.
 package figures
 
 import (
@@ -12,5 +12,5 @@ type commands struct{ *console.Console }
 // Commands returns them in the order of the help.
 func Commands(on *console.Console) []*cobra.Command {
 	c := &commands{on}
-	return []*cobra.Command{c.stats(), c.clicks(), c.shares(), c.webhooks()}
+	return []*cobra.Command{c.stats(), c.clicks(), c.conversions(), c.shares(), c.webhooks()}
 }

@@ -31,6 +31,7 @@ func (c *commands) shares() *cobra.Command {
 	})
 	create.Flags().Lookup("domain").Usage = "the `domain` of CODE"
 	create.Flags().StringVar(&wanted.Tag, "tag", "", "share the figures of this `tag` instead")
+	create.Flags().BoolVar(&wanted.Conversions, "conversions", false, "also show conversions and revenue")
 	create.Flags().StringVar(&expires, "expires", "30d", "`when` the report ends: a span such as 7d, or a date")
 
 	revoke := console.Command("revoke ID", "Revoke a shared report", func(ctx context.Context, args []string) error {

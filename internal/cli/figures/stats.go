@@ -16,6 +16,7 @@ import (
 	"hoplink/internal/base/text"
 	"hoplink/internal/cli/console"
 	"hoplink/internal/contract"
+	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
 )
 
@@ -52,10 +53,11 @@ func (c *commands) stats() *cobra.Command {
 			return nil
 		})
 	}
+	flags.StringVar(&query.Event, "event", "", "only conversions of this `event`, such as purchase")
 	flags.StringSliceVar(&query.Include, "include", nil, "further `breakdowns`: regions, cities, contents or terms")
 	flags.IntVar(&query.Limit, "limit", 0, "how many `links` to list, up to 1000")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV for a spreadsheet: all the links, or for one link its series")
-	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, teams, or a breakdown such as countries")
+	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, teams, events, variants, or a breakdown such as countries")
 	return stats
 }
 
@@ -114,7 +116,10 @@ func (c *commands) printTable(ctx context.Context, name link.Name, query contrac
 			c.Warn("%s", part.Note)
 		}
 		if !isFirst {
-			_, part.File, _ = bytes.Cut(part.File, []byte("\n")) // Each part has the header.
+			var header []byte
+			if header, part.File, _ = bytes.Cut(part.File, []byte("\n")); !bytes.HasPrefix(file, slices.Concat(header, []byte("\n"))) {
+				return errors.New("the table has gained a column while it was being read, such as a new currency's: run this again")
+			}
 		}
 		file, query.Cursor = append(file, part.File...), part.Next
 	}
@@ -123,6 +128,9 @@ func (c *commands) printTable(ctx context.Context, name link.Name, query contrac
 
 func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 	c.Print("Clicks %d   Visitors %d   Bots %d   (%s to %s, %s)", stats.Clicks, stats.Visitors, stats.Bots, stats.From, stats.To, stats.Zone)
+	if stats.Outcome != nil {
+		c.Print("%s", cmp.Or(stats.Spell(stats.Clicks), "No conversions"))
+	}
 	if stats.Previous != nil && *stats.Previous > 0 {
 		c.Print("The period before had %s.", text.Counted(int(*stats.Previous), "click"))
 	}
@@ -132,7 +140,8 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 	if note := stats.NoteWithThrough(); note != "" {
 		c.Print("%s", note)
 	}
-	if stats.Clicks == 0 {
+	c.printTest(stats.Stats)
+	if stats.Clicks == 0 && stats.IsEmpty() {
 		return
 	}
 
@@ -141,8 +150,14 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 		c.Print("%s", line)
 	}
 	c.printBars("Teams", lists.Convert(stats.Teams[:min(len(stats.Teams), linksToPrint)], func(team contract.TeamTotal) contract.Share {
-		return contract.Share{Name: team.Name, Clicks: team.Clicks}
+		return contract.Share{Name: team.Name, Clicks: team.Clicks, Outcome: team.Outcome}
 	}), stats.Clicks)
+	if len(stats.Events) > 0 {
+		c.Print("\nEvents")
+		c.Table(lists.Convert(stats.Events, func(event contract.EventTotal) []string {
+			return []string{"  " + event.Name, event.Spell(stats.Clicks)}
+		})...)
+	}
 	heading := "Links"
 	if stats.LinkCount > len(stats.Links) {
 		heading = fmt.Sprintf("Links, the first %d of %d", len(stats.Links), stats.LinkCount)
@@ -153,8 +168,24 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 	}
 }
 
+func (c *commands) printTest(stats contract.Stats) {
+	if stats.Verdict == nil {
+		return
+	}
+	c.Print("\nA/B test, since %s", fieldtext.Moment(stats.Verdict.Since))
+	rows := [][]string{{"  VARIANT", "CLICKS", "VISITORS", "CONVERTED", "RATE", "REVENUE", "LEADS TO"}}
+	for _, v := range stats.Variants {
+		rows = append(rows, []string{
+			"  " + v.Name, fmt.Sprint(v.Clicks), fmt.Sprint(v.Visitors), fmt.Sprint(v.Converted), text.Percent(v.Converted, v.Visitors),
+			v.SpellRevenue(), v.URL,
+		})
+	}
+	c.Table(rows...)
+	c.Print("%s", stats.Verdict.Sentence)
+}
+
 func linkShare(spell console.Speller, l contract.LinkTotal) contract.Share {
-	return contract.Share{Name: spell(l.Domain, l.Code) + console.When(l.Gone, " (deleted or moved)"), Clicks: l.Clicks}
+	return contract.Share{Name: spell(l.Domain, l.Code) + console.When(l.Gone, " (deleted or moved)"), Clicks: l.Clicks, Outcome: l.Outcome}
 }
 
 func (c *commands) printBars(heading string, shares []contract.Share, all int64) {
@@ -165,8 +196,12 @@ func (c *commands) printBars(heading string, shares []contract.Share, all int64)
 	c.Print("")
 	c.Print("%s", heading)
 	c.Table(lists.Convert(shares, func(share contract.Share) []string {
-		length := min(barWidth, (barWidth*share.Clicks+all-1)/all)
-		bar := strings.Repeat("█", int(length))
-		return []string{fmt.Sprintf("  %*d", digits, share.Clicks), fmt.Sprintf("%-*s", barWidth, bar), text.Shorten(share.Name, 60)}
+		length := min(barWidth, (barWidth*share.Clicks+all-1)/max(all, 1))
+		bar := strings.Repeat("█", int(max(length, 0)))
+		row := []string{fmt.Sprintf("  %*d", digits, share.Clicks), fmt.Sprintf("%-*s", barWidth, bar), text.ShortenMiddle(share.Name, 60)}
+		if share.Outcome != nil {
+			row = append(row, share.Spell(share.Clicks))
+		}
+		return row
 	})...)
 }

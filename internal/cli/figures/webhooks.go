@@ -129,7 +129,7 @@ func (w *webhookCommands) showOne(ctx context.Context, args []string) (err error
 }
 
 func deliveryRow(sent contract.Delivery) []string {
-	return []string{fieldtext.Moment(sent.At), sent.Type, strconv.Itoa(sent.Clicks + sent.Links), cmp.Or(sent.Error, answered(sent))}
+	return []string{fieldtext.Moment(sent.At), sent.Type, strconv.Itoa(sent.Clicks + sent.Conversions + sent.Links), cmp.Or(sent.Error, answered(sent))}
 }
 
 func answered(sent contract.Delivery) string {

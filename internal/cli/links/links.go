@@ -40,12 +40,15 @@ func caveats(l contract.Link) (notes []string) {
 
 func (c *commands) create() *cobra.Command {
 	var wanted contract.NewLink
-	create := console.Command("create URL", "Shorten a URL, and print the short link", func(ctx context.Context, args []string) error {
+	create := console.Command("create [URL]", "Shorten a URL, and print the short link", func(ctx context.Context, args []string) error {
+		if len(args) == 0 && len(wanted.Split.Value) == 0 {
+			return errors.New("usage: hop create URL, or for an A/B test hop create --split WEIGHT=URL --split WEIGHT=URL")
+		}
 		// An empty password probably comes from a shell variable that is not set, and would leave the link public.
 		if wanted.Password.Null {
 			return errors.New("--password is empty: give one, or leave the flag out")
 		}
-		wanted.URL = contract.Some(args[0])
+		wanted.URL = contract.Some(console.OptionalArgument(args))
 		created, err := c.Hop().CreateLink(ctx, wanted)
 		if err != nil {
 			return err
@@ -137,7 +140,7 @@ func (c *commands) printLinks(ctx context.Context, found contract.LinkPage, filt
 		name := console.SpellerOf(domains)(l.Domain, l.Code)
 		state := cmp.Or(console.When(l.DomainRemoved, "domain-removed"), l.State)
 		clicks := strconv.FormatInt(l.Clicks, 10)
-		row := []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(l.LeadsTo(), 56), text.Shorten(l.Title, 32)}
+		row := []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(cmp.Or(l.SplitNote(), l.LeadsTo()), 56), text.Shorten(l.Title, 32)}
 		if hasAllTeams {
 			return append(row, l.Team)
 		}

@@ -49,6 +49,9 @@ func (c *commands) cost() *cobra.Command {
 		if traffic.Tags > contract.MaxTags || traffic.ExternalIDs > 1 {
 			return errors.New("--tags is 0 to 10, and --external-ids 0 to 1")
 		}
+		if traffic.TrackedShare > 1 {
+			return errors.New("--tracked-share is 0 to 1")
+		}
 		traffic.Teams = max(traffic.Teams, 1)
 		traffic.Active = math.Floor(max(min(traffic.Active, traffic.Stored), 1))
 		bill := traffic.Estimate()
@@ -70,6 +73,8 @@ func (c *commands) cost() *cobra.Command {
 	amountFlag(&traffic.ExternalIDs, "external-ids", "`part` of the links, from 0 to 1, that have an external id")
 	amountFlag(&traffic.Active, "active-links", "`links` that get any visits (default all, up to 10m)")
 	amountFlag(&traffic.HotShare, "hot-share", "`part` of the visits, from 0 to 1, that go to one link")
+	amountFlag(&traffic.TrackedShare, "tracked-share", "`part` of the visits, from 0 to 1, that go to links which track conversions")
+	amountFlag(&traffic.Conversions, "conversions", "`conversions` a month, or a rate")
 	amountFlag(&traffic.EdgeSeconds, "edge-cache-seconds", "the setting, in `seconds`")
 	amountFlag(&traffic.WindowSeconds, "batching-window-seconds", "the setting, in `seconds` (default 1)")
 	amountFlag(&traffic.ArchiveDays, "archive-days", "the setting, in `days` (by default as many as the click log's)")

@@ -200,7 +200,7 @@ var All = []Field{
 		Column:   "split",
 		Headings: []string{"split"},
 		Flags: func(f FlagSet, to *contract.LinkFields) {
-			listFlag(f, &to.Split, parseArm, "split", "a `variant` of an A/B test, such as 50=https://…; repeat it for each")
+			listFlag(f, &to.Split, parseArm, "split", "a `variant` of an A/B test, such as 50=https://… or short:50=https://…; repeat it for each")
 		},
 		Show:   func(l contract.Link) []Line { return lists.Convert(l.Split, showArm) },
 		Export: func(l contract.Link) string { return jsonIfSet(l.Split) },
@@ -278,5 +278,15 @@ var All = []Field{
 		Column: "id",
 		Show:   func(l contract.Link) []Line { return line("Id", l.ID) },
 		Export: func(l contract.Link) string { return l.ID },
+	},
+	{
+		Column:   "trackConversions",
+		Headings: []string{"trackconversions"},
+		Flags: func(f FlagSet, to *contract.LinkFields) {
+			SwitchFlag(f, &to.TrackConversions, "track-conversions", "add hop_id to the destination, so that your site can report sales")
+		},
+		Show:   showTracking,
+		Export: func(l contract.Link) string { return jsonIfSet(l.TrackConversions) },
+		Import: func(c Cell, to *contract.LinkFields) error { return readSwitch(c, &to.TrackConversions) },
 	},
 }

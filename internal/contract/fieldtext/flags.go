@@ -149,9 +149,10 @@ func parseRule(text string) ([]contract.Rule, error) {
 
 func parseArm(text string) ([]contract.Arm, error) {
 	weightText, address, _ := strings.Cut(text, "=")
-	weight, err := strconv.Atoi(weightText)
+	colon := strings.LastIndexByte(weightText, ':')
+	weight, err := strconv.Atoi(weightText[colon+1:])
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a weight and a URL, such as 50=https://example.org/a", text)
 	}
-	return []contract.Arm{{URL: address, Weight: weight}}, nil
+	return []contract.Arm{{Name: weightText[:max(colon, 0)], URL: address, Weight: weight}}, nil
 }

@@ -44,6 +44,9 @@ func localTime(t *time.Time) string {
 }
 
 func showDestination(l contract.Link) []Line {
+	if l.Split != nil && l.URL == l.Split[0].URL {
+		return nil
+	}
 	if l.Split != nil {
 		return line("Leads to", l.URL+"  (not used while there is a split)")
 	}
@@ -106,7 +109,14 @@ func showRule(rule contract.Rule) Line {
 }
 
 func showArm(arm contract.Arm) Line {
-	return Line{Label: "Split", Text: fmt.Sprintf("%d → %s", arm.Weight, arm.URL)}
+	return Line{Label: "Split", Text: fmt.Sprintf("%s: %d → %s", arm.Name, arm.Weight, arm.URL)}
+}
+
+func showTracking(l contract.Link) []Line {
+	if !l.TrackConversions {
+		return nil
+	}
+	return line("Conversions", "tracked")
 }
 
 func showExpiry(l contract.Link) []Line {

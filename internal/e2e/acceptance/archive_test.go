@@ -300,7 +300,7 @@ func TestAMovedLinksClicksBelongToEachTeamThatHadIt(t *testing.T) {
 	visitAndArchive(h, 3)
 	for _, query := range []string{"team=*", "team=*&code=menu", "team=*&tag=t", "team=*&tag=t&country=DE"} {
 		figures := h.TeamStats(query)
-		equal(t, query, fmt.Sprint(figures.Team, figures.Teams, linksIn(figures)), "*[{old 10 0} {admin 3 0}]menu=13")
+		equal(t, query, storetest.Sprint(figures.Team, figures.Teams, linksIn(figures)), "*[{old 10 0} {admin 3 0}]menu=13")
 	}
 
 	// Neither a later gap in the log nor a new team of the old name changes whose they were.

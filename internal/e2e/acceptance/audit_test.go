@@ -40,7 +40,10 @@ func TestEveryKindOfChangeIsAuditedAndNoSecretWithIt(t *testing.T) {
 		invitation := invite(h.Client, "olu")
 		cookie := signIn(h, olu.Key)
 		ban := hoptest.Read[contract.Ban](h.Do("POST /api/blocklist", `{"prefix":"bad.example/hush"}`).Want(201))
+		olu.Create(tracked("sold"))
+		olu.Convert(`"event":"a","eventId":"1","customerId":"hush","hopId":"` + h.Token("/sold") + `"`).Want(201)
 		for _, call := range [][2]string{
+			{"DELETE /api/customers/hush?team=news"},
 			{"PATCH /links/one", `{"url":"example.org/hush","title":"hush","password":"hush"}`},
 			{"POST /links/one/block", `{"reason":"example.org/hush"}`}, {"DELETE /links/one/block"},
 			{"DELETE /api/shares/" + share.ID + "?team=news"}, {"DELETE /links/one"}, {"POST /links/one/restore"}, {"DELETE /links/one?erase=true"},

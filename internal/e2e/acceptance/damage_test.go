@@ -57,7 +57,13 @@ func furnish(t *testing.T) furnished {
 		f.Clock.Advance(20 * aDay)
 		f.Sweep()
 	}
+	f.ana.Create(tracked("sold"))
+	for i, token := range []string{f.Token("/sold"), f.Another().Token("/sold"), "forged"} { // The second waits for its click.
+		f.Count()
+		f.ana.Convert(fmt.Sprintf(`"event":"sale","eventId":"%d","customerId":"c","hopId":%q`, i, token))
+	}
 	f.Deliver()
+	f.Sweep()
 	f.ana.Do("DELETE /links/deleted", "").Want(204)
 	f.Do("DELETE /links/erased?erase=true", "").Want(204)
 	f.Do("POST /api/users/ana/invitation", "").Want(201)

@@ -47,6 +47,7 @@ var fieldSamples = []fieldSample{
 	},
 	{"redirectStatus", `301`, `307`, []string{"--status=301"}, []string{"redirectStatus", "301"}},
 	{"forwardQuery", `true`, `false`, []string{"--forward-query"}, []string{"forwardQuery", "on"}},
+	{"trackConversions", `true`, `false`, []string{"--track-conversions"}, []string{"trackConversions", "on"}},
 	{"forwardPath", `true`, `false`, []string{"--forward-path"}, []string{"forwardPath", "on"}},
 	{
 		"expiredUrl", `"https://example.org/over"`, `"https://example.org/past"`,
@@ -72,10 +73,13 @@ var fieldSamples = []fieldSample{
 		[]string{"--rule=device=ios,url=https://example.org/ios"}, []string{"rule.device", "ios", "rule.url", "https://example.org/ios"},
 	},
 	{
-		"split", `[{"url":"https://example.org/a","weight":1},{"url":"https://example.org/b","weight":2}]`,
+		"split", `[{"url":"https://example.org/a","weight":1},{"name":"x:y","url":"https://example.org/b","weight":2}]`,
 		`[{"url":"https://example.org/a","weight":2},{"url":"https://example.org/b","weight":1}]`,
-		[]string{"--split=1=https://example.org/a", "--split=2=https://example.org/b"},
-		[]string{"split.weight", "1", "split.url", "https://example.org/a", "split.weight", "2", "split.url", "https://example.org/b"},
+		[]string{"--split=1=https://example.org/a", "--split=x:y:2=https://example.org/b"},
+		[]string{
+			"split.name", "A", "split.weight", "1", "split.url", "https://example.org/a",
+			"split.name", "x:y", "split.weight", "2", "split.url", "https://example.org/b",
+		},
 	},
 }
 

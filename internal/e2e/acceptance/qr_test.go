@@ -203,7 +203,7 @@ func TestOnlyABareMarkerCountsAsAScanAndItIsNeverForwarded(t *testing.T) {
 	}
 	h.Press(h.Visit("/gated?qr&a=1").Want(303).Header.Get("Location")).WantRedirect(303, "https://a.org/?a=1")
 	h.Count()
-	equal(t, "triggers", fmt.Sprint(h.Stats("menu", "").Triggers, h.Stats("gated", "").Triggers), "[{link 4} {qr 2}] [{qr 1}]")
+	equal(t, "triggers", storetest.Sprint(h.Stats("menu", "").Triggers, h.Stats("gated", "").Triggers), "[{link 4} {qr 2}] [{qr 1}]")
 }
 
 func TestATagsCodesComeAsAZipFile(t *testing.T) {

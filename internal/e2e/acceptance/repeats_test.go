@@ -165,6 +165,7 @@ func TestAChangeThatWasStoredAndReportedAsFailedIsNotMadeTwice(t *testing.T) {
 		{"DELETE /api/users/{name}/invitation", "/api/users/ana/invitation", ``, 204},
 		{"POST /api/webhooks", "", `{"url":"https://hooks.example/a"}`, 201},
 		{"DELETE /api/webhooks/{id}", "/api/webhooks/ID", ``, 204},
+		{"DELETE /api/customers/{id}", "/api/customers/ana", ``, 204},
 		{"POST /api/shares", "", `{"code":"menu"}`, 201},
 		{"DELETE /api/shares/{id}", "/api/shares/ID", ``, 204},
 		{"POST /api/blocklist", "", `{"domain":"bad.example","reason":"Fraud"}`, 201},
@@ -181,6 +182,8 @@ func TestAChangeThatWasStoredAndReportedAsFailedIsNotMadeTwice(t *testing.T) {
 	play := func(t *testing.T, writesBeforeDeath int) (actions []string) {
 		h, links := watched(t)
 		h.Create(aliased("menu"))
+		h.Create(tracked("sold"))
+		h.Convert(`"event":"a","eventId":"1","customerId":"ana","hopId":"` + h.Token("/sold") + `"`).Want(201)
 		h.Submit("/open/menu/report", url.Values{"reason": {"Odd"}}).Want(200)
 		report, id := hoptest.Read[contract.Reports](h.Do("GET /api/reports", "")).Reports[0].ID, ""
 		for _, step := range steps {
@@ -217,7 +220,7 @@ func TestAChangeThatWasStoredAndReportedAsFailedIsNotMadeTwice(t *testing.T) {
 	isCovered := map[string]bool{
 		// These have receipts of their own, are safe to repeat as they are, or store nothing.
 		"POST /links": true, "POST /api/batch": true, "POST /api/import": true, "POST /api/shorten": true,
-		"POST /api/update": true, "POST /api/bulk": true, "POST /api/webhooks/{id}/test": true,
+		"POST /api/update": true, "POST /api/bulk": true, "POST /api/webhooks/{id}/test": true, "POST /api/conversions": true,
 	}
 	for _, step := range steps {
 		isCovered[step.route] = true

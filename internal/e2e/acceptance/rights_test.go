@@ -76,6 +76,10 @@ var rights = map[string]struct {
 	"DELETE /links/{code}/block":              {"", forAdmins(204)},
 	"GET /api/stats":                          {"", forReaders(200)},
 	"GET /api/clicks":                         {"", forReaders(200)},
+	"POST /api/conversions":                   {`{"event":"sale","eventId":"2","customerId":"buyer"}`, forEditors(201)},
+	"GET /api/conversions":                    {"", forReaders(200)},
+	"GET /api/conversions/latest":             {"", forReaders(200)},
+	"DELETE /api/customers/{id}":              {"", forEditors(204)},
 	"POST /api/shares":                        {`{"code":"hers"}`, forEditors(201)},
 	"GET /api/shares":                         {"", forReaders(200)},
 	"DELETE /api/shares/{id}":                 {"", forEditors(204)},
@@ -138,7 +142,8 @@ func newCompany(t *testing.T, flags ...string) company {
 	readOnly := h.NewKey("ana", "read")
 	teamKey := newTeamKey(owner, "ana", "{}")
 	ana.Create(`{"url":"example.org/hush","alias":"hers","tags":["t"],"viewers":[]}`)
-	ana.Create(`{"url":"example.org/hush","alias":"gone"}`)
+	ana.Create(`{"url":"example.org/hush","alias":"gone","trackConversions":true}`)
+	ana.Convert(`"event":"hush","eventId":"1","customerId":"buyer","hopId":"` + h.Token("/gone") + `"`).Want(201)
 	ana.Do("DELETE /links/gone", "").Want(204)
 	return company{
 		Hop: h,
@@ -155,6 +160,7 @@ func newCompany(t *testing.T, flags ...string) company {
 		},
 		ids: map[string]string{
 			"/users/": readOnly.ID, "/teams/": teamKey.ID, "/webhooks/": owner.NewReceiver().ID, "/shares/": ana.Share(`{"code":"hers"}`).ID,
+			"/customers/": "buyer",
 		},
 	}
 }
@@ -167,7 +173,7 @@ var changedByCalling = regexp.MustCompile(`^(rate#|last-use#|form#|session#|audi
 
 // state returns what the team and the accounts are stored as, without what merely calling changes.
 func (c company) state() (items []string) {
-	for _, item := range everything(c.t, c.Backend.Links) {
+	for _, item := range append(everything(c.t, c.Backend.Links), everything(c.t, c.Backend.Statistics)...) {
 		if !changedByCalling.MatchString(item.Partition) {
 			items = append(items, item.Partition+" "+item.Sort+" "+item.Version)
 		}
@@ -247,6 +253,23 @@ func (c company) fill(route string) string {
 		"domains/{name}", "domains/hop.example", "{code}/restore", "gone/restore",
 		"{code}", "hers", "{name}", "ana", "{team}", "ana", "{user}", "ana", "{id}", id,
 	).Replace(route) + "?team=ana&tag=t&confirm=ana&" + query
+}
+
+func TestAKeyForConversionsCanDoNothingElse(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, "--calls-per-second=0")
+	shop := c.As(c.NewKey("ana", "convert").Key)
+	before := c.state()
+	for route, right := range rights {
+		// Whatever a key that only creates links is told anyway, this one may be told too.
+		if told := right.want[withCreateOnlyKey]; told == 403 && route != "POST /api/conversions" || right.want == forCreators {
+			shop.Do(c.fill(route), right.body).Want(403)
+		} else if route != "POST /api/conversions" {
+			shop.Do(c.fill(route), right.body).WantNo("hush")
+		}
+	}
+	equal(t, "what is stored", c.state(), before)
+	shop.Do("POST /api/conversions", rights["POST /api/conversions"].body).Want(201).WantNo("hush")
 }
 
 func TestEveryFormAgainstEveryCaller(t *testing.T) {

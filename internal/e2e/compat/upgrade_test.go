@@ -106,7 +106,7 @@ func TestAnUpgradeUnderTrafficLosesNoClick(t *testing.T) {
 
 	stats := h.Stats("menu", "")
 	team := h.TeamStats("")
-	got := fmt.Sprint(h.Link("menu").Clicks, stats.Clicks, stats.Campaigns, stats.Sources, team.Clicks, team.Note)
+	got := storetest.Sprint(h.Link("menu").Clicks, stats.Clicks, stats.Campaigns, stats.Sources, team.Clicks, team.Note)
 	if want := "10 10 [{mail 5} {none 5}] [{mail 5} {none 5}] 10"; got != want {
 		t.Errorf("after the upgrade: %s, want %s", got, want)
 	}

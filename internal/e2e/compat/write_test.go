@@ -63,7 +63,7 @@ func furnish(h *hoptest.Hop) {
 		`"expiresAt":"2040-01-01T00:00:00Z","activeFrom":"2030-01-01T00:00:00Z","redirectStatus":307,"forwardQuery":true,
 		"password":"open sesame","maxClicks":2,"viewers":["ana"],"utm":{"source":"s","medium":"m","campaign":"c","term":"t","content":"x"},
 		"rules":[{"device":"ios","country":"DE","language":"de","url":"example.org/ios"}],`+
-		`"split":[{"url":"example.org/a","weight":1},{"url":"example.org/a","weight":2}]}`,
+		`"split":[{"url":"example.org/a","weight":1},{"url":"example.org/b","weight":2}]}`,
 		"Idempotency-Key", "once").Want(201)
 	h.Do("POST /api/shorten", `{"long_url":"example.org/reused"}`).Want(201)
 	h.Do("POST /api/import", `{"links":[{"url":"example.org/old","code":"k","clicks":7,"createdAt":"2020-01-01T00:00:00Z"},`+

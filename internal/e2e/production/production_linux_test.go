@@ -3,7 +3,6 @@ package production
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"hoplink/internal/testkit/browsertest"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/processtest"
 	"hoplink/internal/testkit/storetest"
@@ -145,7 +145,7 @@ func TestTheSmokeSuitePassesThroughCaddyOverHTTPS(t *testing.T) {
 		public.Visit("/"+code, "X-Forwarded-For", address, "CloudFront-Viewer-Country", "DE").Want(302)
 	}
 	hoptest.Eventually(t, time.Minute, "the clicks", func() bool { return public.Stats(code, "").Clicks == 2 })
-	if figures := public.Stats(code, ""); fmt.Sprint(figures.Visitors, figures.Countries) != "1 [{unknown 2}]" {
+	if figures := public.Stats(code, ""); storetest.Sprint(figures.Visitors, figures.Countries) != "1 [{unknown 2}]" {
 		t.Errorf("%d visitors from %v", figures.Visitors, figures.Countries)
 	}
 }
@@ -212,4 +212,12 @@ func TestTheDockerfileCopiesAllThatHopIsBuiltFrom(t *testing.T) {
 		hoptest.Text(t, deployFile(t, "Dockerfile")).WantText("COPY " + match[1] + " " + match[1])
 		hoptest.Text(t, deployFile(t, "Dockerfile.dockerignore")).WantText("!" + match[1] + "\n")
 	}
+}
+
+func TestAVisitorsSaleShowsUnderItsSourceAndVariant(t *testing.T) {
+	storetest.Require(t, "HOP_CHROMIUM")
+	server := processtest.Serve(t, processtest.Build(t, "cmd/hop"), t.TempDir())
+	await := func(what string, happened func() bool) { hoptest.Eventually(t, time.Minute, what, happened) }
+	browser := browsertest.Start(t, server.Base, browsertest.StartShop(t, server.Client))
+	browsertest.ShopJourney(browser, browsertest.Site{Client: server.Client, Now: time.Now, Await: await})
 }

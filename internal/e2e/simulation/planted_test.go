@@ -53,6 +53,13 @@ var bugs = []bug{
 		test:      "ArchiveOnce",
 	},
 	{
+		name:      "a conversion is settled without leaving the queue at its version",
+		file:      "analytics/conversion/settle.go",
+		right:     "table.Take(next.item.Key, next.item.Version)",
+		wrong:     "table.Delete(next.item.Key, table.AnyVersion)",
+		complaint: `has the conversion order\d+ 2 times|conversions meanwhile`,
+	},
+	{
 		name:      "an edit overwrites another",
 		file:      "link/linkstore/write.go",
 		right:     "table.Put(item, before.Version)",

@@ -31,7 +31,7 @@ type world struct {
 	changes map[string]change
 	// holders has the destination of each generated code.
 	holders map[string]string
-	// erased holds the codes of the links that were clicked and then erased.
+	// erased holds the codes of the links that were clicked and then erased, and the ids of the erased customers.
 	erased map[string]bool
 	serial int
 	isBusy bool
@@ -49,11 +49,13 @@ type team struct {
 	popular []string
 	feed    feed
 	inbox   inbox
+	shop    shop
 }
 
 var stories = []func(*world, *team){
 	rivalsShareAName, rivalsShareAName, editorsEditAtOnce, aCreateIsRetried, aUserFillsAQuota, aUserFillsAKeyRing, aKeyIsEnded,
 	visitorsRaceForALimit, aLinkIsTakenDown, aLinkExpires, aCrowdVisits, aCrowdVisits, tagsComeAndGo, aClickedLinkIsErased,
+	aVisitorBuys, aVisitorBuys,
 }
 
 func play(simulated *simulator.World) {
@@ -78,6 +80,7 @@ func play(simulated *simulator.World) {
 		}
 	}
 	w.catchUp()
+	w.checkConversions()
 	w.checkClicks()
 	w.checkChanges()
 	w.sweep()
@@ -96,12 +99,13 @@ func (w *world) setUp() {
 		w.teams = append(w.teams, t)
 		t.key = w.newUser(name, fmt.Sprintf(`"team":%q,"role":"owner"`, name)).Key
 		receiver.Handle("/"+name, &t.inbox)
-		const events = `["link.clicked","link.created","link.edited"]`
+		const events = `["link.clicked","link.converted","link.created","link.edited"]`
 		w.insist(t.key, "POST /api/webhooks", fmt.Sprintf(`{"url":"https://hooks.example/%s","events":%s}`, name, events)).Want(201)
 	}
 	w.victim = w.newVictim()
 	w.Sleep(5 * time.Second) // By then the webhooks get every change.
 	for _, t := range w.teams {
+		t.shop = shop{code: w.newLink(t, `,"trackConversions":true`).Code, sales: map[string]sale{}}
 		for range 3 {
 			t.popular = append(t.popular, w.newLink(t, "").Code)
 		}
@@ -116,7 +120,10 @@ func (w *world) busySpell() {
 		tasks = append(tasks, func() { w.countSome(shard) })
 	}
 	for _, t := range w.teams {
-		tasks = append(tasks, func() { w.pollSome(t) }, func() { w.watchALink(t) })
+		tasks = append(tasks, func() { w.pollSome(t) }, func() { w.pollConversions(t) }, func() {
+			w.watchALink(t) // These take turns, since the limit on statistics at once is the process's, and not on the simulated clock.
+			w.watchRevenue(t)
+		})
 	}
 	w.Together(len(tasks), func(number int) {
 		for w.isBusy {
@@ -128,6 +135,7 @@ func (w *world) busySpell() {
 	w.FaultRate = 0
 	w.Sleep(10 * time.Second) // A producer pauses after a failure.
 	w.SettleAll()
+	w.countAll() // A click that waits for hours would be given up by its conversion.
 	w.checkVisits()
 }
 
@@ -172,13 +180,16 @@ func (w *world) countSome(shard int) {
 	}
 }
 
-// catchUp lets the background work finish, with no more faults.
-func (w *world) catchUp() {
+func (w *world) countAll() {
 	for shard := range w.Shards {
 		for range 1000 {
 			w.countSome(shard)
 		}
 	}
+}
+
+// catchUp lets the background work finish, with no more faults.
+func (w *world) catchUp() {
 	for _, t := range w.teams {
 		t.inbox.isReliable = true
 		for w.pollSome(t) {

@@ -19,11 +19,12 @@ type change struct {
 
 // inbox is a team's receiver. As the manual says to, it skips a message whose id it has taken before.
 type inbox struct {
-	world      *world
-	isReliable bool
-	messages   map[string]contract.WebhookMessage
-	taken      map[string]bool
-	clicks     []contract.Click
+	world       *world
+	isReliable  bool
+	messages    map[string]contract.WebhookMessage
+	taken       map[string]bool
+	clicks      []contract.Click
+	conversions []contract.Conversion
 	// addresses lists the destinations that links were created with or changed to.
 	addresses []string
 }
@@ -53,6 +54,7 @@ func (i *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	i.taken[id] = true
 	i.clicks = append(i.clicks, message.Data.Clicks...)
+	i.conversions = append(i.conversions, message.Data.Conversions...)
 	for _, changed := range message.Data.Links {
 		if message.Type == contract.LinkCreated && !changed.Restored || slices.Contains(changed.Changed, "url") {
 			i.addresses = append(i.addresses, changed.URL)

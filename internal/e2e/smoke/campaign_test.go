@@ -2,7 +2,6 @@ package smoke
 
 import (
 	"archive/zip"
-	"fmt"
 	"io/fs"
 	"strings"
 
@@ -32,5 +31,5 @@ func checkCampaign(r run) {
 	r.Do("POST /api/bulk", `{"select":{"tags":["`+tag+`"]},"replace":{"old":"old.example.org","new":"new.example.org"}}`).
 		Want(200).WantNo("error")
 	r.Do("GET "+path, "").WantText("https://new.example.org/")
-	r.eventually("the scan", func() bool { return fmt.Sprint(r.Stats(tag, "").Triggers) == "[{qr 1}]" })
+	r.eventually("the scan", func() bool { return storetest.Sprint(r.Stats(tag, "").Triggers) == "[{qr 1}]" })
 }

@@ -11,6 +11,7 @@ import (
 
 	"hoplink/internal/contract"
 	"hoplink/internal/testkit/hoptest"
+	"hoplink/internal/testkit/storetest"
 )
 
 const (
@@ -113,7 +114,7 @@ func checkClicks(r run) {
 		stats = r.Stats(code, "tz=Asia/Kathmandu")
 		return stats.Clicks+stats.Bots >= 21
 	})
-	got := fmt.Sprint(stats.Clicks, stats.Bots, stats.Visitors, stats.Referrers, stats.Devices, stats.Campaigns, stats.Destinations)
+	got := storetest.Sprint(stats.Clicks, stats.Bots, stats.Visitors, stats.Referrers, stats.Devices, stats.Campaigns, stats.Destinations)
 	if want := "20 1 1 [{x.com 20}] [{mobile 20}] [{spring fair 20}] [{example.org 20}]"; got != want {
 		r.t.Errorf("statistics: %s, want %s", got, want)
 	}

@@ -36,7 +36,7 @@ type deletedRecord struct {
 	Chore string `json:"chore"`
 }
 
-var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 3, FormatOf: deletedRecord.format}
+var deletedKind = table.RecordKind[deletedRecord]{Name: "deleted link", Newest: 4, FormatOf: deletedRecord.format}
 
 // format keeps a release from restoring a link without the fields that it does not know.
 func (r deletedRecord) format() int { return formatOf(r.Link) - 1 }

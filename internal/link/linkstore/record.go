@@ -3,6 +3,7 @@ package linkstore
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -37,12 +38,15 @@ type pointer struct {
 func (p pointer) name() link.Name { return link.NameOfKey(p.LinkKey) }
 
 var (
-	linkKind  = table.Kind{Name: "link", Newest: 4}
+	linkKind  = table.Kind{Name: "link", Newest: 5}
 	aliasKind = table.RecordKind[pointer]{Name: "alias", Newest: 1}
 )
 
 // formatOf keeps a release from serving or rewriting a link that uses something which it does not know.
 func formatOf(l link.Link) int {
+	if l.TrackConversions || slices.ContainsFunc(l.Split, func(arm link.Arm) bool { return arm.Name != "" }) {
+		return 5
+	}
 	if l.ExternalID != "" {
 		return 4
 	}

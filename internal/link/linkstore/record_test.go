@@ -69,7 +69,7 @@ func TestALinkWithADamagedStatusRuleOrSplitLeadsToItsOwnURL(t *testing.T) {
 	} {
 		data := `{"id":"1","url":"https://example.org/own",` + damage + `}`
 		found, err := decode(table.NewItem(linkKey(link.Name{Code: "menu"}), []byte(data)))
-		address := found.Choose(link.Visit{Country: "FR"})
+		address, _ := found.Choose(link.Visit{Country: "FR"})
 		if err != nil || found.RedirectStatus != 302 || address != "https://example.org/own" {
 			t.Errorf("with %s, it leads to %q with %d (%v)", damage, address, found.RedirectStatus, err)
 		}

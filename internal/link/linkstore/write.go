@@ -50,7 +50,7 @@ func (s *Store) put(ctx context.Context, before, after link.Link, with []table.W
 	if err := s.markTags(ctx, pointers, after.ChangedAt()); err != nil {
 		return after, err
 	}
-	writes := slices.Concat(with, pointers, blockWrites(before, after), segmentWrites(before, after))
+	writes := slices.Concat(with, pointers, blockWrites(before, after), segmentWrites(before, after), trackingWrites(before, after))
 	writes = append(writes, table.Put(item, before.Version))
 	// The first release's bars go last. With very many destinations and webhooks, some do not fit into the transaction.
 	for part := range slices.Chunk(append(writes, firstReleasesBars(before, after)...), max(len(writes), table.MaxWrites)) {
@@ -89,6 +89,7 @@ func (s *Store) Update(ctx context.Context, before, after link.Link, by string, 
 		return before, nil
 	}
 	after.UpdatedAt = now
+	after.KeepTestStart(&before, now)
 	event := Event{At: now, By: by, Changes: lists.Convert(changes, storedChange)}
 	return s.replace(ctx, before, after, append(with, historyWrite(after.ID, event)))
 }

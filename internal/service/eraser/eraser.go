@@ -53,7 +53,7 @@ func (e Eraser) Clear(ctx context.Context, by account.Caller, erased []Link) err
 	if err := errors.Join(moderation.Forget(ctx, e.Links, named), links.ForgetAside(ctx, named)); err != nil {
 		return err
 	}
-	return forEach(erased, func(l Link) error { return links.Purge(ctx, l.ID) })
+	return forEach(erased, func(l Link) error { return errors.Join(links.Purge(ctx, l.ID), links.ForgetTracked(ctx, l.ID)) })
 }
 
 func forEach(erased []Link, do func(Link) error) error {

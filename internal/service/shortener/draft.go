@@ -1,6 +1,7 @@
 package shortener
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -75,6 +76,8 @@ func refuseWithoutKey(caller account.Caller, request contract.NewLink) error {
 		return problem.Invalid("viewers", "key_required", `"viewers" needs a key.`)
 	case request.Card.Given():
 		return problem.Invalid("card", "key_required", `"card" needs a key.`)
+	case request.TrackConversions.Value:
+		return problem.Invalid("trackConversions", "key_required", `"trackConversions" needs a key.`)
 	}
 	return nil
 }
@@ -103,7 +106,7 @@ type createdHere struct{}
 func (createdHere) keepsAddress(string) bool { return false }
 
 func (createdHere) completeDraft(_ context.Context, draft *link.Link, now time.Time) error {
-	return refusePastExpiry(draft.ExpiresAt, now)
+	return cmp.Or(refusePastExpiry(draft.ExpiresAt, now), refuseTwins(draft))
 }
 
 func (createdHere) findEarlier(context.Context, *link.Link) *link.Link { return nil }

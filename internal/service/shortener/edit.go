@@ -205,7 +205,11 @@ func (e *Editor) applyPatch(ctx context.Context, caller account.Caller, l *link.
 
 	oldDestinations := l.Destinations()
 	wasStored := func(address string) bool { return slices.Contains(oldDestinations, address) }
+	hadTwins := refuseTwins(l) != nil
 	if err := e.checker.apply(ctx, l, patch.LinkFields, wasStored); err != nil {
+		return err
+	}
+	if err := refuseTwins(l); err != nil && !hadTwins {
 		return err
 	}
 	if patch.Team == "" {

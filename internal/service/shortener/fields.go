@@ -52,7 +52,9 @@ func fieldsDocument(f link.Fields) contract.Link {
 		Viewers:        lists.Convert(f.Viewers, func(user named.Ref) string { return user.Name }),
 		UTM:            contract.UTM(f.UTM),
 		Rules:          lists.Convert(f.Rules, func(rule link.Rule) contract.Rule { return contract.Rule(rule) }),
-		Split:          lists.Convert(f.Split, func(arm link.Arm) contract.Arm { return contract.Arm(arm) }),
+		Split:          lists.Convert(f.Variants(), func(arm link.Arm) contract.Arm { return contract.Arm(arm) }),
+
+		TrackConversions: f.TrackConversions,
 	}
 }
 
@@ -72,6 +74,10 @@ func (c *checker) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 	fields.Disabled.Assign(&l.Disabled)
 	fields.ForwardQuery.Assign(&l.ForwardQuery)
 	fields.ForwardPath.Assign(&l.ForwardPath)
+	fields.TrackConversions.Assign(&l.TrackConversions)
+	if err := setSplit(parser, l, &fields); err != nil {
+		return err
+	}
 	err := cmp.Or(
 		contract.Parse(&l.URL, fields.URL, func(text string) (string, error) { return parser.Parse("url", text) }),
 		contract.Parse(&l.Title, fields.Title, func(text string) (string, error) { return link.ParseText("title", text, contract.MaxTitle) }),
@@ -82,7 +88,7 @@ func (c *checker) apply(ctx context.Context, l *link.Link, fields contract.LinkF
 		setStatus(&l.RedirectStatus, fields.RedirectStatus),
 		setUTM(&l.UTM, fields.UTM),
 		contract.Parse(&l.Rules, fields.Rules, func(rules []contract.Rule) ([]link.Rule, error) { return parseRules(parser, rules) }),
-		contract.Parse(&l.Split, fields.Split, func(arms []contract.Arm) ([]link.Arm, error) { return parseSplit(parser, arms) }),
+
 		contract.Parse(&l.ExpiredURL, fields.ExpiredURL, optionalURL(parser, "expiredUrl")),
 		contract.Parse(&l.PathURL, fields.PathURL, optionalURL(parser, "pathUrl")),
 		setNeeds(&l.Needs, fields),

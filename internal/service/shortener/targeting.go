@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
@@ -60,10 +61,31 @@ func checkConditions(field string, rule contract.Rule) error {
 	return nil
 }
 
+// setSplit also gives the link its first variant's address as its own, unless someone has chosen another for after the test.
+func setSplit(parser destination.Parser, l *link.Link, fields *contract.LinkFields) error {
+	hadFirstVariant := len(l.Split) > 0 && l.URL == l.Split[0].URL
+	err := contract.Parse(&l.Split, fields.Split, func(arms []contract.Arm) ([]link.Arm, error) { return parseSplit(parser, arms) })
+	isLeftOut := strings.TrimSpace(fields.URL.Value) == "" && (fields.URL.Present || hadFirstVariant && fields.Split.Present)
+	if err == nil && isLeftOut && len(l.Split) > 0 {
+		fields.URL = contract.Some(l.Split[0].URL)
+	}
+	return err
+}
+
+// refuseTwins is apart from apply, so that a link which has such variants already can still be edited and imported.
+func refuseTwins(l *link.Link) error {
+	first, second := l.Twins()
+	if first == "" {
+		return nil
+	}
+	return problem.Invalid("split", "same_variants", "The variants %s and %s would lead to the same address, so there is nothing to compare. "+
+		"The link's UTM values replace those in a variant's address.", problem.Quote(first), problem.Quote(second))
+}
+
 func parseSplit(parser destination.Parser, given []contract.Arm) (arms []link.Arm, err error) {
 	if len(given) == 1 || len(given) > maxArms {
 		return nil, problem.Invalid("split", "invalid_split",
-			"A split has 2 to %d sides, not %d. It replaces the link's own URL, so list that too if it takes part.", maxArms, len(given))
+			"A split has 2 to %d variants, not %d. It replaces the link's own URL, so list that too if it takes part.", maxArms, len(given))
 	}
 	for i, arm := range given {
 		field := fmt.Sprintf("split[%d]", i)
@@ -73,9 +95,36 @@ func parseSplit(parser destination.Parser, given []contract.Arm) (arms []link.Ar
 		if arm.URL, err = parser.Parse(field+".url", arm.URL); err != nil {
 			return nil, err
 		}
+		if arm.Name, err = link.ParseText(field+".name", arm.Name, contract.MaxVariantName); err != nil {
+			return nil, err
+		}
+		if arm.Name != "" && hasVariant(arms, arm.Name) {
+			return nil, problem.Invalid(field+".name", "invalid_split", "Two variants are called %s. Give each its own name.", problem.Quote(arm.Name))
+		}
 		arms = append(arms, link.Arm(arm))
 	}
+	nameVariants(arms)
 	return arms, nil
+}
+
+func hasVariant(arms []link.Arm, name string) bool {
+	return slices.ContainsFunc(arms, func(arm link.Arm) bool { return named.Fold(arm.Name) == named.Fold(name) })
+}
+
+// nameVariants gives each that has no name the letter of its place, or the next that is free. The former is not stored.
+func nameVariants(arms []link.Arm) {
+	for place := range arms {
+		for letter := place; arms[place].Name == ""; letter++ {
+			if name := link.UsualVariantName(letter); !hasVariant(arms, name) {
+				arms[place].Name = name
+			}
+		}
+	}
+	for place := range arms {
+		if arms[place].Name == link.UsualVariantName(place) {
+			arms[place].Name = ""
+		}
+	}
 }
 
 // prepareForwarding spells the placeholders of a link that forwards its path, and refuses one that a visitor could steer too far.

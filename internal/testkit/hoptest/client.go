@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hoplink/internal/contract"
+	"hoplink/internal/link"
 	"hoplink/internal/testkit/storetest"
 )
 
@@ -174,3 +175,14 @@ func Eventually(t testing.TB, within time.Duration, what string, happened func()
 		}
 	}
 }
+
+// Token visits a link that tracks conversions, and returns the hop_id that its destination gets.
+func (c Client) Token(path string, headers ...string) string {
+	c.T.Helper()
+	destination, err := url.Parse(c.Visit(path, headers...).Want(http.StatusFound).Header.Get("Location"))
+	storetest.Must(c.T, err)
+	return destination.Query().Get(link.TokenParameter)
+}
+
+// Convert reports a conversion with these fields, which are JSON without its braces.
+func (c Client) Convert(fields string) Response { return c.Do("POST /api/conversions", "{"+fields+"}") }

@@ -66,6 +66,7 @@ func Reopen(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 		PartRows:      PartRows,
 		ReputationKey: service.FixedSecret("the-reputation-key"),
 		ClientSecret:  service.FixedSecret(ClientSecret),
+		VisitorKey:    []byte("visitor key"),
 		Settings:      *chosen,
 		Now:           h.Clock.Now,
 	}
@@ -75,7 +76,7 @@ func Reopen(t testing.TB, backend storetest.Backend, flags ...string) *Hop {
 // Another starts a second instance on the same data and clock.
 func (h *Hop) Another() *Hop {
 	other := *h
-	other.App = serve.NewApp(functions.Parts{Set: service.New(h.parts), Clicks: h.Backend.Clicks, VisitorKey: []byte("visitor key")})
+	other.App = serve.NewApp(functions.Parts{Set: service.New(h.parts), Clicks: h.Backend.Clicks})
 	other.Transport = HandlerTransport{other.App}
 	return &other
 }

@@ -47,11 +47,11 @@ func (w *World) newInstance() *Instance {
 	}
 	services := service.New(service.Parts{
 		Table: tablePort{w.links, started}, Statistics: tablePort{w.statistics, started}, Settings: w.settings, Now: time.Now,
-		Objects: objectPort{started}, PartRows: partRows,
+		Objects: objectPort{started}, PartRows: partRows, VisitorKey: []byte("visitor key"),
 	})
 	started.parts = services.Parts
 	started.app = serve.NewApp(functions.Parts{
-		Set: services, Clicks: streamPort{started}, VisitorKey: []byte("visitor key"), Pace: pace, Receivers: receiverPort{started},
+		Set: services, Clicks: streamPort{started}, Pace: pace, Receivers: receiverPort{started},
 	})
 	return started
 }

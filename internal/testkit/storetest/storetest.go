@@ -3,6 +3,7 @@ package storetest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -150,3 +151,6 @@ func tableDefinition(name string) *dynamodb.CreateTableInput {
 	}}
 	return input
 }
+
+// Sprint is fmt.Sprint for the lines of statistics, without the conversions that they do not have.
+func Sprint(values ...any) string { return strings.ReplaceAll(fmt.Sprint(values...), " <nil>}", "}") }

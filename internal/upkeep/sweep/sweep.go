@@ -101,6 +101,7 @@ func (s *Sweeper) Run(ctx context.Context) error {
 	}{
 		{name: "chores", work: doChores, isLate: func(context.Context) bool { return true }},
 		{name: "erased links", work: onceCounted(s.finishErasures), isLate: func(context.Context) bool { return false }},
+		{name: "erased customers", work: s.statistics.RemoveCustomers, isLate: func(context.Context) bool { return false }},
 		{name: "links in use", work: s.renewInUse, isLate: func(context.Context) bool { return true }},
 		{name: "expired links", work: s.retireExpired, isLate: func(context.Context) bool { return true }},
 		{name: "upgrade", work: s.upgrade, isLate: func(context.Context) bool { return false }},

@@ -120,6 +120,7 @@ func manageOperations(s *service.Set) []operation {
 		qrOperations(qr.Renderer{Links: s.Links.Reader, Domains: s.Domains, Now: s.Now}),
 		undoOperations(s.Links.Remover),
 		reportOperations(s.Reports),
+		conversionOperations(s.Tracking),
 		webhookOperations(s.Webhooks),
 		domainOperations(s.Domains, s.Accounts),
 		accountOperations(s.Accounts),

@@ -8,6 +8,7 @@ import (
 	"hoplink/internal/service"
 	"hoplink/internal/web/auth"
 	"hoplink/internal/web/dashboard/admin"
+	"hoplink/internal/web/dashboard/conversions"
 	"hoplink/internal/web/dashboard/figures"
 	"hoplink/internal/web/dashboard/links"
 	"hoplink/internal/web/dashboard/matching"
@@ -25,6 +26,7 @@ func New(s *service.Set) http.Handler {
 	links.Add(site, s.Links, s.Reports, s.Moderation, s.Domains)
 	matching.Add(site, s.Links)
 	figures.Add(site, s.Links, s.Reports)
+	conversions.Add(site, s.Tracking)
 	people.Add(site)
 	admin.Add(site, s.Moderation, s.Domains)
 	webhooks.Add(site, s.Webhooks)

@@ -59,6 +59,7 @@ type Handler struct {
 	store  *linkstore.Store
 	clicks *click.Producer
 	key    click.VisitorKey
+	tokens click.Tokens
 	// passes hold where a form has led.
 	passes  once.Outcomes[string]
 	reports once.Outcomes[struct{}]
@@ -71,6 +72,7 @@ func New(s *service.Set, clicks stream.Publisher, key click.VisitorKey) *Handler
 		store:   linkstore.New(s.Table),
 		clicks:  click.NewProducer(clicks, s.Now),
 		key:     key,
+		tokens:  key.Tokens(),
 		passes:  once.Outcomes[string]{Table: s.Table, Now: s.Now, Life: passLife},
 		reports: once.Outcomes[struct{}]{Table: s.Table, Now: s.Now, Life: reportLife},
 	}

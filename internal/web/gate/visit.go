@@ -59,7 +59,7 @@ func (v *visit) open() error {
 			return err
 		}
 	}
-	followed, refusal := visitor.Follow(v.r, v.arrival(), v.key)
+	followed, refusal := visitor.Follow(v.r, v.arrival(), v.key, v.tokens)
 	if refusal != nil {
 		v.look().NotForwarded(refusal).Write(v.w)
 		return nil

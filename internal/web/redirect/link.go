@@ -120,7 +120,7 @@ func (v *visit) card(arrival visitor.Arrival) {
 
 // follow has answered if it reports false.
 func (v *visit) follow(arrival visitor.Arrival) (visitor.Followed, bool) {
-	followed, refusal := visitor.Follow(v.r, arrival, v.key)
+	followed, refusal := visitor.Follow(v.r, arrival, v.key, v.tokens)
 	if refusal != nil {
 		v.look().NotForwarded(refusal).Write(v.w)
 	}
@@ -151,7 +151,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 		v.w.WriteHeader(l.RedirectStatus)
 		return
 	}
-	if link.IsPermanentStatus(l.RedirectStatus) {
+	if link.IsPermanentStatus(l.RedirectStatus) && !l.TrackConversions {
 		header.Set("Cache-Control", "private, max-age="+strconv.Itoa(secondsLeft(l, now, maxBrowserCache)))
 	}
 	v.w.WriteHeader(l.RedirectStatus)
@@ -161,7 +161,7 @@ func (v *visit) redirect(arrival visitor.Arrival) {
 // edgeSeconds returns for how long CloudFront may give this very answer to everyone.
 func edgeSeconds(r *http.Request, l *link.Link, now time.Time) int {
 	asked := r.Header[click.EdgeHeader]
-	if len(asked) == 0 || l.ForwardQuery || l.HasRulesOrSplit() || l.Card != (link.Card{}) || l.ExternalID != "" {
+	if len(asked) == 0 || l.ForwardQuery || l.HasRulesOrSplit() || l.Card != (link.Card{}) || l.ExternalID != "" || l.TrackConversions {
 		return 0
 	}
 	seconds, _ := strconv.Atoi(asked[0]) // Anything but a number asks for no caching.

@@ -35,6 +35,7 @@ type Handler struct {
 	sites    *site.Store
 	clicks   *click.Producer
 	key      click.VisitorKey
+	tokens   click.Tokens
 	settings settings.Settings
 	now      func() time.Time
 }
@@ -49,6 +50,7 @@ func New(links table.Table, clicks stream.Publisher, key click.VisitorKey, s set
 		sites:    site.NewStore(links, link.DomainsOf(s), now),
 		clicks:   click.NewProducer(clicks, now),
 		key:      key,
+		tokens:   key.Tokens(),
 		settings: s,
 		now:      now,
 	}

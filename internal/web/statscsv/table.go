@@ -18,7 +18,7 @@ const MediaType = "text/csv; charset=utf-8"
 
 // CheckTable refuses a name that no table has.
 func CheckTable(name string) error {
-	names := []string{contract.SeriesTable, contract.LinksTable, contract.TeamsTable}
+	names := []string{contract.SeriesTable, contract.LinksTable, contract.TeamsTable, contract.EventsTable, contract.VariantsTable}
 	names = append(names, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Name })...)
 	if !slices.Contains(names, name) {
 		return problem.Invalid("table", "invalid_table",
@@ -43,9 +43,13 @@ func Table(stats contract.TagStats, name string) ([]byte, error) {
 	case contract.SeriesTable:
 		header, rows = seriesTable(stats.Stats)
 	case contract.LinksTable:
-		header, rows = linksTable(withUnknown(stats))
+		header, rows = linksTable(stats)
 	case contract.TeamsTable:
 		header, rows = teamsTable(stats)
+	case contract.EventsTable:
+		header, rows = eventsTable(stats.Stats)
+	case contract.VariantsTable:
+		header, rows = variantsTable(stats.Stats)
 	default:
 		header, rows = breakdownTable(stats.Stats, name)
 	}
@@ -66,9 +70,9 @@ func seriesTable(stats contract.Stats) (header []string, rows [][]sheet.Cell) {
 		if hasRepeatedHour {
 			row = append(row, sheet.Text(point.Start.Format("UTC-07:00")))
 		}
-		rows = append(rows, row)
+		rows = append(rows, append(row, outcomeCells(stats.Outcome, point.Outcome, point.Clicks)...))
 	}
-	return header, rows
+	return append(header, outcomeHeader(stats.Outcome)...), rows
 }
 
 // withUnknown ends the last part of the links with a row for the clicks that have none, so that the table adds up.
@@ -82,21 +86,22 @@ func withUnknown(stats contract.TagStats) []contract.LinkTotal {
 func teamsTable(stats contract.TagStats) (header []string, rows [][]sheet.Cell) {
 	teams := stats.Teams
 	if teams == nil {
-		teams = []contract.TeamTotal{{Name: stats.Team, Clicks: stats.Clicks, Bots: stats.Bots}}
+		teams = []contract.TeamTotal{{Name: stats.Team, Clicks: stats.Clicks, Bots: stats.Bots, Outcome: stats.Outcome}}
 	}
 	for _, team := range teams {
-		rows = append(rows, []sheet.Cell{sheet.Text(team.Name), sheet.Number(team.Clicks), sheet.Number(team.Bots)})
+		row := []sheet.Cell{sheet.Text(team.Name), sheet.Number(team.Clicks), sheet.Number(team.Bots)}
+		rows = append(rows, append(row, outcomeCells(stats.Outcome, team.Outcome, team.Clicks)...))
 	}
-	return []string{"team", "clicks", "bots"}, rows
+	return append([]string{"team", "clicks", "bots"}, outcomeHeader(stats.Outcome)...), rows
 }
 
-func linksTable(links []contract.LinkTotal) (header []string, rows [][]sheet.Cell) {
-	for _, l := range links {
-		rows = append(rows, []sheet.Cell{
+func linksTable(stats contract.TagStats) (header []string, rows [][]sheet.Cell) {
+	for _, l := range withUnknown(stats) {
+		rows = append(rows, append([]sheet.Cell{
 			sheet.Text(l.Code), sheet.Text(l.ShortURL), sheet.Text(l.Title), sheet.Text(l.URL), sheet.Number(l.Clicks), sheet.Number(l.Bots),
-		})
+		}, outcomeCells(stats.Outcome, l.Outcome, l.Clicks)...))
 	}
-	return []string{"code", "shortUrl", "title", "url", "clicks", "bots"}, rows
+	return append([]string{"code", "shortUrl", "title", "url", "clicks", "bots"}, outcomeHeader(stats.Outcome)...), rows
 }
 
 func breakdownTable(stats contract.Stats, name string) (header []string, rows [][]sheet.Cell) {
@@ -104,9 +109,10 @@ func breakdownTable(stats contract.Stats, name string) (header []string, rows []
 		if breakdown.Name != name {
 			continue
 		}
-		header = []string{breakdown.Filter, "clicks"}
+		header = append([]string{breakdown.Filter, "clicks"}, outcomeHeader(stats.Outcome)...)
 		for _, share := range breakdown.Shares {
-			rows = append(rows, []sheet.Cell{sheet.Text(share.Name), sheet.Number(share.Clicks)})
+			row := []sheet.Cell{sheet.Text(share.Name), sheet.Number(share.Clicks)}
+			rows = append(rows, append(row, outcomeCells(stats.Outcome, share.Outcome, share.Clicks)...))
 		}
 	}
 	return header, rows

@@ -37,12 +37,12 @@ type Followed struct {
 }
 
 // Follow is for an active link, whose stored destinations are not banned. It fails with ErrBanned, or as link.Forward does.
-func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, error) {
+func Follow(r *http.Request, arrival Arrival, key click.VisitorKey, tokens click.Tokens) (Followed, error) {
 	l := arrival.Link
 	seen := key.Observe(Visit(r), arrival.At)
 	address := l.URL
 	if l.HasRulesOrSplit() {
-		address = l.Choose(link.Visit{
+		address, seen.Variant = l.Choose(link.Visit{
 			UserAgent:      seen.UserAgent,
 			AcceptLanguage: r.Header.Get("Accept-Language"),
 			Country:        seen.Country,
@@ -51,7 +51,7 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	}
 	forward := link.Forward
 	if l.PathURL != "" && arrival.Rest != "" {
-		address, forward = l.PathURL, link.ForwardIfAsked
+		address, forward, seen.Variant = l.PathURL, link.ForwardIfAsked, ""
 	}
 	facts := arrival.factsOf(address)
 	location := address
@@ -65,7 +65,12 @@ func Follow(r *http.Request, arrival Arrival, key click.VisitorKey) (Followed, e
 	if exit.address != address {
 		exit, err = judge(arrival.Bans, exit.address)
 	}
-	return Followed{Exit: exit, Facts: facts, Click: seen.With(facts)}, err
+	seen = seen.With(facts)
+	if l.TrackConversions && link.IsWeb(exit.address) {
+		seen.HopID = tokens.Make(&seen)
+		exit.address = link.WithToken(exit.address, seen.HopID)
+	}
+	return Followed{Exit: exit, Facts: facts, Click: seen}, err
 }
 
 // restParameter carries the rest of a visitor's path through the gate, as the first pair of the query.

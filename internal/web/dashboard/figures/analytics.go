@@ -48,6 +48,10 @@ type Analytics struct {
 	Instead ui.Choice
 	// SharePage is the address of the form that shares the page, if it can be shared.
 	SharePage string
+	// ConversionsPage is the address of the team's latest conversions, if the figures have any.
+	ConversionsPage string
+	// TestStart says when the A/B test began, if there is one.
+	TestStart string
 
 	subject subject
 	// domains are those that the page can be narrowed down to. There are none if Hop has only one.
@@ -68,13 +72,16 @@ func (a Analytics) filterKinds() (kinds []string) {
 	if a.subject.code == "" && a.domains != nil {
 		kinds = append(kinds, "domain")
 	}
-	return append(kinds, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Filter })...)
+	return append(append(kinds, lists.Convert(contract.Dimensions, func(d contract.Dimension) string { return d.Filter })...), eventFilter)
 }
 
 // newAnalytics reads the page's address, but no figures yet.
 func (r *request) newAnalytics(of subject) Analytics {
 	asked := r.URL.Query()
 	a := Analytics{subject: of, path: r.URL.EscapedPath(), query: onlyRange(asked), domains: r.SeveralDomains()}
+	if of.code != "" { // The page may be the answer to one of its forms.
+		a.path = ui.LinkPath(link.NameOfKey(of.code))
+	}
 	if len(a.query) == 0 && !of.isShared() {
 		maps.Copy(a.query, r.rememberedRange())
 	}
@@ -91,6 +98,7 @@ func (r *request) newAnalytics(of subject) Analytics {
 		a.addFilter(name, values)
 	}
 	a.addFilter("include", asked["include"])
+	a.addFilter(measureParameter, asked[measureParameter])
 	for _, dimension := range contract.Dimensions { // The line that a filter has chosen must be there to undo it.
 		if dimension.IsOnRequest() && a.query.Has(dimension.Filter) {
 			a.addFilter("include", []string{dimension.Name})
@@ -173,6 +181,9 @@ func (r *request) analyse(of subject, page *ui.Frame) Analytics {
 		r.rememberRange(a.query)
 	}
 
+	if figures.Outcome != nil && figures.Team != contract.AllTeams {
+		a.ConversionsPage = ui.WithParameter("/app/conversions", "team", figures.Team)
+	}
 	if r.Caller.May(account.ShareReports, account.Own) && (of.code != "" || of.tag != "") && figures.Team != contract.AllTeams {
 		target := url.Values{"team": {figures.Team}, "code": {r.asTyped(link.NameOfKey(of.code))}, "tag": {of.tag}}
 		maps.DeleteFunc(target, func(_ string, values []string) bool { return values[0] == "" })
@@ -184,7 +195,10 @@ func (r *request) analyse(of subject, page *ui.Frame) Analytics {
 func (a *Analytics) show(figures contract.TagStats, err error, page *ui.Frame) {
 	if err == nil {
 		a.TagStats = figures
-		a.Chart = newChart(figures.Stats)
+		if figures.Verdict != nil {
+			a.TestStart = page.Moment(figures.Verdict.Since)
+		}
+		a.Chart = newChart(figures.Stats, a.measure())
 		a.Cards = a.newCards()
 		return
 	}

@@ -8,15 +8,15 @@ import (
 
 // chart is a series, laid out for drawing.
 type chart struct {
-	// Top and Middle label the chart's lines.
-	Top, Middle         int64
-	Columns             []column
-	First, Centre, Last string
+	// Measure says what it shows, and Top and Middle label its lines.
+	Measure, Top, Middle string
+	Columns              []column
+	First, Centre, Last  string
 }
 
 // column has its place and size in per cent of the chart, so that the chart fits any width without scaling its text.
 type column struct {
-	Label                          string
+	Label, Value, Outcome          string
 	Clicks                         int64
 	X, Width, BarX, BarWidth, Y, H string
 	// The label has this point of its text over the middle of the column. At the chart's ends that keeps it inside.
@@ -25,24 +25,26 @@ type column struct {
 
 func percent(fraction float64) string { return fmt.Sprintf("%.3f%%", 100*fraction) }
 
-func newChart(stats contract.Stats) chart {
+func newChart(stats contract.Stats, shown measure) chart {
 	var most int64
 	for _, point := range stats.Series {
-		most = max(most, point.Clicks)
+		most = max(most, shown.of(point))
 	}
-	c := chart{Top: roundUp(most)}
-	c.Middle = c.Top / 2
+	top := roundUp(most)
+	c := chart{Measure: shown.label, Top: shown.spell(top), Middle: shown.spell(top / 2)}
 
 	layout := labelLayout(stats)
 	width := 1 / float64(len(stats.Series))
 	for i, point := range stats.Series {
 		x := float64(i) * width
-		height := float64(point.Clicks) / float64(c.Top)
-		if point.Clicks > 0 {
-			height = max(height, 0.01)
+		value, height := shown.of(point), 0.0 // Refunds can take a day below nothing, which only its label says.
+		if value > 0 {
+			height = max(float64(value)/float64(top), 0.01)
 		}
 		c.Columns = append(c.Columns, column{
 			Label:    point.Start.Format(layout),
+			Value:    shown.spell(value),
+			Outcome:  point.Spell(point.Clicks),
 			Clicks:   point.Clicks,
 			X:        percent(x),
 			Width:    percent(width),

@@ -61,7 +61,8 @@ func nameOfKind(parameter string) string {
 
 // FilterKinds returns the options of the form that adds a filter.
 func (a Analytics) FilterKinds() []ui.Option {
-	return lists.Convert(a.filterKinds(), func(kind string) ui.Option { return ui.Option{Value: kind, Label: nameOfKind(kind)} })
+	kinds := slices.DeleteFunc(a.filterKinds(), func(kind string) bool { return kind == eventFilter && a.Outcome == nil })
+	return lists.Convert(kinds, func(kind string) ui.Option { return ui.Option{Value: kind, Label: nameOfKind(kind)} })
 }
 
 // Suggestion is the values that the form offers for a kind of filter.
@@ -77,6 +78,9 @@ func (a Analytics) Suggestions() []Suggestion {
 		if !l.Gone {
 			all[0].Values = append(all[0].Values, l.Name().String())
 		}
+	}
+	if a.Outcome != nil {
+		all = append(all, Suggestion{Kind: eventFilter, Values: lists.Convert(a.Events, func(e contract.EventTotal) string { return e.Name })})
 	}
 	for _, breakdown := range a.Breakdowns() {
 		offered := Suggestion{Kind: breakdown.Filter}
@@ -117,6 +121,7 @@ func (a Analytics) Downloads() []ui.Choice {
 	file := a
 	file.query = maps.Clone(a.query)
 	file.query.Del("include")
+	file.query.Del(measureParameter)
 	file.path = "/app/analytics/download"
 	switch {
 	case a.subject.isShared():
@@ -131,6 +136,9 @@ func (a Analytics) Downloads() []ui.Choice {
 	downloads := []ui.Choice{{Label: "Clicks over time", Address: file.with("table", contract.SeriesTable)}}
 	for _, panel := range slices.Concat(a.Cards...) {
 		downloads = append(downloads, ui.Choice{Label: panel.Title, Address: file.with("table", panel.Name)})
+	}
+	if a.Verdict != nil {
+		downloads = append(downloads, ui.Choice{Label: "Variants", Address: file.with("table", contract.VariantsTable)})
 	}
 	return downloads
 }

@@ -31,8 +31,9 @@ type panel struct {
 
 // bar is one line of a panel.
 type bar struct {
-	Name, Detail string
-	Clicks       int64
+	// Shown is the Name, or as much of it as tells it from the others. Outcome says what its clicks have brought.
+	Name, Shown, Detail, Outcome string
+	Clicks                       int64
 	// Width is its length beside the longest, and Part its share of all clicks.
 	Width, Part string
 	// Filter is the address that keeps only its clicks, or that stops doing so if IsChosen.
@@ -61,17 +62,21 @@ func nameOfLine(filter, name string) string {
 func (a *Analytics) newCards() (cards [][]panel) {
 	panels := map[int][]panel{}
 	if a.subject.code == "" {
-		links := a.newPanel(contract.Dimension{Name: contract.LinksTable}, lists.Convert(a.Links, a.linkBar))
+		links := a.newPanel(contract.Dimension{Name: contract.LinksTable}, a.Clicks, lists.Convert(a.Links, a.linkBar))
 		links.Unlisted = a.LinkCount - len(a.Links)
 		panels[0] = []panel{links}
 	}
 	if len(a.Teams) > 0 {
-		panels[-1] = []panel{a.newPanel(contract.Dimension{Name: contract.TeamsTable}, lists.Convert(a.Teams, a.teamBar))}
+		panels[-1] = []panel{a.newPanel(contract.Dimension{Name: contract.TeamsTable}, a.Clicks, lists.Convert(a.Teams, a.teamBar))}
+	}
+	if len(a.Events) > 0 {
+		panels[-2] = []panel{a.eventsPanel()}
 	}
 	byTab := func(a, b contract.Dimension) int { return a.Tab - b.Tab }
 	for _, dimension := range slices.SortedStableFunc(slices.Values(contract.Dimensions), byTab) {
 		shares := *dimension.In(&a.Stats)
-		next := a.newPanel(dimension, lists.Convert(shares, func(share contract.Share) bar { return a.shareBar(dimension.Filter, share) }))
+		bars := lists.Convert(shares, func(share contract.Share) bar { return a.shareBar(dimension.Filter, share) })
+		next := a.newPanel(dimension, a.Clicks, bars)
 		if dimension.IsOnRequest() && shares == nil && a.Clicks > 0 && (!dimension.IsPlace() || !a.subject.isShared()) {
 			next.Load = a.including(dimension)
 		}
@@ -90,8 +95,8 @@ func (a *Analytics) newCards() (cards [][]panel) {
 		card[max(chosen, 0)].IsOpen = true
 		cards = append(cards, card)
 	}
-	if a.subject.code != "" && len(cards) > 0 && cards[0][0].Name == "destinations" { // Of one link, that says least.
-		cards = append(cards[1:], cards[0])
+	if i := slices.IndexFunc(cards, func(card []panel) bool { return card[0].Name == "destinations" }); i >= 0 { // Of one link, that says least.
+		cards = slices.Concat(cards[:i], cards[i+1:], cards[i:i+1])
 	}
 	return cards
 }
@@ -102,7 +107,7 @@ func canFilterBy(filter, name string) bool {
 }
 
 func (a *Analytics) shareBar(filter string, share contract.Share) bar {
-	line := bar{Name: nameOfLine(filter, share.Name), Clicks: share.Clicks}
+	line := bar{Name: nameOfLine(filter, share.Name), Clicks: share.Clicks, Outcome: share.Spell(share.Clicks)}
 	line.isRest = share.Name == contract.Other
 	if a.CanFilter && canFilterBy(filter, share.Name) {
 		a.makeChoosable(&line, filter, share.Name)
@@ -125,11 +130,11 @@ func (a *Analytics) including(wanted contract.Dimension) string {
 }
 
 func (a *Analytics) teamBar(team contract.TeamTotal) bar {
-	return bar{Name: team.Name, Clicks: team.Clicks, Filter: a.with("team", team.Name)}
+	return bar{Name: team.Name, Clicks: team.Clicks, Outcome: team.Spell(team.Clicks), Filter: a.with("team", team.Name)}
 }
 
 func (a *Analytics) linkBar(l contract.LinkTotal) bar {
-	line := bar{Name: l.Name().String(), Detail: cmp.Or(l.Title, ui.Bare(l.URL)), Clicks: l.Clicks}
+	line := bar{Name: l.Name().String(), Detail: cmp.Or(l.Title, ui.Bare(l.URL)), Clicks: l.Clicks, Outcome: l.Spell(l.Clicks)}
 	switch {
 	case l.Gone:
 		line.Detail = "deleted or moved"
@@ -148,7 +153,7 @@ func (a *Analytics) makeChoosable(line *bar, parameter, value string) {
 	line.Filter = a.with(parameter, value)
 }
 
-func (a *Analytics) newPanel(of contract.Dimension, bars []bar) panel {
+func (a *Analytics) newPanel(of contract.Dimension, total int64, bars []bar) panel {
 	var most, all int64
 	for _, line := range bars {
 		if !line.isRest {
@@ -156,9 +161,16 @@ func (a *Analytics) newPanel(of contract.Dimension, bars []bar) panel {
 		}
 		all += line.Clicks
 	}
+	var addresses []string
+	if of.Number == contract.Destinations {
+		addresses = lists.Convert(bars, func(line bar) string { return line.Name })
+	}
 	for i := range bars {
+		if bars[i].Shown = bars[i].Name; addresses != nil {
+			bars[i].Shown = apart(bars[i].Name, addresses)
+		}
 		bars[i].Width = percent(min(float64(bars[i].Clicks)/float64(max(most, 1)), 1))
-		bars[i].Part = fmt.Sprintf("%.0f%%", 100*float64(bars[i].Clicks)/float64(max(all, a.Clicks, 1)))
+		bars[i].Part = fmt.Sprintf("%.0f%%", 100*float64(bars[i].Clicks)/float64(max(all, total, 1)))
 	}
 	shown := min(len(bars), barsShown)
 	return panel{Name: of.Name, Title: text.Capitalize(of.Name), Meaning: of.Meaning, Shown: bars[:shown], Rest: bars[shown:]}

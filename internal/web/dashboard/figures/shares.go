@@ -66,6 +66,8 @@ func (r *request) changeShares() (ui.Outcome, error) {
 		Tag:       r.PostFormValue("tag"),
 		Team:      r.FormValue("team"),
 		ExpiresAt: new(r.Now().Truncate(time.Second).AddDate(0, 0, days)),
+
+		Conversions: r.PostFormValue("conversions") != "",
 	}
 	pasted := r.Hosts.ParsePasted(r.PostFormValue("code"))
 	if pasted.Site != "" && !pasted.IsOwn {

@@ -3,6 +3,7 @@ package links
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"hoplink/internal/account"
@@ -42,8 +43,10 @@ func (r *request) linkView(tab string, refusal error) (linkView, error) {
 	return view, err
 }
 
-func (r *request) linkPage() error {
-	view, err := r.linkView("analytics", nil)
+func (r *request) linkPage() error { return r.showLink(nil) }
+
+func (r *request) showLink(refusal error) error {
+	view, err := r.linkView("analytics", refusal)
 	if err != nil {
 		return err
 	}
@@ -120,6 +123,39 @@ func (r *request) saveLink() (ui.Outcome, error) {
 		return ui.Outcome{}, err
 	}
 	return ui.Outcome{Location: ui.LinkPath(after.Name()) + "/settings", Notice: "Saved. " + r.Effect(before, after)}, nil
+}
+
+// sendAllToWinner ends the test that the page showed, and no later one.
+func (r *request) sendAllToWinner() (ui.Outcome, error) {
+	before, err := r.Links.Reader.Get(r.Context(), r.Caller, r.LinkName())
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	if err := r.RefuseReplacedLink(before); err != nil {
+		return ui.Outcome{}, err
+	}
+	name, address := r.PostFormValue("winner"), r.PostFormValue("address")
+	if !slices.ContainsFunc(before.Split, func(arm contract.Arm) bool { return arm.Name == name && arm.URL == address }) {
+		return ui.Outcome{}, problem.New(http.StatusConflict, "edit_conflict", "The test has been changed or ended since, so nothing was done.")
+	}
+	back := ui.LinkPath(before.Name())
+	if r.NeedsConfirmation() {
+		return ui.Outcome{}, &ui.Question{
+			Heading: "Send everyone to " + name + "?",
+			Section: "links",
+			Items:   []string{address},
+			Detail:  "This becomes the link's destination. The test ends and its card goes, while the clicks and conversions stay in the figures.",
+			Yes:     "End the test",
+			No:      "Go on testing",
+			Back:    back,
+		}
+	}
+	patch := contract.LinkPatch{LinkFields: contract.LinkFields{URL: contract.Some(address), Split: contract.Null[[]contract.Arm]()}}
+	after, err := r.Links.Editor.Edit(r.Context(), r.Caller, before.Name(), patch, before.ETag)
+	if err != nil {
+		return ui.Outcome{}, err
+	}
+	return ui.Outcome{Location: back, Notice: "The test has ended. " + r.Effect(before, after)}, nil
 }
 
 // saveSweptLink takes the short form of a link whose grace period is over.

@@ -37,6 +37,7 @@ var linkSettings = ui.Editable{
 	"forwardQuery":     {"forwardQuery"},
 	"forwardPath":      {"forwardPath"},
 	"pathUrl":          {"pathUrl"},
+	"trackConversions": {"trackConversions"},
 	"expiredUrl":       {"expiredUrl"},
 	"card.title":       {"card.title"},
 	"card.description": {"card.description"},
@@ -77,6 +78,7 @@ func formOf(l contract.Link, zone *time.Location) url.Values {
 	}
 	ui.SetTick(form, "forwardQuery", l.ForwardQuery)
 	ui.SetTick(form, "forwardPath", l.ForwardPath)
+	ui.SetTick(form, "trackConversions", l.TrackConversions)
 	ui.SetTick(form, "private", l.Viewers != nil)
 	ui.SetTick(form, "never", l.ExpiresAt == nil && l.Code != "")
 	ui.SetNumber(form, "maxClicks", l.MaxClicks)
@@ -90,7 +92,7 @@ func formOf(l contract.Link, zone *time.Location) url.Values {
 		addRow(form, ruleFields, rule.Device, rule.Country, rule.Language, rule.URL)
 	}
 	for _, arm := range l.Split {
-		addRow(form, splitFields, strconv.Itoa(arm.Weight), arm.URL)
+		addRow(form, splitFields, arm.Name, strconv.Itoa(arm.Weight), arm.URL)
 	}
 	return form
 }
@@ -117,6 +119,7 @@ func (f linkForm) fields() (fields contract.LinkFields, err error) {
 	fields.Tags = contract.Optional[[]string]{Value: fieldtext.ParseTyped(f.Get("tags")), Present: f.HasChanged("tags")}
 	fields.ForwardQuery = f.Tick("forwardQuery")
 	fields.ForwardPath = f.Tick("forwardPath")
+	fields.TrackConversions = f.Tick("trackConversions")
 	fields.PathURL = f.Text("pathUrl")
 	if f.Get("needs") != "" {
 		fields.Needs = contract.Null[[]string]()

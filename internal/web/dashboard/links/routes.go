@@ -31,6 +31,7 @@ func Add(site *ui.Site, links *shortener.Services, reports *report.Service, mode
 	pages.Handle("GET /app/links/{code}/history", (*request).historyPage)
 	pages.Handle("GET /app/links/{code}/settings", (*request).settingsPage)
 	pages.Handle("POST /app/links/{code}/settings", pages.Form((*request).saveLink, (*request).showSettings))
+	pages.Handle("POST /app/links/{code}/winner", pages.Form((*request).sendAllToWinner, (*request).showLink))
 	pages.Handle("POST /app/links/{code}/discard", pages.Form((*request).discardLink, (*request).ShowError))
 	pages.Handle("GET /app/links/{code}/print", (*request).printPage)
 	pages.Handle("GET /app/qr", (*request).printAllPage)

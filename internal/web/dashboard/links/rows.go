@@ -15,7 +15,7 @@ import (
 // The fields of one row of the link form's rules, and of its split.
 var (
 	ruleFields  = []string{"rule.device", "rule.country", "rule.language", "rule.url"}
-	splitFields = []string{"split.weight", "split.url"}
+	splitFields = []string{"split.name", "split.weight", "split.url"}
 )
 
 // maxRows bounds the rows that are read from a form. It is above a link's own limits,
@@ -35,13 +35,15 @@ func cellAt(form url.Values, name string, row int) string {
 	return ""
 }
 
-// dropEmptyRows removes the rules and the variants that nobody has filled in. A weight does not count, since it has a default.
+// dropEmptyRows removes the rules and the variants that nobody has filled in. A variant goes with its address.
 func dropEmptyRows(form url.Values) {
 	for _, fields := range [][]string{ruleFields, splitFields} {
 		kept := url.Values{}
 		urlField := fields[len(fields)-1]
 		for row := range min(len(form[urlField]), maxRows) {
-			isFilled := func(name string) bool { return name != "split.weight" && cellAt(form, name, row) != "" }
+			isFilled := func(name string) bool {
+				return name != "split.weight" && name != "split.name" && cellAt(form, name, row) != ""
+			}
 			if slices.ContainsFunc(fields, isFilled) {
 				cells := lists.Convert(fields, func(name string) string { return cellAt(form, name, row) })
 				addRow(kept, fields, cells...)
@@ -68,7 +70,7 @@ func rulesIn(form url.Values) (rules []contract.Rule) {
 func splitIn(form url.Values) (arms []contract.Arm) {
 	for row, address := range form["split.url"] {
 		weight, _ := strconv.Atoi(cellAt(form, "split.weight", row)) // The service refuses 0, and says what it wants.
-		arms = append(arms, contract.Arm{URL: address, Weight: weight})
+		arms = append(arms, contract.Arm{Name: cellAt(form, "split.name", row), URL: address, Weight: weight})
 	}
 	return arms
 }

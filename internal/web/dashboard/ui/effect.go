@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -73,7 +74,7 @@ func (r *Page) Effect(before, after contract.Link) string {
 		return stopped + kept
 	case before.Viewers != nil && after.Viewers == nil:
 		return "The link is no longer private."
-	case after.URL != before.URL && after.Split != nil:
+	case after.URL != before.URL && after.Split != nil && slices.Equal(after.Split, before.Split):
 		return "The A/B split replaces the destination, so nobody is sent to the new one until you remove the split." + kept
 	case kept != "":
 		return "New visitors get it in " + r.Delay(EditDelay) + "." + kept

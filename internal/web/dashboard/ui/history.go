@@ -30,11 +30,12 @@ func (f Frame) Change(change contract.Change) contract.Change {
 
 // valueWords are the words for single values, by field.
 var valueWords = map[string]map[string]string{
-	"disabled":     {"true": "disabled", "false": "enabled"},
-	"forwardQuery": {"true": "yes", "false": "no"},
-	"forwardPath":  {"true": "yes", "false": "no"},
-	"expiresAt":    {"": "never"},
-	"viewers":      {"": "everyone"},
+	"disabled":         {"true": "disabled", "false": "enabled"},
+	"forwardQuery":     {"true": "yes", "false": "no"},
+	"forwardPath":      {"true": "yes", "false": "no"},
+	"expiresAt":        {"": "never"},
+	"trackConversions": {"true": "yes", "false": "no"},
+	"viewers":          {"": "everyone"},
 }
 
 // spell puts a field's value from the history into words.
@@ -106,4 +107,6 @@ func spellRule(rule contract.Rule) string {
 	return strings.Join(conditions, ", ") + " → " + rule.URL
 }
 
-func spellArm(arm contract.Arm) string { return fmt.Sprintf("weight %d → %s", arm.Weight, arm.URL) }
+func spellArm(arm contract.Arm) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s, weight %d → %s", arm.Name, arm.Weight, arm.URL), ", ")
+}

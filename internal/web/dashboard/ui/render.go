@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/message"
 
 	"hoplink/internal/base/lists"
+	"hoplink/internal/base/money"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
@@ -42,11 +43,13 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 // templates are parsed when the first page is asked for, which spares an instance that serves only the API.
 var templates = sync.OnceValue(func() *template.Template {
 	functions := template.FuncMap{
-		"static": func(name string) string { return "/app/static/" + name + "?v=" + staticVersion() },
-		"page":   LinkPath,
-		"number": func(n int64) string { return message.NewPrinter(language.English).Sprint(n) },
-		"bare":   Bare,
-		"list":   fieldtext.FormatTyped,
+		"static":  func(name string) string { return "/app/static/" + name + "?v=" + staticVersion() },
+		"page":    LinkPath,
+		"number":  Number,
+		"money":   money.Spell,
+		"percent": text.Percent,
+		"bare":    Bare,
+		"list":    fieldtext.FormatTyped,
 
 		// A line may break before each part of a short link, and then need not break inside one.
 		"parts":   func(address string) []string { return strings.SplitAfter(Bare(address), "/") },
@@ -59,6 +62,9 @@ var templates = sync.OnceValue(func() *template.Template {
 	}
 	return template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
 })
+
+// Number groups the thousands.
+func Number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
 
 // optionsOf builds the options of a select from a value, its label, the next value, and so on.
 func optionsOf(valuesAndLabels ...string) (options []Option) {

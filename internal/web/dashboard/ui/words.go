@@ -90,6 +90,7 @@ var linkLabels = map[string]string{
 	"forwardQuery":     "Pass the visitor's query on",
 	"forwardPath":      "Pass the rest of the path on",
 	"pathUrl":          "Longer paths lead to",
+	"trackConversions": "Track conversions",
 	"needs":            "Lost in an import",
 	"expiredUrl":       "Once expired, lead to",
 	"card":             "Card",

@@ -1,0 +1,178 @@
+package stats
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"hoplink/internal/analytics/conversion"
+	"hoplink/internal/analytics/tally"
+	"hoplink/internal/contract"
+)
+
+// MaxConversions is how many one request reads.
+const MaxConversions = 2_000_000
+
+// Conversions says when an answer has them.
+type Conversions int
+
+// An answer that is asked for an event always has them, unless it is to have none.
+const (
+	ConversionsIfTeamHasAny Conversions = iota
+	ConversionsIfAnyCount
+	ConversionsAlways
+	NoConversions
+)
+
+// outcomeBy holds what the conversions of each name add up to.
+type outcomeBy map[string]*contract.Outcome
+
+func (o outcomeBy) add(name string, paid contract.Money) {
+	sum := o[name]
+	if sum == nil {
+		sum = contract.NewOutcome()
+		o[strings.Clone(name)] = sum // It would otherwise keep its whole page in memory.
+	}
+	sum.Add(paid)
+}
+
+// of is never nil.
+func (o outcomeBy) of(name string) *contract.Outcome {
+	if sum := o[name]; sum != nil {
+		return sum
+	}
+	return contract.NewOutcome()
+}
+
+// outcomes adds up the conversions of a question. Each has its click's names, so the filters need no scan.
+type outcomes struct {
+	*Question
+	span tally.Span
+
+	mu      sync.Mutex
+	teamHas bool
+	// examined counts those that were read, wanted or not.
+	examined             int
+	total                *contract.Outcome
+	points               []*contract.Outcome
+	teams, links, events outcomeBy
+	linkKeys             map[string]string
+	names                [contract.DimensionCount]outcomeBy
+}
+
+func newOutcomes(q *Question) *outcomes {
+	o := &outcomes{Question: q, span: q.Period.span(), total: contract.NewOutcome(), linkKeys: map[string]string{}}
+	o.teams, o.links, o.events = outcomeBy{}, outcomeBy{}, outcomeBy{}
+	for range q.Period.points {
+		o.points = append(o.points, contract.NewOutcome())
+	}
+	for dimension := range contract.DimensionCount {
+		if dimension < contract.SummedDimensions || slices.Contains(q.included, dimension) {
+			o.names[dimension] = outcomeBy{}
+		}
+	}
+	return o
+}
+
+// read takes only the conversions of the subject's own team, even of a link's whole history.
+func (o *outcomes) read(ctx context.Context, from *conversion.Store, subject Subject) error {
+	linkIDs := sync.OnceValue(func() map[string]bool {
+		ids := make(map[string]bool, len(subject.Links))
+		for _, member := range subject.Links {
+			ids[member.ID] = true
+		}
+		return ids
+	})
+	visit := func(c *conversion.Conversion) bool {
+		isWanted := (subject.Links == nil || linkIDs()[c.Click.LinkID]) && o.counts(c) && o.Filter.Matches(&c.Click.Click)
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.examined++; isWanted {
+			o.add(subject.Team.Name, c)
+		}
+		return o.examined <= MaxConversions
+	}
+	hasAny, err := from.Read(ctx, conversion.Reading{TeamID: subject.Team.ID, Span: o.span, ErasedLinks: o.Erased, Visit: visit})
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.teamHas = o.teamHas || hasAny
+	return err
+}
+
+func (q *Question) counts(c *conversion.Conversion) bool { return q.event == "" || c.Event == q.event }
+
+func (o *outcomes) add(team string, c *conversion.Conversion) {
+	seen := &c.Click
+	o.total.Add(c.Money)
+	o.points[o.Period.pointOf[c.At.Sub(o.span.Start)/tally.Bucket]].Add(c.Money)
+	o.teams.add(team, c.Money)
+	o.events.add(c.Event, c.Money)
+	known := len(o.links)
+	if o.links.add(seen.LinkID, c.Money); len(o.links) > known {
+		o.linkKeys[strings.Clone(seen.LinkID)] = strings.Clone(seen.LinkKey)
+	}
+	for dimension := range contract.DimensionCount {
+		switch names := o.names[dimension]; {
+		case names == nil:
+		case dimension == contract.Cities:
+			names.add(tally.CityIn(seen.Names[dimension], seen.Names[contract.Regions]), c.Money)
+		default:
+			names.add(seen.Names[dimension], c.Money)
+		}
+	}
+}
+
+// ifShown returns nil for an answer that has no conversions.
+func (o *outcomes) ifShown(found *findings) *outcomes {
+	switch {
+	case o.examined > MaxConversions:
+		found.note("This range has more than the %d million conversions that one request reads, so they are left out. "+
+			"Choose a shorter range, or ask a warehouse: see docs/warehouse.md.", MaxConversions/1_000_000)
+	case o.Conversions == NoConversions:
+	case o.Conversions == ConversionsAlways, o.Conversions == ConversionsIfTeamHasAny && o.teamHas, o.event != "", !o.total.IsEmpty():
+		return o
+	}
+	return nil
+}
+
+// addRows gives the figures a row for each name and link that has conversions, since their clicks can be from before the period.
+func (o *outcomes) addRows(figures *tally.Figures) {
+	for id, key := range o.linkKeys {
+		counts := figures.Link(id, key)
+		counts.LinkKey = cmp.Or(counts.LinkKey, key)
+	}
+	for dimension := range contract.DimensionCount {
+		for name := range o.names[dimension] {
+			figures.AddName(dimension, name, 0)
+		}
+	}
+}
+
+// fill adds all that the breakdowns do not take themselves.
+func (o *outcomes) fill(answer *Answer) {
+	answer.Outcome, answer.outcomes = o.total, o.links
+	for i := range answer.Series {
+		answer.Series[i].Outcome = o.points[i]
+	}
+	for i := range answer.Teams {
+		answer.Teams[i].Outcome = o.teams.of(answer.Teams[i].Name)
+	}
+	const mostEvents = 100
+	other := contract.EventTotal{Name: contract.Other, Outcome: contract.NewOutcome()}
+	answer.Events = []contract.EventTotal{}
+	for _, name := range slices.SortedFunc(maps.Keys(o.events), func(a, b string) int {
+		return cmp.Or(cmp.Compare(o.events[b].Conversions, o.events[a].Conversions), cmp.Compare(a, b))
+	}) {
+		if isListed := len(answer.Events) < mostEvents || o.whole == contract.EventsTable && len(answer.Events) < usualRoom.Names; isListed {
+			answer.Events = append(answer.Events, contract.EventTotal{Name: name, Outcome: o.events[name]})
+		} else {
+			other.Merge(o.events[name])
+		}
+	}
+	if !other.IsEmpty() {
+		answer.Events = append(answer.Events, other)
+	}
+}
