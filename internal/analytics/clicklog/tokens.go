@@ -22,7 +22,7 @@ import (
 // list the starts of that moment's tokens with their positions. So a busy team's clicks share items, and none says anything of a person.
 const (
 	tokensPrefix = "tokens#"
-	moment       = 250 * time.Millisecond
+	moment       = 50 * time.Millisecond
 	// tokenStart is how many characters of a token are listed.
 	tokenStart    = 6
 	tokensPerItem = 1000
@@ -70,8 +70,8 @@ func positionsIn(item table.Item, start string) (found []stream.Position, err er
 	var positions positionReader
 	reader := packed.NewReader(item.Data)
 	for reader.More() {
-		listed, position := reader.Text(), positions.read(reader)
-		if listed == start {
+		listed, position := reader.Bytes(), positions.read(reader)
+		if string(listed) == start {
 			found = append(found, position)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// A page takes more rows until it has pageBytes. That is about 200 of them.
+	// A page takes more rows until it has pageBytes. That is about 250 of them.
 	pageBytes = 16 << 10
 	// maxWaitingRead is more than wait unless the settling has stopped. Any further ones count once they are settled.
 	maxWaitingRead = 20_000

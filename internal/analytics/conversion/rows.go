@@ -3,6 +3,8 @@ package conversion
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
+	"slices"
 	"time"
 
 	"hoplink/internal/analytics/agent"
@@ -31,11 +33,13 @@ func (c *Conversion) texts() (fields [textsPerRow]*string) {
 }
 
 // encode writes a checksum, since one wrong byte would be a wrong amount, and the number of texts in a row. Each row is its number and
-// its time as changes from the row above, the milliseconds since its click, its amount, its tie, its serial, its visitor and its texts.
+// its time as changes from the row above, the milliseconds since its click, its amount, its tie, its serial and its visitor.
+// Then come a bit for each text that differs from the one above, and those texts.
 func encode(rows []Conversion) []byte {
 	data := packed.AppendCount(make([]byte, crc32.Size, 64*len(rows)+crc32.Size), textsPerRow)
 	var dictionary packed.Dictionary
 	var number, milliseconds int64
+	above, changed := new(Conversion).texts(), make([]*string, 0, textsPerRow)
 	for i := range rows {
 		c := &rows[i]
 		data = packed.AppendChange(packed.AppendChange(data, c.Number-number), c.At.UnixMilli()-milliseconds)
@@ -43,8 +47,15 @@ func encode(rows []Conversion) []byte {
 		data = packed.AppendChange(packed.AppendChange(data, milliseconds-c.Click.At.UnixMilli()), c.Amount)
 		data = packed.AppendCount(data, c.Tie)
 		data = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(data, c.serial), c.Click.Visitor)
+		var differing uint64
 		fields := c.texts()
-		data = dictionary.AppendRow(data, fields[:])
+		for place, text := range fields {
+			if *text != *above[place] {
+				differing, changed = differing|1<<place, append(changed, text)
+			}
+		}
+		data = dictionary.AppendRow(packed.AppendCount(data, differing), changed)
+		above, changed = fields, changed[:0]
 	}
 	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[crc32.Size:]))
 	return data
@@ -60,17 +71,21 @@ func decode(item table.Item, visit func(*Conversion)) error {
 		return err
 	}
 	var c Conversion
-	for dimension := range c.Click.Names { // A dimension may have been added since.
-		c.Click.Names[dimension] = agent.Unknown
+	fields, known := c.texts(), slices.Grow(packed.NewTexts(), len(item.Data)/32)
+	for _, later := range fields[min(int(reader.Count()), textsPerRow):] { // These dimensions have been added since.
+		*later = agent.Unknown
 	}
-	fields, known, width := c.texts(), packed.NewTexts(), int(reader.Count())
 	var milliseconds int64
 	for reader.More() {
 		c.Number += reader.Change()
 		milliseconds += reader.Change()
 		c.At, c.Click.At = time.UnixMilli(milliseconds), time.UnixMilli(milliseconds-reader.Change())
 		c.Amount, c.Tie, c.serial, c.Click.Visitor = reader.Change(), reader.Count(), reader.Fixed(), reader.Fixed()
-		known.ReadInto(reader, width, fields[:])
+		for differing := uint64(reader.Count()); differing != 0; differing &= differing - 1 {
+			if place, text := bits.TrailingZeros64(differing), known.Read(reader); place < textsPerRow {
+				*fields[place] = text
+			}
+		}
 		visit(&c)
 	}
 	return rowsKind.DecodeError(item, reader.Err())

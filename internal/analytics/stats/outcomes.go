@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/tally"
@@ -30,21 +31,29 @@ const (
 // outcomeBy holds what the conversions of each name add up to.
 type outcomeBy map[string]*contract.Outcome
 
-func (o outcomeBy) add(name string, paid contract.Money) {
-	sum := o[name]
-	if sum == nil {
-		sum = contract.NewOutcome()
-		o[strings.Clone(name)] = sum // It would otherwise keep its whole page in memory.
-	}
-	sum.Add(paid)
-}
-
 // of is never nil.
 func (o outcomeBy) of(name string) *contract.Outcome {
 	if sum := o[name]; sum != nil {
 		return sum
 	}
 	return contract.NewOutcome()
+}
+
+// summer fills an outcomeBy. Most conversions have the name of the one before, which then needs no look-up.
+type summer struct {
+	sums     outcomeBy
+	lastName string
+	last     *contract.Outcome
+}
+
+func (s *summer) add(name string, paid contract.Money) {
+	if s.last == nil || name != s.lastName {
+		if s.lastName, s.last = name, s.sums[name]; s.last == nil {
+			s.last = contract.NewOutcome()
+			s.sums[strings.Clone(name)] = s.last // It would otherwise keep its whole page in memory.
+		}
+	}
+	s.last.Add(paid)
 }
 
 // outcomes adds up the conversions of a question. Each has its click's names, so the filters need no scan.
@@ -58,20 +67,20 @@ type outcomes struct {
 	examined             int
 	total                *contract.Outcome
 	points               []*contract.Outcome
-	teams, links, events outcomeBy
+	teams, links, events summer
 	linkKeys             map[string]string
-	names                [contract.DimensionCount]outcomeBy
+	names                [contract.DimensionCount]summer
 }
 
 func newOutcomes(q *Question) *outcomes {
 	o := &outcomes{Question: q, span: q.Period.span(), total: contract.NewOutcome(), linkKeys: map[string]string{}}
-	o.teams, o.links, o.events = outcomeBy{}, outcomeBy{}, outcomeBy{}
+	o.teams.sums, o.links.sums, o.events.sums = outcomeBy{}, outcomeBy{}, outcomeBy{}
 	for range q.Period.points {
 		o.points = append(o.points, contract.NewOutcome())
 	}
 	for dimension := range contract.DimensionCount {
 		if dimension < contract.SummedDimensions || slices.Contains(q.included, dimension) {
-			o.names[dimension] = outcomeBy{}
+			o.names[dimension].sums = outcomeBy{}
 		}
 	}
 	return o
@@ -107,16 +116,16 @@ func (q *Question) counts(c *conversion.Conversion) bool { return q.event == "" 
 func (o *outcomes) add(team string, c *conversion.Conversion) {
 	seen := &c.Click
 	o.total.Add(c.Money)
-	o.points[o.Period.pointOf[c.At.Sub(o.span.Start)/tally.Bucket]].Add(c.Money)
+	o.points[o.Period.pointOf[(c.At.Unix()-o.span.Start.Unix())/int64(tally.Bucket/time.Second)]].Add(c.Money)
 	o.teams.add(team, c.Money)
 	o.events.add(c.Event, c.Money)
-	known := len(o.links)
-	if o.links.add(seen.LinkID, c.Money); len(o.links) > known {
+	known := len(o.links.sums)
+	if o.links.add(seen.LinkID, c.Money); len(o.links.sums) > known {
 		o.linkKeys[strings.Clone(seen.LinkID)] = strings.Clone(seen.LinkKey)
 	}
 	for dimension := range contract.DimensionCount {
-		switch names := o.names[dimension]; {
-		case names == nil:
+		switch names := &o.names[dimension]; {
+		case names.sums == nil:
 		case dimension == contract.Cities:
 			names.add(tally.CityIn(seen.Names[dimension], seen.Names[contract.Regions]), c.Money)
 		default:
@@ -145,7 +154,7 @@ func (o *outcomes) addRows(figures *tally.Figures) {
 		counts.LinkKey = cmp.Or(counts.LinkKey, key)
 	}
 	for dimension := range contract.DimensionCount {
-		for name := range o.names[dimension] {
+		for name := range o.names[dimension].sums {
 			figures.AddName(dimension, name, 0)
 		}
 	}
@@ -153,23 +162,24 @@ func (o *outcomes) addRows(figures *tally.Figures) {
 
 // fill adds all that the breakdowns do not take themselves.
 func (o *outcomes) fill(answer *Answer) {
-	answer.Outcome, answer.outcomes = o.total, o.links
+	answer.Outcome, answer.outcomes = o.total, o.links.sums
 	for i := range answer.Series {
 		answer.Series[i].Outcome = o.points[i]
 	}
 	for i := range answer.Teams {
-		answer.Teams[i].Outcome = o.teams.of(answer.Teams[i].Name)
+		answer.Teams[i].Outcome = o.teams.sums.of(answer.Teams[i].Name)
 	}
 	const mostEvents = 100
+	events := o.events.sums
 	other := contract.EventTotal{Name: contract.Other, Outcome: contract.NewOutcome()}
 	answer.Events = []contract.EventTotal{}
-	for _, name := range slices.SortedFunc(maps.Keys(o.events), func(a, b string) int {
-		return cmp.Or(cmp.Compare(o.events[b].Conversions, o.events[a].Conversions), cmp.Compare(a, b))
+	for _, name := range slices.SortedFunc(maps.Keys(events), func(a, b string) int {
+		return cmp.Or(cmp.Compare(events[b].Conversions, events[a].Conversions), cmp.Compare(a, b))
 	}) {
 		if isListed := len(answer.Events) < mostEvents || o.whole == contract.EventsTable && len(answer.Events) < usualRoom.Names; isListed {
-			answer.Events = append(answer.Events, contract.EventTotal{Name: name, Outcome: o.events[name]})
+			answer.Events = append(answer.Events, contract.EventTotal{Name: name, Outcome: events[name]})
 		} else {
-			other.Merge(o.events[name])
+			other.Merge(events[name])
 		}
 	}
 	if !other.IsEmpty() {

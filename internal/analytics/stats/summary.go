@@ -106,11 +106,11 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal, converted *ou
 		visitors = min(f.nearby.Estimate(), visitors+uint64(unknown))
 		f.figures.AddUnknown(unknown)
 	}
-	var byName [contract.DimensionCount]outcomeBy
+	var byName [contract.DimensionCount]summer
 	var byTeam outcomeBy
 	if converted != nil {
 		converted.addRows(f.figures)
-		byName, byTeam = converted.names, converted.teams
+		byName, byTeam = converted.names, converted.teams.sums
 	}
 	answer := Answer{Links: f.figures.Links, UnknownLink: counts.Clicks, Stats: contract.Stats{
 		From:     period.from.Format(time.DateOnly),
@@ -131,7 +131,7 @@ func (f *findings) answer(q *Question, teams []contract.TeamTotal, converted *ou
 	}
 	for _, dimension := range contract.Dimensions {
 		if f.figures.Names[dimension.Number] != nil {
-			*dimension.In(&answer.Stats) = breakdown(f.figures, dimension.Number, q.whole == dimension.Name, byName[dimension.Number])
+			*dimension.In(&answer.Stats) = breakdown(f.figures, dimension.Number, q.whole == dimension.Name, byName[dimension.Number].sums)
 		}
 	}
 	for _, known := range answer.Links {

@@ -7,7 +7,7 @@ import (
 
 // conversions prices tracked clicks and their conversions, each as its customer's first. What stays for good is priced for a year's worth.
 func (t Traffic) conversions(shards float64) float64 {
-	const momentSeconds, perSettling, monthDays = 0.25, 48, hoursAMonth / 24.0
+	const momentSeconds, perSettling, monthDays = 0.05, 48, hoursAMonth / 24.0
 	if t.ClickLogDays == 0 {
 		return 0
 	}

@@ -50,7 +50,7 @@ var (
 	// Delivery is what one message adds to that.
 	Delivery = Units{Reads: 7, Writes: 4}
 
-	// ListTokens is what a batch spends on each quarter of a second in which a team has tracked clicks, for each KB of them.
+	// ListTokens is what a batch spends on each 50 ms in which a team has tracked clicks, for each KB of them.
 	ListTokens = Units{Writes: 1}
 	// Convert is a customer's first conversion, with their tie.
 	Convert = Units{Reads: 5, Writes: 6}
