@@ -56,7 +56,7 @@ var (
 	Convert = Units{Reads: 5, Writes: 6}
 	// SettleConversion is what deliver adds for each, and SettleTeam for each team and 48 of them, with a page that is half full.
 	SettleConversion = Units{Writes: 2}
-	SettleTeam       = Units{Reads: 5, Writes: 20}
+	SettleTeam       = Units{Reads: 5, Writes: 16}
 )
 
 // Sizes that tests hold the code to.
@@ -66,7 +66,7 @@ const (
 	// tokenBytes is what a token adds to that, and to a row of the archive. listedTokenBytes is its entry in a list of tracked clicks.
 	tokenBytes, listedTokenBytes = 65, 20
 	// These are a conversion's receipt and tie, its row in the log, and its row in a page.
-	receiptAndTieBytes, loggedConversionBytes, pagedConversionBytes = 790, 230, 80
+	receiptAndTieBytes, loggedConversionBytes, pagedConversionBytes = 790, 230, 60
 	// logItemBytes is what an item of the log takes besides.
 	logItemBytes = 250
 	// pointerBytes is a pointer, with the 100 bytes that DynamoDB adds to every item.
