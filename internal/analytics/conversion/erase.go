@@ -63,13 +63,17 @@ func (s *Store) EraseCustomer(ctx context.Context, teamID, customerID string) er
 		if err != nil || !tie.Exists() {
 			return err
 		}
-		sort := teamID + "#" + table.SortTime(s.now()) + "#" + strconv.FormatInt(tie.Number, 36)
-		entry := table.NewItem(table.Key{Partition: erasedPartition, Sort: sort}, nil)
-		entry.Count = tie.Number
-		return s.table.Write(ctx,
-			table.Delete(tie.key, tie.version), table.Put(entry, table.AnyVersion), table.Delete(refusalsKey(teamID), table.AnyVersion))
+		return s.endTie(ctx, teamID, tie)
 	})
 	return problem.Wrap(err, "erase a customer of team %s", teamID)
+}
+
+func (s *Store) endTie(ctx context.Context, teamID string, tie *Tie) error {
+	sort := teamID + "#" + table.SortTime(s.now()) + "#" + strconv.FormatInt(tie.Number, 36)
+	entry := table.NewItem(table.Key{Partition: erasedPartition, Sort: sort}, nil)
+	entry.Count = tie.Number
+	return s.table.Write(ctx,
+		table.Delete(tie.key, tie.version), table.Put(entry, table.AnyVersion), table.Delete(refusalsKey(teamID), table.AnyVersion))
 }
 
 // Files removes what is erased from a team's files. It notes in reached how far it has got.

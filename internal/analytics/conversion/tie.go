@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"hoplink/internal/base/chance"
 	"hoplink/internal/store/table"
@@ -22,6 +23,7 @@ type Tie struct {
 
 	key     table.Key
 	version string
+	made    time.Time
 
 	hasOtherLinks bool
 	hasChanged    bool
@@ -36,7 +38,7 @@ func (s *Store) Tie(ctx context.Context, teamID, customerID string) (*Tie, error
 	key := tieKey(teamID, customerID)
 	item, err := s.table.Get(ctx, key, table.Consistent)
 	if errors.Is(err, table.ErrNotFound) {
-		return &Tie{key: key, Number: int64(chance.Number()>>1 | 1)}, nil
+		return &Tie{key: key, made: s.now(), Number: int64(chance.Number()>>1 | 1)}, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("read the tie of a customer of team %s: %w", teamID, err)
 	}
@@ -47,7 +49,7 @@ func decodeTie(item table.Item) (*Tie, error) {
 	rows, err := decodeAll(item)
 	tie := &Tie{key: item.Key, version: item.Version, Number: item.Count, hasOtherLinks: len(rows) != 1}
 	if len(rows) > 0 {
-		tie.Click = &rows[0].Click
+		tie.Click, tie.made = &rows[0].Click, rows[0].At
 	}
 	if table.DamageIn(err) != nil {
 		tie.Damage, err = err, nil
@@ -71,7 +73,7 @@ func (t *Tie) Note(origin Origin) {
 func (t *Tie) put() table.Write {
 	var rows []Conversion
 	if t.Click != nil {
-		if rows = []Conversion{{At: t.Click.At, Click: *t.Click}}; t.hasOtherLinks {
+		if rows = []Conversion{{At: t.made, Click: *t.Click}}; t.hasOtherLinks {
 			rows = append(rows, Conversion{})
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"hoplink/internal/analytics/archive"
 	"hoplink/internal/analytics/archiver"
 	"hoplink/internal/analytics/clicklog"
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/app/restore"
 	"hoplink/internal/app/serve"
 	"hoplink/internal/base/problem"
@@ -74,11 +75,16 @@ func (r *restoration) run(ctx context.Context, _ []string) error {
 	if r.statisticsTable == "" {
 		return nil
 	}
-	if _, err := restore.Inspect(ctx, client, r.statisticsTable); err != nil {
+	origin, err := restore.Inspect(ctx, client, r.statisticsTable)
+	if err != nil {
 		return err
 	}
-	if err := clicklog.MarkRestored(ctx, dynamo.New(client, r.statisticsTable)); err != nil {
+	statistics := dynamo.New(client, r.statisticsTable)
+	if err := clicklog.MarkRestored(ctx, statistics); err != nil {
 		return err
+	}
+	if origin.From != "" && !r.startsAfresh {
+		r.carryCustomers(ctx, dynamo.New(client, origin.From), statistics, origin)
 	}
 	if err := restore.Protect(ctx, client, r.statisticsTable); err != nil {
 		return err
@@ -106,8 +112,25 @@ func (r *restoration) prepareFile(ctx context.Context, db *sqlite.Database) erro
 		if here, _ := filepath.Abs(r.dataDir); here == dir {
 			return errors.New("the copy has taken its place")
 		}
-		return withDatabase(dir, func(old *sqlite.Database) error { return use(old.Links) })
+		return withDatabase(dir, func(old *sqlite.Database) error {
+			err := use(old.Links)
+			if err == nil { // The copy was then taken from this.
+				r.carryCustomers(ctx, old.Statistics, db.Statistics, origin)
+			}
+			return err
+		})
 	})
+}
+
+// carryCustomers only warns of a failure, since the copy is safe to serve without it.
+func (r *restoration) carryCustomers(ctx context.Context, old, statistics table.Table, origin restore.Origin) {
+	erased, err := conversion.New(statistics, settings.Settings{}, time.Now).CarryErasures(ctx, old, cmp.Or(r.takenAt, origin.Taken))
+	if erased > 0 {
+		r.Print("Carried over: %s.", text.Counted(erased, "erased customer"))
+	}
+	if err != nil {
+		r.Warn("Erased customers were not carried over: %v. Run this again, or erase them again.", err)
+	}
 }
 
 func (r *restoration) prepareLinksTable(ctx context.Context, client *dynamodb.Client) error {
@@ -157,7 +180,7 @@ func (r *restoration) prepareLinks(ctx context.Context, links table.Table, origi
 	if carryErr != nil {
 		r.Warn("Not carried over: %v. If you have the old data, run this again with --from and --taken-at %s.", carryErr, moment)
 		r.Warn("Otherwise do again what was done since: revoke keys and shared reports, suspend users and teams, lower roles, " +
-			"delete webhooks, block links and addresses, erase links, and disable those whose click limit was used up.")
+			"delete webhooks, block links and addresses, erase links and customers, and disable those whose click limit was used up.")
 	}
 	r.Warn("Links that were edited, disabled or deleted since then are as they were before.")
 	return nil

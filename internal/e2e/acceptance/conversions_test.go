@@ -13,11 +13,13 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"hoplink/internal/analytics/conversion"
 	"hoplink/internal/analytics/warehouse"
 	"hoplink/internal/base/lists"
 	"hoplink/internal/base/settings"
 	"hoplink/internal/contract"
 	"hoplink/internal/store/sqlite"
+	"hoplink/internal/store/table"
 	"hoplink/internal/testkit/hoptest"
 	"hoplink/internal/testkit/storetest"
 	"hoplink/internal/web/visitor"
@@ -423,4 +425,36 @@ func TestEveryAnswersConversionsEqualANaiveCountAndAddUp(t *testing.T) {
 			equal(t, query+": the sum of "+name, sum, total)
 		}
 	}
+}
+
+func TestARestoredCopyForgetsTheCustomersWhoWereErasedSince(t *testing.T) {
+	t.Parallel()
+	h := hoptest.New(t)
+	h.Create(tracked("spring"))
+	token := h.Token("/spring")
+	h.Count()
+	convert := func(in *hoptest.Hop, eventID, customer string) {
+		in.Convert(fmt.Sprintf(`"event":"a","eventId":%q,"hopId":%q,"customerId":%q`, eventID, token, customer)).Want(201)
+		in.Deliver()
+	}
+	for i, customer := range []string{"is-erased", "came-back", "is-kept"} {
+		convert(h, fmt.Sprint(i), customer)
+	}
+	taken, backend := h.Clock.Now(), storetest.SQLite(t)
+	for from, to := range map[table.Table]table.Table{h.Backend.Links: backend.Links, h.Backend.Statistics: backend.Statistics} {
+		for _, item := range everything(t, from) {
+			must(t, to.Write(t.Context(), table.Put(item, table.AnyVersion)))
+		}
+	}
+	h.Do("DELETE /api/customers/is-erased", "").Want(204)
+	h.Do("DELETE /api/customers/came-back", "").Want(204)
+	convert(h, "again", "came-back")
+
+	restored := hoptest.Reopen(t, backend)
+	restored.Clock.Advance(time.Hour)
+	convert(restored, "since", "is-new")
+	erased, err := conversion.New(backend.Statistics, settings.Settings{}, restored.Clock.Now).CarryErasures(t.Context(), h.Backend.Statistics, taken)
+	must(t, err)
+	equal(t, "erased customers", erased, 2)
+	restored.Do("GET /api/conversions", "").WantText("is-kept", "is-new").WantNo("is-erased", "came-back")
 }
