@@ -320,9 +320,9 @@ func TestASaleGoesFromTheShopToTheBucketWithOnlyTheRolesRights(t *testing.T) {
 	bucket := s3.New(config, r.Assembly.Home.Output(awsenv.ArchiveBucketOutput))
 	await("the file", func() bool { return len(storetest.Files(t, bucket, "conversions/")) == 1 })
 	r.Convert(`"event":"sale"`).Want(422)
-	r.Do("DELETE /api/customers/user-7", "").Want(204)
+	r.Do("DELETE /api/customers/7007", "").Want(204)
 	must(t, r.RunSchedules())
-	r.Do("GET /api/conversions", "").WantText("order-1").WantNo("user-7")
+	r.Do("GET /api/conversions", "").WantText("order-1").WantNo("customerId")
 	if r.Denied() > 0 {
 		t.Errorf("%d calls were denied", r.Denied())
 	}

@@ -55,7 +55,8 @@ func (k *Keys) parseKey(caller Caller, request contract.NewKey) (wanted wantedKe
 	const longestName = 64
 	wanted.scope = cmp.Or(scope(request.Scope), fullScope)
 	if !slices.Contains([]scope{fullScope, readScope, createScope, convertScope}, wanted.scope) {
-		return wanted, problem.Invalid("scope", "invalid_scope", "The scope is full, read, create or convert, not %s.", problem.Quote(request.Scope))
+		return wanted, problem.Invalid("scope", "invalid_scope",
+			"The scope is full, read, create or convert, not %s.", problem.Quote(request.Scope))
 	}
 	if wanted.name, err = link.ParseText("name", request.Name, longestName); err != nil {
 		return wanted, err

@@ -173,10 +173,10 @@ func TestConversionsAreSentListedSavedAndErased(t *testing.T) {
 	s.ok("conversions send purchase --event-id =r1 --customer-id ana --currency BHD --amount -990")
 	s.Deliver()
 
-	s.ok("conversions").WantText("-0.990 BHD", "sms", "Refused", "other content")
+	s.ok("conversions").WantText("-0.990 BHD", "sms", "\n\nRefused\n", "other content")
 	s.ok("conversions --csv").WantText("id,at,event,eventId,amount,currency,customerId", ",'=r1,-990,BHD,ana,")
 	s.ok("conversions --all-teams").WantText(`"team":"admin"`)
-	s.ok("stats offer").WantText("1 conversion · 100% · 19.000 BHD", "A/B test", "short", "too early", "Events")
+	s.ok("stats offer").WantText("1 conversion · 100% · 19.000 BHD", "\n\nA/B test", "short", "too early", "\n\nEvents\n")
 	s.ok("stats --event signup").WantText("No conversions")
 	s.ok("stats --table events").WantText("event,conversions,rate,revenue BHD\r\npurchase,1,1,19.000")
 	s.ok("conversions erase ana")

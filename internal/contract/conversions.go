@@ -18,6 +18,9 @@ const (
 	MaxAmount       = 1_000_000_000_000
 )
 
+// UnknownCustomer is the code of the problem with a customer who has come by no tracked link.
+const UnknownCustomer = "unknown_customer"
+
 // NewConversion reports what a visitor has done after a click.
 type NewConversion struct {
 	HopID      string `json:"hopId,omitempty" doc:"The hop_id that the visitor arrived with. Either this or customerId is required."`

@@ -23,7 +23,7 @@ var WebhookEvents = []string{LinkClicked, LinkConverted, LinkCreated, LinkEdited
 // NewWebhook asks for a team's events to be sent to an address.
 type NewWebhook struct {
 	URL     string            `json:"url"`
-	Events  []string          `json:"events,omitempty" doc:"link.clicked (the default), link.converted, link.created, link.edited, link.deleted."`
+	Events  []string          `json:"events,omitempty" doc:"link.clicked (the default), or link.converted, .created, .edited, .deleted."`
 	Team    string            `json:"team,omitempty" doc:"By default your own."`
 	Headers map[string]string `json:"headers,omitempty" doc:"Sent with every message, such as Authorization. The values are never shown."`
 }

@@ -48,6 +48,9 @@ func (l *Link) Twins() (first, second string) {
 	names := map[string]string{}
 	for _, variant := range l.Variants() {
 		location := l.Location(variant.URL, "")
+		if l.TrackConversions && IsWeb(location) {
+			location = WithToken(location, "")
+		}
 		if first := names[location]; first != "" {
 			return first, variant.Name
 		}

@@ -76,7 +76,8 @@ func TestRecordsAndMarksCanGainTextsWithoutANewFormat(t *testing.T) {
 
 	team, err := newStats(statistics).Answer(t.Context(), question(t, nil), stats.Subject{Team: named.Ref{ID: "TEAM"}})
 	must(t, err)
-	if got := storetest.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links["A"].LinkKey); got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
+	got := storetest.Sprint(team.Clicks, team.Sources, team.Triggers, team.Links["A"].LinkKey)
+	if got != "2 [{mail 2}] [{link 1} {qr 1}]code" {
 		t.Errorf("the team has %s", got)
 	}
 }

@@ -89,7 +89,6 @@ type pass struct {
 var passKind = table.RecordKind[pass]{Name: "progress of erasing customers", Newest: 1, IsDisposable: true}
 
 // RemoveCustomers takes the erased customers out of every team's conversions for good. The erasures of a team share one pass.
-
 func (s *Store) RemoveCustomers(ctx context.Context, files Files) error {
 	teams, err := s.teamsIn(ctx, erasedPartition)
 	for _, teamID := range teams {

@@ -9,8 +9,8 @@ import (
 	"hoplink/internal/store/table"
 )
 
-// A team's latest refusals are one item, so a flood of them fills nothing.
-const refusalsKept, refusalDays = 20, 7
+// A team's latest refusals are one item, so a flood of them fills nothing. Nor does a flood of one kind push the others out.
+const refusalsKept, keptOfAKind, refusalDays = 20, 3, 7
 
 var refusalsKind = table.RecordKind[[]contract.RefusedConversion]{Name: "list of refused conversions", Newest: 1, IsDisposable: true}
 
@@ -22,6 +22,14 @@ func (s *Store) NoteRefusal(ctx context.Context, teamID string, refused contract
 	if err != nil {
 		return err
 	}
+	alike := 1
+	earlier = slices.DeleteFunc(earlier, func(r contract.RefusedConversion) bool {
+		if r.Code != refused.Code || r.Field != refused.Field {
+			return false
+		}
+		alike++
+		return alike > keptOfAKind
+	})
 	item := refusalsKind.Encode(refusalsKey(teamID), slices.Insert(earlier[:min(len(earlier), refusalsKept-1)], 0, refused))
 	item.Expires = refused.At.AddDate(0, 0, refusalDays)
 	if err := s.table.Write(ctx, table.Put(item, version)); !errors.Is(err, table.ErrConflict) {

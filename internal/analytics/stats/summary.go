@@ -167,7 +167,8 @@ func breakdown(figures *tally.Figures, dimension contract.DimensionNumber, allNa
 		if len(shares) == tally.Capacity(dimension) && !allNames {
 			break
 		}
-		if share := (contract.Share{Name: spelled[i].Name, Clicks: entry.Clicks}); share.Name != contract.Other { // A campaign may have that name.
+		if entry.Name != contract.Other { // A campaign may really have that name.
+			share := contract.Share{Name: spelled[i].Name, Clicks: entry.Clicks}
 			if converted != nil {
 				share.Outcome = converted.of(entry.Name)
 				delete(converted, entry.Name)

@@ -34,7 +34,10 @@ func TestEqualVariantsRarelyGetAWinnerHoweverOftenOneLooks(t *testing.T) {
 		weights  []int
 		rate     float64
 		visitors int
-	}{{[]int{1, 1}, 0.05, 400}, {[]int{1, 1}, 0.05, 20}, {[]int{1, 1}, 0.6, 100}, {[]int{19, 1}, 0.05, 400}, {[]int{1, 1, 1, 1, 1}, 0.05, 500}} {
+	}{
+		{[]int{1, 1}, 0.05, 400}, {[]int{1, 1}, 0.05, 20}, {[]int{1, 1}, 0.6, 100}, {[]int{19, 1}, 0.05, 400},
+		{[]int{1, 1, 1, 1, 1}, 0.05, 500},
+	} {
 		winners := 0
 		for range trials {
 			if winner, _ := trial(random, c.weights, slices.Repeat([]float64{c.rate}, len(c.weights)), c.visitors, 60); winner >= 0 {

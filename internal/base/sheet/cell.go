@@ -60,5 +60,6 @@ func WriteCells(w io.Writer, header []string, rows [][]Cell) error {
 
 // WriteRows is Write for cells.
 func WriteRows(w io.Writer, rows [][]Cell) error {
-	return write(w, lists.Convert(rows, func(row []Cell) []string { return lists.Convert(row, func(cell Cell) string { return cell.spelling }) }))
+	spell := func(row []Cell) []string { return lists.Convert(row, func(cell Cell) string { return cell.spelling }) }
+	return write(w, lists.Convert(rows, spell))
 }

@@ -83,7 +83,8 @@ func TestConversionsUseTheUnitsAndHaveTheSizesThatTheEstimateAssumes(t *testing.
 	}
 	h.Deliver()
 	for name, size := range map[string]float64{
-		"conversion-(receipts|ties)": receiptAndTieBytes - 2*100, "conversion-log": loggedConversionBytes, "conversion-pages": pagedConversionBytes,
+		"conversion-(receipts|ties)": receiptAndTieBytes - 2*100, // DynamoDB adds 100 to each item.
+		"conversion-log":             loggedConversionBytes, "conversion-pages": pagedConversionBytes,
 	} {
 		var bytes float64
 		for item, err := range table.Everything(t.Context(), h.Backend.Statistics) {

@@ -26,7 +26,8 @@ func (t Traffic) conversions(shards float64) float64 {
 
 	logged := (tracked*(tokenBytes+listedTokenBytes) + t.Conversions*loggedConversionBytes) * t.ClickLogDays / monthDays
 	kept := 12 * t.Conversions * (receiptAndTieBytes + pagedConversionBytes)
-	archived := (tracked*tokenBytes + t.Conversions*loggedConversionBytes) * (cmp.Or(t.ArchiveDays, t.ClickLogDays) + oldVersionDays) / monthDays
+	monthsArchived := (cmp.Or(t.ArchiveDays, t.ClickLogDays) + oldVersionDays) / monthDays
+	archived := (tracked*tokenBytes + t.Conversions*loggedConversionBytes) * monthsArchived
 	files := hoursAMonth * t.Teams * chance(t.Conversions/hoursAMonth/t.Teams)
 	requests := t.Conversions * (perCloudFrontRequest + perGatewayRequest + perInvocation + createSeconds*createGB*perGBSecond)
 	return requests + used.dollars() + (logged+kept)/1e9*(perStoredGB+perRecoverableGB) + archived/1e9*perObjectGB + 2*files*perObjectWrite

@@ -31,7 +31,7 @@ func (c *commands) conversions() *cobra.Command {
 		}
 		return c.conversionFeed(&options).run(ctx, c, options)
 	})
-	conversions.Long = help + ".\n\nBy itself it shows the latest ones, and those that were refused. With a flag of the feed it writes them all."
+	conversions.Long = help + ".\n\nBy itself it shows the latest and the refused ones. With a flag of the feed it writes them all."
 	conversions.Example = "  hop conversions\n  hop conversions --follow\n  hop conversions -o conversions.csv"
 	options.define(conversions, "conversions")
 
@@ -61,7 +61,7 @@ func (c *commands) sendConversion(team *contract.InTeam) *cobra.Command {
 			c.Print("The %s %s for %s.", what, cmp.Or(console.When(isNew, "counts"), "has been counted before"), recorded.ShortURL)
 		})
 	})
-	send.Example = "  hop conversions send signup --event-id user-42 --hop-id … --customer-id 42\n" +
+	send.Example = "  hop conversions send signup --event-id signup-7 --hop-id … --customer-id 42\n" +
 		"  hop conversions send purchase --event-id order-1001 --customer-id 42 --amount 1999 --currency EUR"
 	flags := send.Flags()
 	flags.SortFlags = false
@@ -92,7 +92,7 @@ func (c *commands) listConversions(ctx context.Context, team contract.InTeam) er
 	}
 	err = console.LinkListing(ctx, c.Console, latest, latest.Conversions, hint, "WHEN EVENT AMOUNT LINK VARIANT SOURCE EVENT-ID", row)
 	if err == nil && !c.JSON && len(latest.Refused) > 0 {
-		c.Print("\nRefused")
+		c.printHeading("Refused")
 		c.Table(lists.Convert(latest.Refused, func(refused contract.RefusedConversion) []string {
 			return []string{fieldtext.Moment(refused.At), refused.Event, refused.EventID, refused.Reason}
 		})...)
@@ -103,7 +103,9 @@ func (c *commands) listConversions(ctx context.Context, team contract.InTeam) er
 func (c *commands) conversionFeed(options *feedOptions) feed[teamConversion] {
 	read := func(ctx context.Context, team, after string) (feedPage[teamConversion], error) {
 		page, err := c.Hop().ListConversions(ctx, contract.ConversionQuery{After: after, InTeam: contract.InTeam{Team: team}})
-		rows := lists.Convert(page.Conversions, func(one contract.Conversion) teamConversion { return teamConversion{one, options.shownTeam(team)} })
+		rows := lists.Convert(page.Conversions, func(one contract.Conversion) teamConversion {
+			return teamConversion{one, options.shownTeam(team)}
+		})
 		return feedPage[teamConversion]{rows: rows, next: page.Next, hasMore: page.More}, err
 	}
 	return feed[teamConversion]{noun: "conversion", columns: conversionColumns(options.Team == contract.AllTeams), read: read}

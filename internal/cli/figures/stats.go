@@ -57,7 +57,7 @@ func (c *commands) stats() *cobra.Command {
 	flags.StringSliceVar(&query.Include, "include", nil, "further `breakdowns`: regions, cities, contents or terms")
 	flags.IntVar(&query.Limit, "limit", 0, "how many `links` to list, up to 1000")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV for a spreadsheet: all the links, or for one link its series")
-	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, teams, events, variants, or a breakdown such as countries")
+	flags.StringVar(&query.Table, "table", "", "print this `table` as CSV: series, links, teams, variants, or a breakdown such as events")
 	return stats
 }
 
@@ -153,7 +153,7 @@ func (c *commands) printStats(stats contract.TagStats, spell console.Speller) {
 		return contract.Share{Name: team.Name, Clicks: team.Clicks, Outcome: team.Outcome}
 	}), stats.Clicks)
 	if len(stats.Events) > 0 {
-		c.Print("\nEvents")
+		c.printHeading("Events")
 		c.Table(lists.Convert(stats.Events, func(event contract.EventTotal) []string {
 			return []string{"  " + event.Name, event.Spell(stats.Clicks)}
 		})...)
@@ -172,7 +172,7 @@ func (c *commands) printTest(stats contract.Stats) {
 	if stats.Verdict == nil {
 		return
 	}
-	c.Print("\nA/B test, since %s", fieldtext.Moment(stats.Verdict.Since))
+	c.printHeading("A/B test, since " + fieldtext.Moment(stats.Verdict.Since))
 	rows := [][]string{{"  VARIANT", "CLICKS", "VISITORS", "CONVERTED", "RATE", "REVENUE", "LEADS TO"}}
 	for _, v := range stats.Variants {
 		rows = append(rows, []string{
@@ -188,13 +188,17 @@ func linkShare(spell console.Speller, l contract.LinkTotal) contract.Share {
 	return contract.Share{Name: spell(l.Domain, l.Code) + console.When(l.Gone, " (deleted or moved)"), Clicks: l.Clicks, Outcome: l.Outcome}
 }
 
+func (c *commands) printHeading(heading string) {
+	c.Print("")
+	c.Print("%s", heading)
+}
+
 func (c *commands) printBars(heading string, shares []contract.Share, all int64) {
 	if len(shares) == 0 {
 		return
 	}
 	digits := len(strconv.FormatInt(all, 10))
-	c.Print("")
-	c.Print("%s", heading)
+	c.printHeading(heading)
 	c.Table(lists.Convert(shares, func(share contract.Share) []string {
 		length := min(barWidth, (barWidth*share.Clicks+all-1)/max(all, 1))
 		bar := strings.Repeat("█", int(max(length, 0)))

@@ -28,7 +28,7 @@ func (c *commands) webhooks() *cobra.Command {
 	hooks := &webhookCommands{commands: c}
 	create := console.Command("create URL", "Create a webhook, and print its secret this once", hooks.createOne)
 	create.Flags().StringSliceVar(&hooks.events, "event", nil,
-		"the `events` to send: link.clicked (the default), link.created, link.edited, link.deleted")
+		"the `events` to send: link.clicked (the default), link.converted, link.created, link.edited, link.deleted")
 	edit := console.Command("edit ID", "Replace a webhook's own headers", hooks.replaceHeaders)
 	for _, subcommand := range []*cobra.Command{create, edit} {
 		subcommand.Flags().StringArrayVar(&hooks.headers, "header", nil, "a `header` for every message, as in \"Authorization: Bearer abc\"")
@@ -129,7 +129,8 @@ func (w *webhookCommands) showOne(ctx context.Context, args []string) (err error
 }
 
 func deliveryRow(sent contract.Delivery) []string {
-	return []string{fieldtext.Moment(sent.At), sent.Type, strconv.Itoa(sent.Clicks + sent.Conversions + sent.Links), cmp.Or(sent.Error, answered(sent))}
+	events := sent.Clicks + sent.Conversions + sent.Links
+	return []string{fieldtext.Moment(sent.At), sent.Type, strconv.Itoa(events), cmp.Or(sent.Error, answered(sent))}
 }
 
 func answered(sent contract.Delivery) string {

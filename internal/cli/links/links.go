@@ -140,7 +140,8 @@ func (c *commands) printLinks(ctx context.Context, found contract.LinkPage, filt
 		name := console.SpellerOf(domains)(l.Domain, l.Code)
 		state := cmp.Or(console.When(l.DomainRemoved, "domain-removed"), l.State)
 		clicks := strconv.FormatInt(l.Clicks, 10)
-		row := []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(cmp.Or(l.SplitNote(), l.LeadsTo()), 56), text.Shorten(l.Title, 32)}
+		leadsTo := cmp.Or(l.SplitNote(), l.LeadsTo())
+		row := []string{name, clicks, state, console.Day(l.CreatedAt), text.Shorten(leadsTo, 56), text.Shorten(l.Title, 32)}
 		if hasAllTeams {
 			return append(row, l.Team)
 		}

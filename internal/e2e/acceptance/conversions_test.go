@@ -145,18 +145,23 @@ func TestABadConversionNamesItsFieldAndStoresNothing(t *testing.T) {
 		{`"eventId":" "`, "missing_field", "eventId"},
 		{`"event":"a\nb"`, "control_character", "event"},
 		{`"customerId":"` + long + `"`, "too_long", "customerId"},
+		{`"customerId":".."`, "invalid_id", "customerId"},
 		{`"hopId":"","customerId":""`, "missing_field", "hopId"},
 		{`"hopId":"` + forged + `"`, "invalid_hop_id", "hopId"},
 		{`"hopId":"` + h.Token("/his") + `"`, "invalid_hop_id", "hopId"},
 		{`"hopId":"` + lapsed + `"`, "hop_id_expired", "hopId"},
 	}
 	for _, c := range cases {
-		h.Convert(fmt.Sprintf(`"event":"sale","eventId":"o1","customerId":"ana","hopId":%q,%s`, token, c.fields)).WantProblem(422, c.code, c.field)
+		h.Convert(fmt.Sprintf(`"event":"sale","eventId":"o1","customerId":"ana","hopId":%q,%s`, token, c.fields)).
+			WantProblem(422, c.code, c.field)
 	}
 	latest := hoptest.Read[contract.LatestConversions](h.Do("GET /api/conversions/latest", "").Want(200).WantNo("ana"))
 	equal(t, "conversions and refusals", []int{len(latest.Conversions), len(latest.Refused)}, []int{0, len(cases)})
 	equal(t, "the first refusal", latest.Refused[len(cases)-1].EventID+" "+latest.Refused[len(cases)-1].Field, "o1 amount")
-	h.Convert(`"event":"sale","eventId":"o1","customerId":"ana"`).Want(404)
+	for range 25 { // A shop reports every sale, and most customers have come by no link.
+		h.Convert(`"event":"sale","eventId":"o1","customerId":"ana"`).Want(404)
+	}
+	h.Do("GET /api/conversions/latest", "").WantText("unknown_customer", "unknown_currency")
 	h.Convert(`"event":"sale","eventId":"o1","hopId":"` + token + `"`).Want(201)
 }
 
@@ -178,9 +183,11 @@ func TestRivalsForAnEventOrACustomerHaveOneWinner(t *testing.T) {
 func TestAConversionThatOvertakesItsClickIsMatchedLaterOrCountsAsUnknown(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
-	h.Create(`{"alias":"ab","trackConversions":true,"split":[{"name":"short","url":"a.org/1","weight":1},{"name":"long","url":"a.org/2","weight":1}]}`)
+	h.Create(`{"alias":"ab","trackConversions":true,
+		"split":[{"name":"short","url":"a.org/1","weight":1},{"name":"long","url":"a.org/2","weight":1}]}`)
 	dead := h.Another() // It never publishes its click.
-	lost := hoptest.Read[contract.RecordedConversion](h.Convert(`"event":"a","eventId":"lost","hopId":"` + dead.Token("/ab?utm_source=x") + `"`))
+	answer := h.Convert(`"event":"a","eventId":"lost","hopId":"` + dead.Token("/ab?utm_source=x") + `"`).Want(201)
+	lost := hoptest.Read[contract.RecordedConversion](answer)
 	h.Convert(`"event":"a","eventId":"early","customerId":"ana","hopId":"` + h.Token("/ab?utm_source=mail") + `"`).Want(201)
 	h.Deliver()
 	equal(t, "the sources at first", spellShares(h.TeamStats("").Sources), []string{"unknown 0 2 conversions"})
@@ -453,7 +460,8 @@ func TestARestoredCopyForgetsTheCustomersWhoWereErasedSince(t *testing.T) {
 	restored := hoptest.Reopen(t, backend)
 	restored.Clock.Advance(time.Hour)
 	convert(restored, "since", "is-new")
-	erased, err := conversion.New(backend.Statistics, settings.Settings{}, restored.Clock.Now).CarryErasures(t.Context(), h.Backend.Statistics, taken)
+	store := conversion.New(backend.Statistics, settings.Settings{}, restored.Clock.Now)
+	erased, err := store.CarryErasures(t.Context(), h.Backend.Statistics, taken)
 	must(t, err)
 	equal(t, "erased customers", erased, 2)
 	restored.Do("GET /api/conversions", "").WantText("is-kept", "is-new").WantNo("is-erased", "came-back")

@@ -42,7 +42,8 @@ func TestAVerdictCountsEachVisitorOnceSinceTheSplitLastChanged(t *testing.T) {
 	h.Convert(fmt.Sprintf(`"event":"sale","eventId":"back","hopId":%q,"amount":-1,"currency":"EUR"`, tokens[false][1])).Want(201)
 	figures := h.Stats("test", "")
 	a, visitors := figures.Variants[0], int64(len(tokens[false]))
-	equal(t, "A", fmt.Sprint(a.Name, a.Clicks, a.Conversions, a.Converted, figures.Verdict.State), fmt.Sprint("A", 2*visitors, 60, 1, "too-early"))
+	equal(t, "A's clicks, conversions and converted visitors", []int64{a.Clicks, a.Conversions, a.Converted}, []int64{2 * visitors, 60, 1})
+	equal(t, "its name and the verdict", a.Name+" "+figures.Verdict.State, "A too-early")
 	equal(t, "A's visitors are within 2", max(a.Visitors-visitors, visitors-a.Visitors) <= 2, true)
 
 	for i, token := range tokens[true][:40] {
@@ -84,6 +85,8 @@ func TestASplitNeedsNoOtherDestinationButDifferentVariants(t *testing.T) {
 
 	const byContent = `"split":[{"url":"a.org/?utm_content=1","weight":1},{"url":"a.org/?utm_content=2","weight":1}]`
 	h.Do("POST /links", `{"utm":{"content":"x"},`+byContent+`}`).WantProblem(422, "same_variants", "split")
+	h.Do("POST /links", `{"trackConversions":true,`+strings.ReplaceAll(byContent, "utm_content", "hop_id")+`}`).
+		WantProblem(422, "same_variants", "split")
 	h.Edit("test", `{`+byContent+`}`)
 	h.Do("PATCH /links/test", `{"utm":{"content":"x"}}`).WantProblem(422, "same_variants", "split")
 	equal(t, "a name whose letter is taken", h.Edit("test", `{`+strings.Replace(twoVariants, "bold", "a", 1)+`}`).Split[0].Name, "B")

@@ -89,7 +89,8 @@ func convertEvery(c *clicker, clicks int) {
 	group.SetLimit(200)
 	seen := 0
 	accept := func(entry clicklog.Entry) {
-		sale := conversion.Conversion{At: entry.At, Event: "sale", EventID: fmt.Sprint(seen), Money: contract.Money{Currency: "EUR", Amount: 1999}}
+		sale := conversion.Conversion{At: entry.At, Event: "sale", EventID: fmt.Sprint(seen)}
+		sale.Money = contract.Money{Currency: "EUR", Amount: 1999}
 		sale.Click = conversion.Origin{ID: entry.ID(sqlite.Shard), Click: *entry.Click}
 		group.Go(func() error { return statistics.Conversions.Accept(ctx, teamID, sale, "", nil) })
 	}

@@ -78,8 +78,13 @@ func refuseTwins(l *link.Link) error {
 	if first == "" {
 		return nil
 	}
-	return problem.Invalid("split", "same_variants", "The variants %s and %s would lead to the same address, so there is nothing to compare. "+
-		"The link's UTM values replace those in a variant's address.", problem.Quote(first), problem.Quote(second))
+	var why string
+	if l.UTM != (link.UTM{}) {
+		why = " The link's UTM values replace those in a variant's address."
+	}
+	return problem.Invalid("split", "same_variants",
+		"The variants %s and %s would lead to the same address, so there is nothing to compare.%s",
+		problem.Quote(first), problem.Quote(second), why)
 }
 
 func parseSplit(parser destination.Parser, given []contract.Arm) (arms []link.Arm, err error) {
@@ -99,7 +104,8 @@ func parseSplit(parser destination.Parser, given []contract.Arm) (arms []link.Ar
 			return nil, err
 		}
 		if arm.Name != "" && hasVariant(arms, arm.Name) {
-			return nil, problem.Invalid(field+".name", "invalid_split", "Two variants are called %s. Give each its own name.", problem.Quote(arm.Name))
+			return nil, problem.Invalid(field+".name", "invalid_split",
+				"Two variants are called %s. Give each its own name.", problem.Quote(arm.Name))
 		}
 		arms = append(arms, link.Arm(arm))
 	}

@@ -64,6 +64,9 @@ func parseCustomerID(text string) (string, error) {
 		return "", problem.Invalid("customerId", problem.Code(err),
 			`"customerId" is one line of up to %d characters, with no control character.`, contract.MaxConversionID)
 	}
+	if text != "" && strings.Trim(text, "./") == "" { // The route that erases a customer could not name it.
+		return "", problem.Invalid("customerId", "invalid_id", `"customerId" needs more than dots and slashes.`)
+	}
 	return text, nil
 }
 

@@ -17,8 +17,6 @@ import (
 	"hoplink/internal/store/table"
 )
 
-const unknownCustomer = "unknown_customer"
-
 // Report is a request for a conversion, as far as it could be read. Err says why that was not whole.
 type Report struct {
 	contract.NewConversion
@@ -126,7 +124,7 @@ func (s *Service) findClick(ctx context.Context, team named.Ref, r *report, tie 
 	case tie.Damage != nil:
 		return tie.Damage
 	case tie.Click == nil:
-		return problem.New(http.StatusNotFound, unknownCustomer,
+		return problem.New(http.StatusNotFound, contract.UnknownCustomer,
 			`This customer is tied to no click of the team %s. Their first conversion needs a "hopId" too.`, team.Name).At("customerId")
 	default:
 		r.Click = *tie.Click

@@ -78,7 +78,7 @@ func (s *Service) EraseCustomer(ctx context.Context, caller account.Caller, team
 		return err
 	}
 	if !tie.Exists() {
-		return problem.New(http.StatusNotFound, unknownCustomer, "No conversion of the team %s has this customer's id.", team.Name).
+		return problem.New(http.StatusNotFound, contract.UnknownCustomer, "No conversion of the team %s has this customer's id.", team.Name).
 			At("customerId")
 	}
 	// The event is in the other table. It comes first, since a repeat after the erasure would find nothing left to record.

@@ -21,8 +21,8 @@ const shopServer = `
 const page = (body) => '<!doctype html><link rel="icon" href="data:,"><title>Shop</title>' + body;
 const form = (path) => '<form method="post" action="' + path + '"><button id="go">Go</button></form>';
 const server = require("node:http").createServer(async (request, response) => {
-  if (request.url === "/signup") await onSignUp(request, { id: "user-7", signUpId: 1 });
-  if (request.url === "/buy") await onPurchase({ id: "order-1", userId: "user-7", cents: 4990, currency: "EUR" });
+  if (request.url === "/signup") await onSignUp(request, { id: 7007, signUpId: 1 });
+  if (request.url === "/buy") await onPurchase({ id: "order-1", userId: 7007, cents: 4990, currency: "EUR" });
   response.setHeader("Content-Type", "text/html");
   response.end(page({ "/signup": form("/buy"), "/buy": "<h1>Thank you</h1>" }[request.url] ?? landing + form("/signup")));
 }).listen(0, "127.0.0.1", () => console.log(server.address().port));
@@ -69,8 +69,8 @@ func ShopJourney(b *Browser, site Site) {
 	b.Open("/app/links/offer")
 	b.See("#revenue", "49.90 EUR")
 	b.Want("document.querySelector('#sources .line').textContent", "newsletter1100%2 conversions · 200% · 49.90 EUR")
-	b.Want(`[...document.querySelectorAll('.variants li')].filter(li => li.textContent.includes('49.90')).map(li => li.querySelector('b').textContent)`,
-		variant)
+	b.Want(`[...document.querySelectorAll('.variants li')]
+		.filter(li => li.textContent.includes('49.90')).map(li => li.querySelector('b').textContent)`, variant)
 	b.Press("#latest")
 	b.See("#conversions", "order-1")
 }

@@ -32,7 +32,7 @@ func conversionOperations(tracker *tracking.Service) []operation {
 	}, {
 		route:   "GET /api/conversions/latest",
 		id:      "listLatestConversions",
-		summary: "Read a team's last 50 conversions, and the last 20 that were refused.",
+		summary: "Read a team's last 50 conversions, and the latest that were refused.",
 		handler: gives(func(c *callWith[contract.InTeam]) (contract.LatestConversions, error) {
 			return tracker.Latest(c.Context(), c.caller, c.query.Team)
 		}),

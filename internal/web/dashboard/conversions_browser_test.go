@@ -50,6 +50,7 @@ func TestATestIsSetUpWatchedAndEndedInTheBrowser(t *testing.T) {
 	b.See("#verdict", "nobody has converted yet")
 
 	sell(b.Hop, "offer")
+	b.Convert(`"event":"purchase","eventId":"refund-1","customerId":"user-1","amount":-50000,"currency":"EUR"`).Want(201)
 	b.Convert(`"event":"purchase","eventId":"order-9000","customerId":"user-1","amount":19.9,"currency":"EUR"`).Want(422)
 	b.Open("/app/analytics")
 	b.See("#revenue", "JPY")
@@ -58,6 +59,7 @@ func TestATestIsSetUpWatchedAndEndedInTheBrowser(t *testing.T) {
 	b.Press("[aria-label='What the chart shows'] a:nth-child(4)")
 	b.See(".scale", "EUR")
 	b.See("#filters", "purchase")
+	b.Want("[...document.querySelectorAll('.loss')].some(bar => bar.getBBox().height > 20)", "true")
 	b.Inspect("analytics-revenue")
 
 	b.Press("#latest")

@@ -2,6 +2,7 @@
 package conversions
 
 import (
+	"slices"
 	"strings"
 
 	"hoplink/internal/base/problem"
@@ -36,6 +37,11 @@ func (v view) LinkOf(c contract.Conversion) link.Name {
 	return v.hosts.Resolve(link.Name{Domain: c.Domain, Code: c.Code})
 }
 
+// HasFaults passes over the customers who have come by no tracked link, whom every shop has.
+func (v view) HasFaults() bool {
+	return slices.ContainsFunc(v.Refused, func(refused contract.RefusedConversion) bool { return refused.Code != contract.UnknownCustomer })
+}
+
 func (r *request) show(refusal error) error {
 	latest, err := r.Tracking.Latest(r.Context(), r.Caller, r.FormValue("team"))
 	if err != nil {
@@ -57,7 +63,7 @@ func (r *request) eraseCustomer() (ui.Outcome, error) {
 			Heading: "Erase this customer?",
 			Section: "analytics",
 			Items:   []string{customerID},
-			Detail:  "Their id leaves all conversions, and later sales under it no longer count for their click. The sums stay. This cannot be undone.",
+			Detail:  "Their id leaves all conversions, and no longer leads to their click. The sums stay. This cannot be undone.",
 			Yes:     "Erase",
 			No:      "Keep",
 			Back:    back,

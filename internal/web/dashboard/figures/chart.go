@@ -2,6 +2,7 @@ package figures
 
 import (
 	"fmt"
+	"math"
 
 	"hoplink/internal/contract"
 )
@@ -21,14 +22,16 @@ type column struct {
 	X, Width, BarX, BarWidth, Y, H string
 	// The label has this point of its text over the middle of the column. At the chart's ends that keeps it inside.
 	Middle, Anchor string
+	// IsLoss means that refunds exceed the sales. The bar is then hollow, and as high as the difference.
+	IsLoss bool
 }
 
 func percent(fraction float64) string { return fmt.Sprintf("%.3f%%", 100*fraction) }
 
 func newChart(stats contract.Stats, shown measure) chart {
-	var most int64
+	most := shown.leastTop
 	for _, point := range stats.Series {
-		most = max(most, shown.of(point))
+		most = max(most, shown.of(point), -shown.of(point))
 	}
 	top := roundUp(most)
 	c := chart{Measure: shown.label, Top: shown.spell(top), Middle: shown.spell(top / 2)}
@@ -37,14 +40,15 @@ func newChart(stats contract.Stats, shown measure) chart {
 	width := 1 / float64(len(stats.Series))
 	for i, point := range stats.Series {
 		x := float64(i) * width
-		value, height := shown.of(point), 0.0 // Refunds can take a day below nothing, which only its label says.
-		if value > 0 {
-			height = max(float64(value)/float64(top), 0.01)
+		value, height := shown.of(point), 0.0
+		if value != 0 {
+			height = max(math.Abs(float64(value))/float64(top), 0.01)
 		}
 		c.Columns = append(c.Columns, column{
 			Label:    point.Start.Format(layout),
 			Value:    shown.spell(value),
 			Outcome:  point.Spell(point.Clicks),
+			IsLoss:   value < 0,
 			Clicks:   point.Clicks,
 			X:        percent(x),
 			Width:    percent(width),

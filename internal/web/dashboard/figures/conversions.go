@@ -22,6 +22,8 @@ type measure struct {
 	name, label string
 	of          func(contract.Point) int64
 	spell       func(int64) string
+	// leastTop keeps the scale of an empty chart sensible.
+	leastTop int64
 }
 
 // measures begins with the clicks.
@@ -31,13 +33,14 @@ func (a Analytics) measures() []measure {
 		return all
 	}
 	const million = 1_000_000
-	all = append(all, measure{name: "conversions", label: "Conversions", of: func(p contract.Point) int64 { return p.Conversions }, spell: ui.Number})
 	all = append(all, measure{
-		name: "rate", label: "Rate", spell: func(millionths int64) string { return text.Percent(millionths, million) },
+		name: "conversions", label: "Conversions", spell: ui.Number, of: func(p contract.Point) int64 { return p.Conversions },
+	}, measure{
+		name: "rate", label: "Rate", leastTop: million / 1000, spell: func(millionths int64) string { return text.Percent(millionths, million) },
 		of: func(p contract.Point) int64 { return million * p.Conversions / max(p.Clicks, 1) * min(p.Clicks, 1) },
 	})
 	for _, total := range a.Revenue {
-		revenue := measure{name: total.Currency, label: "Revenue"}
+		revenue := measure{name: total.Currency, label: "Revenue", leastTop: 200}
 		revenue.of = func(p contract.Point) int64 { return p.In(total.Currency).Amount }
 		revenue.spell = func(amount int64) string { return money.Spell(amount, total.Currency) }
 		if len(a.Revenue) > 1 {
@@ -70,13 +73,12 @@ func (a Analytics) Event() string { return a.query.Get(eventFilter) }
 
 // eventsPanel counts conversions where the others count clicks.
 func (a *Analytics) eventsPanel() panel {
-	events := a.newPanel(contract.Dimension{Name: contract.EventsTable}, a.Conversions, lists.Convert(a.Events, func(event contract.EventTotal) bar {
+	bars := lists.Convert(a.Events, func(event contract.EventTotal) bar {
 		line := a.shareBar(eventFilter, contract.Share{Name: event.Name, Clicks: event.Conversions})
 		line.Outcome = event.SpellRevenue()
 		return line
-	}))
-	events.Meaning = "Conversions, by what has happened"
-	return events
+	})
+	return a.newPanel(contract.Dimension{Name: contract.EventsTable, Meaning: "Conversions, by what has happened"}, a.Conversions, bars)
 }
 
 // Distinct returns a variant's address, short enough for its card.

@@ -95,7 +95,8 @@ func (a *Analytics) newCards() (cards [][]panel) {
 		card[max(chosen, 0)].IsOpen = true
 		cards = append(cards, card)
 	}
-	if i := slices.IndexFunc(cards, func(card []panel) bool { return card[0].Name == "destinations" }); i >= 0 { // Of one link, that says least.
+	// Only one link's page has a card that begins with the destinations, and there it says least.
+	if i := slices.IndexFunc(cards, func(card []panel) bool { return card[0].Name == "destinations" }); i >= 0 {
 		cards = slices.Concat(cards[:i], cards[i+1:], cards[i:i+1])
 	}
 	return cards
