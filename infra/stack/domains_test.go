@@ -131,8 +131,8 @@ func TestTooManyDynamicReferencesAreRefusedAtSynth(t *testing.T) {
 		settings map[string]string
 		count    int
 	}{
-		{15, map[string]string{"standbyRegion": "us-west-2"}, 60},
-		{2, map[string]string{"originSecrets": "1,2"}, 14},
+		{14, map[string]string{"standbyRegion": "us-west-2"}, 58},
+		{2, map[string]string{"originSecrets": "1,2"}, 15},
 	} {
 		c.settings["domains"] = numberedDomains(c.domains)
 		config, err := deployment.Configure(c.settings)
@@ -148,7 +148,7 @@ func TestTooManyDynamicReferencesAreRefusedAtSynth(t *testing.T) {
 		}
 	}
 	for want, context := range map[string]map[string]string{
-		"63 dynamic": {"standbyRegion": "us-west-2", "domains": numberedDomains(16)},
+		"61 dynamic": {"standbyRegion": "us-west-2", "domains": numberedDomains(15)},
 		"in a VPC":   {"webhookNetworks": "10.0.0.0/8"},
 	} {
 		if _, err := deployment.Configure(context); err == nil || !strings.Contains(err.Error(), want) {

@@ -32,7 +32,7 @@ func newSecrets(s site) (keys secrets) {
 	}
 	keys.visitorKey = generate("VisitorKey",
 		"Keys the hash by which Hop tells visitors apart",
-		"It grants no access, and changing it would count every returning visitor as a new one.",
+		"It grants no access, and changing it would count every returning visitor as a new one, and end every hop_id.",
 		s.keepUnlessNew())
 	return keys
 }

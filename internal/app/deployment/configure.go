@@ -147,7 +147,7 @@ const maxDynamicReferences = 60
 
 // DynamicReferences returns how many of them the home stack's template has.
 func (c *Config) DynamicReferences() int {
-	const withOriginSecrets, withVisitorKey = 4, 3
+	const withOriginSecrets, withVisitorKey = 4, 4
 	distributions := 1 + len(c.Further)
 	count := distributions + withOriginSecrets*len(c.OriginSecrets) + withVisitorKey
 	if c.StandbyRegion != "" {
