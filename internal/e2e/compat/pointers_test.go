@@ -34,8 +34,8 @@ func TestTheReleasesLinksGetTheirPointersWhileHopServes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds two versions of hop")
 	}
-	links := 42_000
-	if os.Getenv("HOP_LONG") != "" {
+	links, isLong := 42_000, os.Getenv("HOP_LONG") != ""
+	if isLong {
 		links = 200_000
 	}
 	release, dir := checkOutRelease(t), t.TempDir()
@@ -77,6 +77,13 @@ func TestTheReleasesLinksGetTheirPointersWhileHopServes(t *testing.T) {
 	first.Stop(os.Kill)
 	second := serveUntil(1, "the tags of existing links are indexed")
 	hoptest.Text(t, second.Log()).WantText(fmt.Sprint(`"links":`, links))
+	if isLong {
+		// Both tags have just changed, and have more links than one request counts of such tags. The sweep stores their counts.
+		hoptest.Eventually(t, 10*time.Minute, "whole counts", func() bool {
+			time.Sleep(5 * time.Second)
+			return !strings.Contains(tagCounts(second.Client), "true")
+		})
+	}
 	if got, all := tagCounts(second.Client), countListed(second.Client, "tag=all"); got != want || all != links {
 		t.Errorf("tags afterwards: %s, want %s; and the first lists %d", got, want, all)
 	}
