@@ -153,10 +153,7 @@ func (a *Archive) Purge(ctx context.Context, teamID string) error {
 	}
 	for _, of := range months {
 		files, err := a.listParts(ctx, of.folder()+teamID+"-")
-		for _, file := range files {
-			err = errors.Join(err, a.objects.Delete(ctx, file.Key))
-		}
-		if err != nil {
+		if err := errors.Join(err, object.DeleteAll(ctx, a.objects, files)); err != nil {
 			return fmt.Errorf("purge the archive of team %s: %w", teamID, err)
 		}
 	}

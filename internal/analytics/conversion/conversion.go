@@ -142,13 +142,8 @@ func (s *Store) Purge(ctx context.Context, teamID string) error {
 		queries = append(queries, table.Query{Partition: prefix + teamID})
 	}
 	for _, query := range append(queries, ofTeam(countsPartition, teamID)) {
-		for item, err := range table.All(ctx, s.table, query) {
-			if err == nil {
-				err = s.table.Write(ctx, table.Delete(item.Key, table.AnyVersion))
-			}
-			if err != nil {
-				return problem.Wrap(err, "purge the conversions of team %s", teamID)
-			}
+		if err := table.DeleteFound(ctx, s.table, query); err != nil {
+			return problem.Wrap(err, "purge the conversions of team %s", teamID)
 		}
 	}
 	return nil

@@ -37,9 +37,8 @@ func (p *plan) takeLinks(ctx context.Context) error {
 	first, last := p.Period.withPrevious().Dates()
 	var areMany bool
 	if len(p.Links) > fewLinks || p.prefersRows() && p.Filter.IsEmpty() {
-		from, err := p.record()
-		gap, gapErr := p.lastGap()
-		if err := cmp.Or(err, gapErr); err != nil {
+		from, gap, err := p.recordAndGap()
+		if err != nil {
 			return err
 		}
 		rows := from.clicks.Sum(p.search.Span).All() + from.clicks.Sum(p.search.Before).All()
@@ -87,13 +86,15 @@ func (p *plan) scanRestoredDays() error {
 	return err
 }
 
-// lastGap returns the last date on which the teams' figures may lack a click.
-func (p *plan) lastGap() (tally.Date, error) {
-	coverage, err := p.coverage()
+// recordAndGap returns the record, and the last date on which the teams' figures may lack a click.
+func (p *plan) recordAndGap() (*record, tally.Date, error) {
+	from, err := p.record()
+	coverage, coverageErr := p.coverage()
+	gap := coverage.LastGap
 	if !p.Log.IsOn() || !coverage.HasBegun {
-		return math.MaxInt32, err
+		gap = math.MaxInt32
 	}
-	return coverage.LastGap, err
+	return from, gap, cmp.Or(err, coverageErr)
 }
 
 func (p *plan) readLinks(ctx context.Context, links []linkstore.Member, first, last tally.Date) error {

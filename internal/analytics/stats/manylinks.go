@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -11,9 +10,8 @@ import (
 
 // takeUnscanned gives many links the dates that the scan does not take. It reads the days of only those that can have clicks then.
 func (p *plan) takeUnscanned(ctx context.Context) error {
-	from, err := p.record()
-	gap, gapErr := p.lastGap()
-	if err := cmp.Or(err, gapErr); err != nil || p.isFull[0] && !p.Filter.IsEmpty() {
+	from, gap, err := p.recordAndGap()
+	if err != nil || p.isFull[0] && !p.Filter.IsEmpty() {
 		return err
 	}
 	first, last := p.Period.withPrevious().Dates()

@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -57,9 +56,8 @@ func (p *plan) keepTeamsPart(ctx context.Context, day *linkDay, movesOfLink func
 func (p *plan) settleMove(ctx context.Context, day *linkDay, unsure *tally.Buckets) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	from, err := p.record()
-	gap, gapErr := p.lastGap()
-	if err := cmp.Or(err, gapErr); err != nil {
+	from, gap, err := p.recordAndGap()
+	if err != nil {
 		return err
 	}
 	if day.date == gap || day.date < gap && from.clicks[day.date] == nil { // The team has no figures to go by.

@@ -136,7 +136,7 @@ func (p *Period) previous() tally.Span {
 	now := p.now.Add(tally.Bucket - 1).Truncate(tally.Bucket).In(p.zone)
 	then := from.Add(dateOf(now).Sub(p.from))
 	end := time.Date(then.Year(), then.Month(), then.Day(), now.Hour(), now.Minute(), 0, 0, p.zone)
-	return before.Within(tally.Span{Start: before.Start, End: slices.MaxFunc([]time.Time{end, before.Start}, time.Time.Compare)})
+	return before.Within(tally.Span{Start: before.Start, End: latest(end, before.Start)})
 }
 
 // withPrevious returns the time from the start of the previous period to the end of this one.

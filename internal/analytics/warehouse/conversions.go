@@ -223,19 +223,13 @@ func (c *Conversions) trim(ctx context.Context, teamID string, horizon tally.Dat
 func (c *Conversions) Erase(ctx context.Context, teamID string, erased conversion.Erased, reached map[string]string) error {
 	return table.Retry(func() error {
 		files, err := c.files(ctx, teamID)
-		for _, file := range files {
-			if err != nil || file.Key <= reached[ConversionsFolder] {
-				continue
-			}
-			err = changeRows(ctx, c.Objects, file, func(row *ConversionRow) bool {
+		if err == nil {
+			err = changeFiles(ctx, c.Objects, files, ConversionsFolder, reached, func(row *ConversionRow) bool {
 				if erased.Ties[row.Tie] {
 					row.CustomerID, row.Tie = "", 0
 				}
 				return !erased.Links[row.LinkID]
 			})
-			if err == nil {
-				reached[ConversionsFolder] = file.Key
-			}
 		}
 		return problem.Wrap(err, "erase conversions in the files of team %s", teamID)
 	})
@@ -244,8 +238,6 @@ func (c *Conversions) Erase(ctx context.Context, teamID string, erased conversio
 // Purge removes a team's files.
 func (c *Conversions) Purge(ctx context.Context, teamID string) error {
 	files, err := c.files(ctx, teamID)
-	for _, file := range files {
-		err = errors.Join(err, c.Objects.Delete(ctx, file.Key))
-	}
+	err = errors.Join(err, object.DeleteAll(ctx, c.Objects, files))
 	return errors.Join(err, c.Statistics.Write(ctx, table.Delete(copiedKey(teamID), table.AnyVersion)))
 }

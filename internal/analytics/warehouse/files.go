@@ -69,12 +69,8 @@ func placeIn(key string) string {
 func Erase(ctx context.Context, objects object.Store, teamID string, linkIDs map[string]bool, reached map[string]string) error {
 	return table.Retry(func() error {
 		files, err := objects.List(ctx, prefixOf(teamID))
-		for _, file := range files {
-			if err == nil && file.Key > reached[Folder] {
-				if err = changeRows(ctx, objects, file, func(row *Row) bool { return !linkIDs[row.LinkID] }); err == nil {
-					reached[Folder] = file.Key
-				}
-			}
+		if err == nil {
+			err = changeFiles(ctx, objects, files, Folder, reached, func(row *Row) bool { return !linkIDs[row.LinkID] })
 		}
 		return problem.Wrap(err, "erase links in the snapshot of team %s", teamID)
 	})
@@ -87,8 +83,5 @@ func Purge(ctx context.Context, objects object.Store, teamID string) error {
 
 func deleteAll(ctx context.Context, objects object.Store, prefix string) error {
 	files, err := objects.List(ctx, prefix)
-	for _, file := range files {
-		err = errors.Join(err, objects.Delete(ctx, file.Key))
-	}
-	return problem.Wrap(err, "remove the files %s", prefix)
+	return problem.Wrap(errors.Join(err, object.DeleteAll(ctx, objects, files)), "remove the files %s", prefix)
 }

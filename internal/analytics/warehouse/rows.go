@@ -57,3 +57,19 @@ func changeRows[AnyRow any](ctx context.Context, objects object.Store, file obje
 	}
 	return writeRows(ctx, objects, file, kept)
 }
+
+// changeFiles is changeRows for the files of a folder, in order. It notes in reached how far it has got, and goes on from there.
+func changeFiles[AnyRow any](
+	ctx context.Context, objects object.Store, files []object.Info, folder string, reached map[string]string, keep func(*AnyRow) bool,
+) error {
+	for _, file := range files {
+		if file.Key <= reached[folder] {
+			continue
+		}
+		if err := changeRows(ctx, objects, file, keep); err != nil {
+			return err
+		}
+		reached[folder] = file.Key
+	}
+	return nil
+}

@@ -30,8 +30,10 @@ var ErrTooManyMembers = errors.New("too many links have the tag")
 // Members returns the links of a team that have all of some tags, newest first. It trusts the pointers, and reads no link.
 func (f *Finder) Members(ctx context.Context, team named.Ref, tags []string, most int) (members []Member, err error) {
 	filter := Filter{Teams: []named.Ref{team}, Tags: tags}
-	if hasPointers, err := f.tagsHavePointers(ctx); err != nil || !hasPointers {
-		return f.membersByReading(ctx, filter, most, err)
+	if hasPointers, err := f.tagsHavePointers(ctx); err != nil {
+		return nil, err
+	} else if !hasPointers {
+		return f.membersByReading(ctx, filter, most)
 	}
 	entries, err := f.entries(ctx, filter, "", linksPerRead) // Those of the rarest tag.
 	if err != nil {
@@ -81,7 +83,7 @@ func (f *Finder) withAllTags(ctx context.Context, teamID string, tags []string, 
 }
 
 // membersByReading serves until every link has its pointers.
-func (f *Finder) membersByReading(ctx context.Context, filter Filter, most int, err error) (members []Member, _ error) {
+func (f *Finder) membersByReading(ctx context.Context, filter Filter, most int) (members []Member, err error) {
 	for page := (Page{}); err == nil; {
 		page, err = f.List(ctx, filter, page.Next, maxEntriesPerRead)
 		for i := range page.Links {

@@ -1,7 +1,10 @@
 // Package object is the port that holds files: an S3 bucket, or a directory.
 package object
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Absent is the version of an object that does not exist.
 const Absent = ""
@@ -32,4 +35,12 @@ type Store interface {
 func ReadFrom(ctx context.Context, in Store, of Info, offset int64) ([]byte, error) {
 	data := make([]byte, of.Size-offset)
 	return data, in.Read(ctx, of, offset, data)
+}
+
+// DeleteAll removes some objects, and goes on past one that fails.
+func DeleteAll(ctx context.Context, in Store, objects []Info) (err error) {
+	for _, found := range objects {
+		err = errors.Join(err, in.Delete(ctx, found.Key))
+	}
+	return err
 }

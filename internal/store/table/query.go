@@ -76,7 +76,12 @@ func Everything(ctx context.Context, t Table) iter.Seq2[Item, error] {
 
 // DeleteAll empties a partition.
 func DeleteAll(ctx context.Context, t Table, partition string) error {
-	for item, err := range All(ctx, t, Query{Partition: partition, Limit: 100}) {
+	return DeleteFound(ctx, t, Query{Partition: partition, Limit: 100})
+}
+
+// DeleteFound removes every item that a query finds.
+func DeleteFound(ctx context.Context, t Table, query Query) error {
+	for item, err := range All(ctx, t, query) {
 		if err != nil {
 			return err
 		}
