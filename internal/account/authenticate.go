@@ -158,7 +158,7 @@ func (c *Callers) loadByKey(ctx context.Context, hash string) (key keyRecord, ca
 	if key.isTeams() && caller.teamRoles == nil {
 		return key, caller, errUnknownKey
 	}
-	caller.KeyID = key.ID
+	caller.KeyID, caller.keyName = key.ID, key.Name
 	caller.isTeamKey = key.isTeams()
 	if c.now().Before(key.ExpiresAt) { // The last admin key works past its expiry, and must be able to create its successor.
 		caller.KeyExpires = key.ExpiresAt

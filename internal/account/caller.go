@@ -34,6 +34,7 @@ type Caller struct {
 
 	account      userRecord
 	teamRoles    []teamRole
+	keyName      string
 	isTeamKey    bool
 	scope        scope
 	credential   credential

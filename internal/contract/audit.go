@@ -16,6 +16,7 @@ type AuditEvent struct {
 
 	LinkID      string `json:"linkId,omitempty" doc:"For link.edited."`
 	HostChanged *bool  `json:"hostChanged,omitempty" doc:"For link.edited: whether the link leads to other hosts than before."`
+	Disabled    *bool  `json:"disabled,omitempty" doc:"For a link.edited that has disabled the link, true, or enabled it, false."`
 	History     string `json:"history,omitempty" doc:"For link.edited: the dashboard's page with the old and the new values."`
 }
 

@@ -50,6 +50,9 @@ func (j *Journal) edited(ctx context.Context, by account.Caller, before, after l
 	changed := lists.Convert(before.ChangesTo(after.Fields), func(change link.Change) string { return change.Field })
 	event := audit.Event{Action: audit.LinkEdited, Detail: strings.Join(changed, ", ")}
 	event.Edit = &audit.Edit{LinkID: after.ID, LinkKey: after.Key(), HostChanged: !slices.Equal(hostsOf(&before), hostsOf(&after))}
+	if before.Disabled != after.Disabled {
+		event.Edit.Disabled = &after.Disabled
+	}
 	switch {
 	case before.Blocked == "" && after.Blocked != "":
 		event = audit.Event{Action: audit.LinkBlocked}

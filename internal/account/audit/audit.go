@@ -97,11 +97,20 @@ type Event struct {
 	IsBulk bool `json:"-"`
 }
 
+// These words in an event's Detail come before a key's id, the name of a key or a report, and a webhook's site.
+const (
+	WithKey = "with the key "
+	Called  = ", called "
+	PostsTo = "posts to "
+)
+
 // Edit is what an event says of a link's edit, besides the names of its fields.
 type Edit struct {
 	LinkID      string `json:"linkId"`
 	LinkKey     string `json:"code"`
 	HostChanged bool   `json:"hostChanged,omitzero"`
+	// Disabled is set if the edit has switched the link off or on.
+	Disabled *bool `json:"disabled,omitzero"`
 }
 
 // These end an event's search text, for a page that reads only the index. A search is in lower case, so it never matches them.

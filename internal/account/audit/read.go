@@ -123,7 +123,7 @@ func (r Reader) document(key table.Key, found record) contract.AuditEvent {
 		Detail:  found.Detail,
 	}
 	if edit := found.Edit; edit != nil {
-		event.LinkID, event.HostChanged = edit.LinkID, &edit.HostChanged
+		event.LinkID, event.HostChanged, event.Disabled = edit.LinkID, &edit.HostChanged, edit.Disabled
 		event.History = r.baseURL + link.Name{Code: edit.LinkKey}.Under("/app/links") + "/history"
 	}
 	return event

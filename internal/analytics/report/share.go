@@ -71,7 +71,7 @@ func (s share) event(action audit.Action) audit.Event {
 		about += ", with conversions"
 	}
 	if s.Name != "" {
-		about += ", called " + s.Name
+		about += audit.Called + s.Name
 	}
 	return audit.Event{Action: action, Subject: s.ID, Team: s.Team, Detail: "of " + about}
 }

@@ -6,10 +6,16 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/net/publicsuffix"
 
 	"hoplink/internal/account"
 	"hoplink/internal/account/audit"
@@ -180,7 +186,25 @@ func (h hook) listener() account.Listener {
 func (h hook) wantsChanges() bool { return len(h.listener().Events) > 0 }
 
 func (h hook) event(action audit.Action, detail string) audit.Event {
+	if site := siteOf(h.URL); site != "" {
+		detail = strings.TrimPrefix(detail+"; "+audit.PostsTo+site, "; ")
+	}
 	return audit.Event{Action: action, Subject: h.ID, Team: h.Team, Detail: detail}
+}
+
+// siteOf returns as much of a receiver's address as the audit log may hold. The rest can be a secret, and an IP address gives nothing.
+func siteOf(receiver string) string {
+	address, err := url.Parse(receiver)
+	if err != nil || net.ParseIP(address.Hostname()) != nil {
+		return ""
+	}
+	host := strings.ToLower(strings.TrimSuffix(address.Hostname(), "."))
+	suffix, isICANN := publicsuffix.PublicSuffix(host)
+	if !isICANN && strings.Contains(suffix, ".") { // It is a hosting service, which gives out subdomains.
+		return suffix
+	}
+	site, _ := publicsuffix.EffectiveTLDPlusOne(host) // A host of one word has none.
+	return cmp.Or(site, host)
 }
 
 func (h hook) deletion() []table.Write {

@@ -110,7 +110,7 @@ func TestTheAuditPageFoldsABulkChangeIntoOneLine(t *testing.T) {
 	h.Clock.Advance(time.Second)
 	h.Edit("alone", `{"title":"By hand"}`)
 
-	page := h.Visit("/app/audit", "Cookie", cookie).Want(200).WantText("300 links", "300 to another host", "alone", "signed in.")
+	page := h.Visit("/app/audit", "Cookie", cookie).Want(200).WantText("300 links", "300 to another host", "alone", "signed in with")
 	equal(t, "lines of edits", strings.Count(page.Body, "</b> edited "), 2)
 	each := regexp.MustCompile(`href="([^"]*)">Show each`).FindStringSubmatch(page.Body)[1]
 	unfolded := h.Visit(html.UnescapeString(each), "Cookie", cookie).Want(200).WantNo("alone", "Show each")

@@ -66,16 +66,29 @@ func (auditView) Sentence(line audit.Line) sentence {
 		}
 	case "share":
 		s.Subject, s.Rest, s.Aside = "", line.Detail, "id "+line.Subject
+		if about, name, hasName := strings.Cut(line.Detail, audit.Called); hasName {
+			s.Verb, s.Subject, s.Rest, s.Aside = strings.Replace(s.Verb, " a ", " the ", 1), name, "", about+" · "+s.Aside
+		}
 	case "webhook":
-		s.Subject, s.Aside = "", strings.TrimPrefix(line.Detail+" · id "+line.Subject, " · ")
+		detail, site, hasSite := strings.Cut(line.Detail, audit.PostsTo)
+		s.Subject, s.Aside = site, strings.TrimPrefix(strings.TrimSuffix(detail, "; ")+" · id "+line.Subject, " · ")
+		if hasSite {
+			s.Verb += " to"
+		}
 	case "customer":
 		s.Subject = ""
 	}
 	switch action {
-	case audit.UserErased, audit.UserSignedIn:
-		s.Subject, s.Aside = "", strings.Replace(line.Detail, "with the key ", "with a key · id ", 1)
+	case audit.UserErased:
+		s.Subject = ""
+	case audit.UserSignedIn:
+		s = signIn(line.Detail)
 	case audit.LinkEdited, audit.DomainEdited, audit.UserEdited, audit.TeamEdited:
-		s.Aside = strings.Join(lists.Convert(strings.Split(line.Detail, ", "), fieldInWords), ", ")
+		fields := strings.Split(line.Detail, ", ")
+		s.Aside = strings.Join(lists.Convert(fields, func(field string) string { return fieldInWords(field, line.Disabled) }), ", ")
+		if line.Detail == "disabled" && line.Disabled != nil && line.Count == 1 {
+			s.Verb, s.Aside = strings.ToLower(s.Aside)+" the link", ""
+		}
 	default:
 	}
 	if line.Count > 1 {
@@ -89,10 +102,27 @@ func (auditView) Sentence(line audit.Line) sentence {
 	return s
 }
 
-// fieldInWords names a field that has changed. The log has no values, so it cannot say which way a link was switched.
-func fieldInWords(field string) string {
-	if field == "disabled" {
-		return "Switched off or on"
+func signIn(how string) sentence {
+	key, isByKey := strings.CutPrefix(how, audit.WithKey)
+	id, name, hasName := strings.Cut(key, audit.Called)
+	switch {
+	case !isByKey:
+		return sentence{Verb: "signed in", Rest: how}
+	case hasName:
+		return sentence{Verb: "signed in with the key", Subject: name, Aside: "id " + id}
 	}
-	return ui.Label(field)
+	return sentence{Verb: "signed in with a key", Aside: "id " + id}
+}
+
+// fieldInWords names a field that has changed. An earlier release's events do not say which way a link was switched.
+func fieldInWords(field string, isDisabled *bool) string {
+	switch {
+	case field != "disabled":
+		return ui.Label(field)
+	case isDisabled == nil:
+		return "Disabled or enabled"
+	case *isDisabled:
+		return "Disabled"
+	}
+	return "Enabled"
 }
