@@ -51,10 +51,8 @@ func NewAllocator(t table.Table, alphabet string) *Allocator {
 func (a *Allocator) Next(ctx context.Context) (code string, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.key == nil {
-		if a.key, err = table.Secret(ctx, a.table, secretKey, rand.Text()); err != nil {
-			return "", fmt.Errorf("read the key of the codes: %w", err)
-		}
+	if err := a.loadKey(ctx); err != nil {
+		return "", err
 	}
 	if a.next == a.end {
 		// A lease that is applied twice only wastes a block.
@@ -69,6 +67,17 @@ func (a *Allocator) Next(ctx context.Context) (code string, err error) {
 	id := a.next
 	a.next++
 	return encode(a.key, a.digits, id)
+}
+
+// loadKey needs the lock.
+func (a *Allocator) loadKey(ctx context.Context) (err error) {
+	if a.key != nil {
+		return nil
+	}
+	if a.key, err = table.Secret(ctx, a.table, secretKey, rand.Text()); err != nil {
+		return fmt.Errorf("read the key of the codes: %w", err)
+	}
+	return nil
 }
 
 // Skip moves the counter on by some ids, and returns the first id that nobody has leased.

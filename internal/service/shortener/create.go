@@ -41,6 +41,15 @@ func (s *Creator) Create(ctx context.Context, caller account.Caller, request con
 	return s.createOne(ctx, s.newCreation(caller, request), "single", idempotencyKey)
 }
 
+// CreateAsPreviewed is Create for a form that has shown a reserved code. The link gets that, unless it has an alias or the code is taken.
+func (s *Creator) CreateAsPreviewed(
+	ctx context.Context, caller account.Caller, request contract.NewLink, reserved shortcode.Reservation, idempotencyKey string,
+) (Created, error) {
+	c := s.newCreation(caller, request)
+	c.reserved = reserved
+	return s.createOne(ctx, c, "single", idempotencyKey)
+}
+
 // Shorten creates or finds a link that never expires, for clients that know nothing of expiry.
 func (s *Creator) Shorten(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
 	request.Reuse = request.Alias == ""

@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/table"
 )
 
@@ -25,6 +26,8 @@ type creation struct {
 	receipt *receipt
 
 	draft link.Link
+	// reserved is the first choice of a generated code.
+	reserved shortcode.Reservation
 	// reuse is nil unless the request asks for it.
 	reuse *reuse
 	// reusable is the link that answers the request, which then has only its receipt to store.
@@ -252,7 +255,8 @@ func (c *creation) plan(ctx context.Context, needsRecheck bool) (planned linksto
 		return planned, nil, table.ErrConflict
 	}
 	if l.Code == "" {
-		if with, err = c.creator.generateCode(ctx, &l); err != nil {
+		with, err = c.creator.generateCode(ctx, &l, c.reserved)
+		if c.reserved = ""; err != nil { // Another attempt must have another code.
 			return planned, nil, err
 		}
 	}

@@ -32,25 +32,29 @@ func (r *Reader) List(ctx context.Context, caller account.Caller, query contract
 	return list, err
 }
 
-// Total is how many links match. If not all were counted, there are at least so many.
+// Total is how many links match, as far as they have been counted.
 type Total struct {
 	Links int
-	IsAll bool
+	// Next is where the count goes on. It is empty once all are counted.
+	Next string
 }
 
-// Count costs little whatever the size of the team, unless it is told to be thorough. Then it takes up to ten seconds.
-func (r *Reader) Count(ctx context.Context, caller account.Caller, selection contract.LinkFilter, isThorough bool) (total Total, _ error) {
-	const glance, patience = 2000, 10 * time.Second
+// Count takes one step of a count. The first, from the zero Total, costs little whatever the size of the team. Others take about a second.
+func (r *Reader) Count(ctx context.Context, caller account.Caller, selection contract.LinkFilter, soFar Total) (total Total, _ error) {
+	const glance, stepTime = 2000, time.Second
 	filter, err := r.filterFor(ctx, caller, account.ReadLinks, selection)
 	if err != nil {
 		return total, err
 	}
 	began := r.now()
-	isEnough := func(examined int) bool { return examined >= glance && (!isThorough || r.now().Sub(began) > patience) }
+	isEnough := func(examined int) bool {
+		return examined >= glance && (soFar.Next == "" || r.now().Sub(began) > stepTime)
+	}
 	err = r.listing(ctx, caller, func() (err error) {
-		total.Links, total.IsAll, err = r.finder.Count(ctx, filter, isEnough)
+		total.Links, total.Next, err = r.finder.Count(ctx, filter, soFar.Next, isEnough)
 		return err
 	})
+	total.Links += soFar.Links
 	return total, err
 }
 

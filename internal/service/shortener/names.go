@@ -11,6 +11,7 @@ import (
 	"hoplink/internal/base/problem"
 	"hoplink/internal/link"
 	"hoplink/internal/link/linkstore"
+	"hoplink/internal/link/shortcode"
 	"hoplink/internal/store/table"
 )
 
@@ -36,8 +37,11 @@ func (c *checker) claimSegment(ctx context.Context, l *link.Link, field string) 
 }
 
 // generateCode gives a link a new code, and returns the writes that go with it.
-func (s *Creator) generateCode(ctx context.Context, l *link.Link) (with []table.Write, err error) {
-	if l.Code, err = s.codes.Next(ctx); err != nil {
+func (s *Creator) generateCode(ctx context.Context, l *link.Link, reserved shortcode.Reservation) (with []table.Write, err error) {
+	if l.Code, err = s.codeIfFree(ctx, l.Domain, reserved); err == nil && l.Code == "" {
+		l.Code, err = s.codes.Next(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("generate a code: %w", err)
 	}
 	if !l.TakesPaths() {
@@ -48,6 +52,18 @@ func (s *Creator) generateCode(ctx context.Context, l *link.Link) (with []table.
 		return nil, table.ErrConflict // The next attempt has another code.
 	}
 	return with, err
+}
+
+// codeIfFree returns a reservation's code, unless a link or a tombstone on the domain answers to that.
+func (s *Creator) codeIfFree(ctx context.Context, domain string, reserved shortcode.Reservation) (string, error) {
+	code, err := s.codes.Reserved(ctx, reserved)
+	if code == "" {
+		return "", err
+	}
+	if _, err = s.links.Find(ctx, link.Name{Domain: domain, Code: code}, table.Consistent); errors.Is(err, table.ErrNotFound) {
+		return code, nil
+	}
+	return "", err
 }
 
 // refuseDomainAsSegment keeps go/hr from meaning both a short link and a code.

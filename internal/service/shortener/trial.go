@@ -6,9 +6,10 @@ import (
 	"hoplink/internal/account"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
+	"hoplink/internal/link/shortcode"
 )
 
-// These tell a form what would come of it, and store nothing.
+// These tell a form what would come of it, and store no link.
 
 // TryAlias returns the name that a new link would have, or why it cannot have it. Of the fields, it looks only at forwardPath.
 func (s *Creator) TryAlias(ctx context.Context, caller account.Caller, request contract.NewLink) (link.Name, error) {
@@ -34,6 +35,26 @@ func (s *Creator) TryAlias(ctx context.Context, caller account.Caller, request c
 	}
 	_, _, err = c.plan(ctx, false)
 	return c.draft.Name, err
+}
+
+// TryCode returns the name that a new link with no alias would have, and the reservation that CreateAsPreviewed needs for it.
+// It keeps to an earlier reservation while that is free.
+func (s *Creator) TryCode(
+	ctx context.Context, caller account.Caller, request contract.NewLink, earlier shortcode.Reservation,
+) (name link.Name, reserved shortcode.Reservation, err error) {
+	if err := s.newCreation(caller, request).enterTeam(ctx); err != nil {
+		return name, earlier, err
+	}
+	domain, err := s.sites.Parse("domain", request.Domain)
+	if err != nil {
+		return name, earlier, err
+	}
+	name.Domain = domain.Key()
+	if name.Code, err = s.codeIfFree(ctx, name.Domain, earlier); name.Code != "" || err != nil {
+		return name, earlier, err
+	}
+	name.Code, reserved, err = s.codes.Reserve(ctx)
+	return name, reserved, err
 }
 
 // FinalAddress returns where a link with this destination and these campaign values sends visitors. It is empty for what is no address.

@@ -1,8 +1,12 @@
 package dashboard_test
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -20,6 +24,9 @@ func TestTheBuilderShowsWhatWillComeOfIt(t *testing.T) {
 	b.Inspect("builder-empty")
 
 	b.typeInto("#url", "shop.example.com/collections/spring?page=2")
+	b.See("#draft", "spring?page=2")
+	b.Want("document.querySelector('#draft img').decode().then(() => 'drawn')", "drawn")
+	b.Inspect("builder-generated")
 	b.typeInto("#alias", "Pricing")
 	b.See("#alias-note", "is taken")
 	b.typeInto("#alias", "spring-offer")
@@ -50,6 +57,71 @@ func TestTheBuilderShowsWhatWillComeOfIt(t *testing.T) {
 	b.Press("#duplicate")
 	b.WantInView("#password")
 	b.Inspect("duplicate")
+
+	b.Open("/app")
+	b.typeInto("#url", "example.org/previewed")
+	b.See("#draft", "example.org/previewed")
+	previewed := b.Evaluate("document.querySelector('#draft b').innerText")
+	b.Press(".paste button")
+	b.Want("document.querySelector('#short-link').innerText", previewed)
+}
+
+func TestALongCountAndAStoppedDeletionInABrowser(t *testing.T) {
+	b := openBrowser(t)
+	fillTeam(b.Hop, 2500)
+	b.SignIn(b.Key)
+	b.See("#total", "At least 2,000")
+	b.Click("#count-all")
+	b.See("#total", "2,500 links")
+	b.Want("[document.querySelector('#count-all'), location.search].join()", ",")
+
+	held := make(chan struct{})
+	release := sync.OnceFunc(func() { close(held) })
+	defer release()
+	var steps atomic.Int32
+	b.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost && steps.Add(1) == 2 {
+			<-held
+		}
+		return false
+	})
+	b.Open("/app/matching?action=delete")
+	b.Click("#go")
+	b.See("[data-steps]", "250 of 2,500")
+	b.Click("#stop")
+	b.See("#go", "Stopping…")
+	b.Inspect("stopping")
+	b.Leave(chromedp.Func(func(context.Context, *chromedp.Target) error { release(); return nil }))
+	b.See(".notice", "Stopped before the end. Deleted 500 links.")
+	b.Inspect("stopped")
+	b.LeaveByScript("document.querySelector('#undo').click()")
+	b.See(".notice", "Restored 500 links.")
+}
+
+func TestTheSmallerPagesOfDailyWork(t *testing.T) {
+	b := openBrowser(t)
+	furnish(b)
+	b.Do("PATCH /api/domains/"+publicName, `{"brand":{"color":"#1a237e"}}`).Want(200)
+	b.Do("POST /api/webhooks", `{"url":"https://crm.chamber-of-commerce-north-rhine-westphalia.example/hop"}`).Want(201)
+	b.SignIn(b.Key)
+	b.Open("/app/links/pricing/print")
+	b.Inspect("qr-brand-offered")
+	b.Press("#brand-color")
+	b.Want("document.querySelector('#color').value", "#1a237e")
+
+	b.Open("/app/links/pricing/settings")
+	b.Press("[value=block]")
+	b.Inspect("block-question")
+	b.Enter("[name=confirm]", "Reported as phishing by the bank")
+	b.See(".notice", "Blocked 1 link.")
+
+	b.Edit("spring-fair", `{"disabled":true}`)
+	report := b.Share(`{"code":"spring-fair","name":"Spring fair 2031: figures for the chamber of commerce and its partners"}`)
+	b.Open("/app/audit")
+	b.Inspect("audit-sentences")
+	b.Open(report.URL)
+	b.See("h1", "Spring fair 2031")
+	b.Inspect("shared-named")
 }
 
 func TestTheListByKeyboardAndByItsMenus(t *testing.T) {

@@ -156,7 +156,7 @@ func TestTheBuilderSaysWhetherANameIsFreeAndStoresNothing(t *testing.T) {
 		form := url.Values{"url": {"example.org/<a>"}, "utm.source": {"mail"}, "alias": {alias}}
 		return b.Submit("/app/draft", form, "Cookie", b.cookie).Want(200).WantNo("hush", "<a>")
 	}
-	try(editor, "free").WantText("This name is free.", "https://example.org/%3Ca%3E?utm_source=mail", "/app/draft/qr?")
+	try(editor, "free").WantText("This name is free.", "example.org/<wbr>%3Ca%3E?utm_source=mail", "/app/draft/qr?")
 	for _, alias := range []string{"taken", "eng/x", "api", "a b"} {
 		try(editor, alias).WantText(`class="error"`).WantNo("is free", "<img")
 	}
@@ -165,15 +165,91 @@ func TestTheBuilderSaysWhetherANameIsFreeAndStoresNothing(t *testing.T) {
 	h.Visit("/free").Want(404)
 }
 
-func TestTheListHasItsTotal(t *testing.T) {
+func TestALinkWithNoAliasGetsTheCodeThatWasPreviewed(t *testing.T) {
 	b := adminTab(t)
-	fillTeam(b.Hop, 2500)
-	for query, want := range map[string]string{
-		"": "At least 2,000 links", "count=all": "2,500 links", "tag=even": "1,250 links", "q=example&count=all": "2,500 links",
-		"tag=even&state=active&count=all": "1,250 links", "tag=odd&sort=clicks": "1,250 links",
-	} {
-		b.open("/app?" + query).WantText(`id="total">` + want + "<")
+	preview := func(b tab, fields url.Values) (reserved, code string) {
+		page := b.Submit("/app/draft", fields, "Cookie", b.cookie).Want(200).WantNo("is free")
+		if found := regexp.MustCompile(`name="reserved" value="((\w+)\.[^"]+)"`).FindStringSubmatch(page.Body); found != nil {
+			page.WantText("/app/draft/qr?alias=" + found[2])
+			return found[1], found[2]
+		}
+		return "", ""
 	}
+	create := func(reserved string) string {
+		form := b.open("/app").Form("/app").With("url", "example.org")
+		form.Values.Set("reserved", reserved)
+		b.Clock.Advance(time.Second)
+		b.send(form).WantText("Your link is ready")
+		return hoptest.Read[contract.LinkPage](b.Do("GET /links", "")).Links[0].Code
+	}
+	typed := url.Values{"url": {"example.org"}}
+	reserved, code := preview(b, typed)
+	b.Visit("/" + code).Want(404)
+	typed.Set("reserved", reserved)
+	if _, again := preview(b, typed); again != code || create(reserved) != code || b.Link(code).Alias != "" {
+		t.Errorf("the previews had %q and %q", code, again)
+	}
+	if _, next := preview(b, typed); next == code || next == "" || create(reserved) == code {
+		t.Errorf("%q was given out again, with the preview %q", code, next)
+	}
+	if _, proof, _ := strings.Cut(reserved, "."); create("Chosen7."+proof) == "Chosen7" {
+		t.Error("a code of the sender's choice was taken for a generated one")
+	}
+	reserved, code = preview(b, url.Values{"url": {"example.org"}})
+	b.Create(`{"url":"example.org","alias":"` + strings.ToLower(code) + `"}`)
+	if create(reserved) == code {
+		t.Error("a reserved code has displaced an alias")
+	}
+
+	viewer := newTab(b.Hop, b.NewUser(`{"name":"vi","team":"admin","role":"viewer"}`).Key)
+	_, ofViewer := preview(viewer, url.Values{"url": {"example.org"}})
+	if _, ofEmptyForm := preview(b, url.Values{"title": {"T"}}); ofViewer+ofEmptyForm != "" {
+		t.Errorf("codes were spent on a viewer, %q, or an empty form, %q", ofViewer, ofEmptyForm)
+	}
+}
+
+// slowQueries has the clock run on with each query, as that of a large team does.
+type slowQueries struct {
+	table.Table
+	hop atomic.Pointer[hoptest.Hop]
+}
+
+func (s *slowQueries) Query(ctx context.Context, query table.Query) ([]table.Item, error) {
+	if h := s.hop.Load(); h != nil {
+		h.Clock.Advance(2 * time.Second)
+	}
+	return s.Table.Query(ctx, query)
+}
+
+func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
+	backend := storetest.SQLite(t)
+	slow := &slowQueries{Table: backend.Links}
+	backend.Links = slow
+	b := newTab(hoptest.On(t, backend), hoptest.AdminKey)
+	fillTeam(b.Hop, 4500)
+	slow.hop.Store(b.Hop)
+	b.open("/app").WantText(`id="total">At least 2,000 links<`, "Count all")
+	countOn := regexp.MustCompile(`id="count-all" href="([^"]*)"`)
+	for query, want := range map[string]string{
+		"": "4,500", "sort=oldest": "4,500", "team=*": "4,500", "q=example": "4,500", "tag=even": "2,250", "tag=even&state=active": "2,250",
+		"tag=odd&sort=clicks": "2,250",
+	} {
+		page, steps := b.open("/app?"+query), 0
+		for next := countOn.FindStringSubmatch(page.Body); next != nil; next = countOn.FindStringSubmatch(page.Body) {
+			page, steps = b.open(html.UnescapeString(next[1])), steps+1
+		}
+		if page.WantText(`id="total">` + want + " links<"); query == "" && steps != 2 {
+			t.Errorf("the count took %d further steps, want 2", steps)
+		}
+	}
+}
+
+func TestADeletionThatIsStoppedMidwayHasUndo(t *testing.T) {
+	b := adminTab(t)
+	fillTeam(b.Hop, 300)
+	running := b.send(b.open("/app/matching?action=delete").Form("/app/matching")).WantText("250 of 300 links")
+	undo := b.send(running.Form("/app/matching"), "stop", "on").WantText("Stopped before the end. Deleted 250 links.", ">50 links<")
+	b.send(undo.Form("/app/matching", "Undo")).WantText("Restored 250 links.", ">300 links<")
 }
 
 func TestUndoOfADeletionOfAllThatMatchRestoresOnlyThose(t *testing.T) {
@@ -202,9 +278,32 @@ func TestTheAuditLogReadsAsSentences(t *testing.T) {
 	ana.Create(`{"url":"example.org","alias":"fair"}`)
 	ana.Edit("fair", `{"url":"example.org/new","maxClicks":5}`)
 	ana.Share(`{"code":"fair","name":"For the board"}`)
-	b.open("/app/audit").WantText("added <b><bdi>ana.lopez</bdi></b> <bdi>to the team Events as editor</bdi>.", "created a key of <b>")
-	b.open("/app/audit?user=LOPEZ").WantNo("created the user", "link.edited<").WantText(
-		"edited the link <b><bdi>fair</bdi></b>.", "Destination, Click limit", "shared a report <bdi>of the link fair, called For the board")
+	// read leaves the markup out, and so also any of a user's that was not escaped.
+	read := func(path string) hoptest.Response {
+		page := b.open(path)
+		page.Body = html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page.Body, ""))
+		return page
+	}
+	read("/app/audit").WantText("admin added ana.lopez to the team Events as editor.", "admin created a key of ana.lopez.")
+	read("/app/audit?user=LOPEZ").WantNo("created the user", "link.edited").WantText(
+		"ana.lopez edited the link fair.", "Destination, Click limit", "shared the report For the board.", "of the link fair")
+	for _, edit := range []string{`{"disabled":true}`, `{"disabled":false}`, `{"disabled":true,"title":"T"}`} {
+		ana.Edit("fair", edit)
+	}
+	read("/app/audit").WantText("disabled the link fair.", "enabled the link fair.", "Title, Disabled")
+	b.Do("GET /api/audit", "").WantText(`"disabled":true`, `"disabled":false`)
+	newTab(b.Hop, hoptest.Read[contract.Key](ana.Do("POST /api/users/ana.lopez/keys", `{"name":"<Laptop>"}`).Want(201)).Key)
+	read("/app/audit").WantText("signed in with the key <Laptop>.")
+	for receiver, want := range map[string]string{
+		"https://hush.crm.example.co.uk/hush?hush": " to example.co.uk.",
+		"https://hush.herokuapp.com":               " to herokuapp.com.",
+		"https://93.184.215.14/hush":               ".",
+	} {
+		hook := hoptest.Read[contract.Webhook](b.Do("POST /api/webhooks", `{"url":"`+receiver+`"}`).Want(201))
+		b.Do("DELETE /api/webhooks/"+hook.ID, "").Want(204)
+		read("/app/audit").WantText("created a webhook"+want, "deleted a webhook"+want)
+		b.Do("GET /api/audit", "").WantNo("hush", "93.184")
+	}
 	for _, action := range audit.Actions {
 		b.open("/app/audit").WantNo(`value="` + string(action) + `"></option>`)
 	}

@@ -2,20 +2,16 @@ package links
 
 import (
 	"cmp"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"hoplink/internal/base/lists"
-	"hoplink/internal/base/problem"
 	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/link"
 	"hoplink/internal/web/dashboard/ui"
-	"hoplink/internal/web/qr"
 )
 
 // builder is the frame of a page that has the link form: the list for a new link, and a link's settings.
@@ -34,70 +30,12 @@ type builder struct {
 	forwardsQuery bool
 }
 
-// draft is what would come of the form as it is now.
-type draft struct {
-	// Address is where visitors are sent, once the destination is one.
-	Address string
-	// ShortURL and QRCode, the address of a picture, are set if the alias is free. Otherwise AliasRefusal says why it is not.
-	ShortURL, QRCode, AliasRefusal string
-}
-
 func (r *request) newBuilder(frame ui.Frame, edited contract.Link) builder {
 	r.Allow("img-src", "https: http:") // The picture in the preview of a card can be on any site.
 	return builder{
 		Frame: frame, Link: edited, DomainChoice: ui.DomainChoice{Host: edited.Domain},
 		ExpiryHint: "If this is empty, the link never expires.", forwardsQuery: r.Settings.ForwardQuery,
 	}
-}
-
-// drawDraft must follow any change to the builder's form.
-func (r *request) drawDraft(b *builder) {
-	get := func(name string) string { return strings.TrimSpace(b.Form.Get(name)) }
-	b.Draft.Address = r.Links.Creator.FinalAddress(get("url"), contract.UTM{
-		Source: get("utm.source"), Medium: get("utm.medium"), Campaign: get("utm.campaign"), Term: get("utm.term"), Content: get("utm.content"),
-	})
-	if get("alias") == "" || b.ErrorAt("alias") != "" {
-		return
-	}
-	wanted := contract.NewLink{Alias: get("alias"), Domain: b.Host, Team: r.ShownTeam()}
-	wanted.ForwardPath.Value = get("forwardPath")+get("pathUrl") != ""
-	name, err := r.Links.Creator.TryAlias(r.Context(), r.Caller, wanted)
-	switch status := problem.Status(err); {
-	case err == nil:
-		b.Draft.ShortURL = r.Hosts.ShortURL(name)
-		b.Draft.QRCode = "/app/draft/qr?" + url.Values{"domain": {b.Host}, "alias": {name.Code}}.Encode()
-	case status == http.StatusConflict || status == http.StatusUnprocessableEntity:
-		b.Draft.AliasRefusal = ui.Reword(problem.From(err), b.Zone).Detail
-	default: // Whether it is free is not known, so nothing is said.
-		problem.Log(err)
-	}
-}
-
-// draftParts answers the builder's script with the parts of the page that depend on what has been typed.
-func (r *request) draftParts() error {
-	dropEmptyRows(r.Form)
-	b := r.newBuilder(r.Frame("", "", nil), contract.Link{HasPassword: r.PostFormValue("hasPassword") != ""})
-	b.Host = cmp.Or(r.PostFormValue("domain"), r.Hosts.Main().Name)
-	r.drawDraft(&b)
-	return ui.Render(r.Page, "draft", b)
-}
-
-// draftCode draws the QR code that a link would have.
-func (r *request) draftCode() error {
-	domain, err := r.Hosts.Parse("domain", r.FormValue("domain"))
-	if err != nil {
-		return err
-	}
-	code, err := link.ParseAlias(domain.Key(), r.FormValue("alias"))
-	if err != nil {
-		return err
-	}
-	style, _ := qr.ParseStyle(contract.QRStyle{Format: "svg", Track: contract.Some("true")}) // It is valid.
-	image, err := r.renderer().Draw(r.Context(), contract.Link{ShortURL: r.Hosts.ShortURL(link.Name{Domain: domain.Key(), Code: code})}, style)
-	if err != nil {
-		return err
-	}
-	return r.SendFile("inline", "preview.svg", image)
 }
 
 // option is a button of the builder that opens a few fields.
@@ -151,8 +89,11 @@ func (b builder) IsEdit() bool { return b.Link.Code != "" || b.Form.Has(ui.Shown
 
 // LinkBanner returns a problem that no field of the builder shows.
 func (b builder) LinkBanner() string {
-	return b.Banner("url alias tags title externalId activeFrom expiresAt expiredUrl password maxClicks viewers rules split team listed " +
-		"redirectStatus pathUrl utm.source utm.medium utm.campaign utm.term utm.content card.title card.description card.image")
+	shown := "url alias tags"
+	for _, o := range options {
+		shown += " " + o.fields
+	}
+	return b.Banner(shown)
 }
 
 // Tags returns each tag with its spelling in the form's field, from which the script makes chips.

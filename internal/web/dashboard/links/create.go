@@ -75,7 +75,7 @@ func (r *request) createLink() (ui.Outcome, error) {
 		return ui.Outcome{}, err
 	}
 	wanted.Domain = cmp.Or(r.PostFormValue("domain"), preferred.Name)
-	created, err := r.Links.Creator.Create(r.Context(), r.Caller, wanted, once.KeyOf(r.Context()))
+	created, err := r.Links.Creator.CreateAsPreviewed(r.Context(), r.Caller, wanted, reservationIn(r.Form), once.KeyOf(r.Context()))
 	return ui.Outcome{Location: ui.WithParameter(r.InTeam("/app"), "made", created.Link.Name().Key())}, err
 }
 

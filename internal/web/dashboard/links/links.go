@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
@@ -22,6 +23,8 @@ type linksView struct {
 	ui.Found
 	// Total is nil while a search goes on.
 	Total *shortener.Total
+	// IsCounting means that the page is a further step of a count.
+	IsCounting bool
 	// Created is the link that the user has just created, if any.
 	Created *contract.Link
 	// Domains are those that the list can be narrowed down to.
@@ -70,6 +73,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 		ticked:      asked["tick"],
 		Filter:      r.FilterIn(asked),
 		Cursor:      asked.Get("cursor"),
+		IsCounting:  asked.Has("countFrom"),
 		IsPrefilled: asked.Get("url") != "" || asked.Has("like"),
 	}
 	if usual := r.Settings.UsualExpiry(r.Now()); !usual.IsZero() {
@@ -86,7 +90,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 			view.Links = append([]contract.Link{created}, view.Links...)
 		}
 	}
-	if view.Total, err = r.total(view, asked.Has("count")); err != nil {
+	if view.Total, err = r.total(view, asked); err != nil {
 		return view, err
 	}
 	if view.CanEdit() {
@@ -105,32 +109,32 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 }
 
 // total needs no count where the page has all the links.
-func (r *request) total(view linksView, isThorough bool) (*shortener.Total, error) {
+func (r *request) total(view linksView, asked url.Values) (*shortener.Total, error) {
 	switch {
 	case view.GoOn != "" || view.Exact && view.Next != "":
 		return nil, nil
 	case view.Cursor == "" && view.Next == "":
-		return &shortener.Total{Links: len(view.Links), IsAll: true}, nil
+		return &shortener.Total{Links: len(view.Links)}, nil
 	}
-	total, err := r.Links.Reader.Count(r.Context(), r.Caller, view.Filter.OverAllDomains(), isThorough)
-	total.Links = max(total.Links, len(view.Links))
+	counted, _ := strconv.Atoi(asked.Get("counted")) // The first step has none.
+	soFar := shortener.Total{Links: counted, Next: asked.Get("countFrom")}
+	total, err := r.Links.Reader.Count(r.Context(), r.Caller, view.Filter.OverAllDomains(), soFar)
 	return &total, err
 }
 
 // SpelledTotal says how many links the list has.
 func (v linksView) SpelledTotal() string {
-	spelled := ui.Number(int64(v.Total.Links)) + " links"
-	switch {
-	case !v.Total.IsAll:
+	spelled := ui.Counted(max(v.Total.Links, len(v.Links)), "link")
+	if v.Total.Next != "" {
 		return "At least " + spelled
-	case v.Total.Links == 1:
-		return "1 link"
 	}
 	return spelled
 }
 
-// CountAll returns the address of this page with a thorough count.
-func (v linksView) CountAll() string { return ui.WithParameter(v.PageAt(v.Cursor), "count", "all") }
+// CountOn returns the address of this page with the next step of its count.
+func (v linksView) CountOn() string {
+	return ui.WithParameter(ui.WithParameter(v.PageAt(v.Cursor), "counted", strconv.Itoa(v.Total.Links)), "countFrom", v.Total.Next)
+}
 
 // Orders returns the list in each order.
 func (v linksView) Orders() []ui.Choice {

@@ -12,7 +12,6 @@ import (
 
 	"hoplink/internal/account"
 	"hoplink/internal/base/problem"
-	"hoplink/internal/base/text"
 	"hoplink/internal/contract"
 	"hoplink/internal/contract/fieldtext"
 	"hoplink/internal/web/dashboard/ui"
@@ -164,6 +163,14 @@ func (j matchingJob) Back() string {
 	return "/app/matching?" + fields.Encode()
 }
 
+// Progress says how many links have been changed, and of how many if the preview has counted them.
+func (j matchingJob) Progress() string {
+	if j.Total == 0 || j.Total < j.Changed {
+		return ui.Counted(j.Changed, "link")
+	}
+	return ui.Number(int64(j.Changed)) + " of " + ui.Counted(j.Total, "link")
+}
+
 // Verb is the label of the button that starts the job.
 func (j matchingJob) Verb() string { return j.action.verb }
 
@@ -259,7 +266,7 @@ func (r *request) previewMatching() (*matchingPreview, error) {
 		}
 		preview.Sample = append(preview.Sample, changed[:min(len(changed), previewChanges-len(preview.Sample))]...)
 	}
-	links := text.Counted(preview.Found.Changed, "link")
+	links := ui.Counted(preview.Found.Changed, "link")
 	switch {
 	case !isOver && preview.Found.Changed == 0:
 		preview.Question = fmt.Sprintf(job.action.question, "all links that match") + " There are too many to look through first."
@@ -277,6 +284,9 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 	if err != nil {
 		return ui.Outcome{}, err
 	}
+	if r.PostForm.Has("stop") {
+		return r.ended(job, "Stopped before the end. "), nil
+	}
 	for range pagesPerStep {
 		failedBefore := job.Failed
 		changed, isOver, err := r.advance(&job)
@@ -284,7 +294,7 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 			return ui.Outcome{}, err
 		}
 		if isOver {
-			return r.finished(job), nil
+			return r.ended(job, ""), nil
 		}
 		if len(changed) > 0 || job.Failed > failedBefore {
 			break
@@ -293,10 +303,11 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 	return ui.Outcome{Location: job.Filter.At("/app/matching"), NextStep: job.nextStep()}, nil
 }
 
-func (r *request) finished(job matchingJob) ui.Outcome {
-	done := ui.Outcome{Location: job.Filter.At("/app"), Notice: fmt.Sprintf(job.action.done, text.Counted(job.Changed, "link"))}
+// ended says what a job has done, after why it has not done all, if it has not.
+func (r *request) ended(job matchingJob, why string) ui.Outcome {
+	done := ui.Outcome{Location: job.Filter.At("/app"), Notice: why + fmt.Sprintf(job.action.done, ui.Counted(job.Changed, "link"))}
 	switch {
-	case job.Changed == 0:
+	case job.Changed == 0 && why == "":
 		done.Notice = "Nothing was changed."
 	case job.edit.Delete && r.Settings.UndoDays > 0:
 		done.UndoStep = r.undoOf(job)
@@ -304,7 +315,7 @@ func (r *request) finished(job matchingJob) ui.Outcome {
 		done.Notice += " New visitors see it within " + r.Delay(ui.EditDelay) + "."
 	}
 	if job.Failed > 0 {
-		done.Warning = "Not done for " + text.Counted(job.Failed, "link") + ". " + strings.Join(job.Failures, " ")
+		done.Warning = "Not done for " + ui.Counted(job.Failed, "link") + ". " + strings.Join(job.Failures, " ")
 	}
 	return done
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -55,7 +56,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"parts":   func(address string) []string { return strings.SplitAfter(Bare(address), "/") },
 		"options": optionsOf,
 		"initial": initialOf,
-		"counted": text.Counted,
+		"counted": Counted,
 		"lastUse": LastUse,
 		"chosen":  ChosenLink,
 		"lag":     text.Duration,
@@ -65,6 +66,11 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // Number groups the thousands.
 func Number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
+
+// Counted is text.Counted with the thousands grouped.
+func Counted(n int, noun string) string {
+	return strings.Replace(text.Counted(n, noun), strconv.Itoa(n), Number(int64(n)), 1)
+}
 
 // optionsOf builds the options of a select from a value, its label, the next value, and so on.
 func optionsOf(valuesAndLabels ...string) (options []Option) {

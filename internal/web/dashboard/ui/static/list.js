@@ -1,5 +1,5 @@
 // @ts-check
-// The keyboard in the list of links. No single key deletes or disables anything.
+// The list of links: its keyboard, where no single key deletes or disables anything, and the steps of a long count.
 
 /** @returns {HTMLElement[]} */
 const rows = () => Array.from(document.querySelectorAll(".links > li"));
@@ -36,4 +36,27 @@ document.addEventListener("keydown", (event) => {
   } else if (press(event.key.toLowerCase(), focused)) {
     event.preventDefault();
   }
+});
+
+/** It ends once a search has replaced the list. @param {HTMLAnchorElement} step @returns {Promise<void>} */
+async function countAll(step) {
+  const total = /** @type {HTMLElement} */ (document.getElementById("total"));
+  step.textContent = "Counting…";
+  step.ariaDisabled = total.ariaBusy = "true";
+  while (step.isConnected) {
+    const html = await fetch(step.href).then((response) => (response.ok ? response.text() : ""), () => "");
+    const page = new DOMParser().parseFromString(html, "text/html");
+    const [counted, next] = [page.getElementById("total"), page.getElementById("count-all")];
+    if (!counted) return location.assign(step.href); // That page says what is wrong.
+    total.textContent = counted.textContent;
+    if (next) step.setAttribute("href", next.getAttribute("href") ?? "");
+    else step.remove();
+  }
+  total.ariaBusy = null;
+}
+
+document.addEventListener("click", (event) => {
+  if (!(event.target instanceof HTMLAnchorElement) || event.target.id !== "count-all") return;
+  event.preventDefault();
+  if (!event.target.ariaDisabled) countAll(event.target);
 });

@@ -4,9 +4,13 @@
 // So many refusals in a row are waited out, before the reader has to press the button.
 const maxWaits = 5;
 
+// The step that is under way is waited for, so that all that was done is counted, and can be undone.
+let isStopping = false;
+
 /** @param {HTMLFormElement} form @returns {Promise<?Response>} */
 function send(form) {
   const body = new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
+  if (isStopping) body.set("stop", "on");
   // A field is named "action", which hides the form's own property.
   return fetch(form.getAttribute("action") ?? "", { method: "POST", body }).catch(() => null);
 }
@@ -15,7 +19,8 @@ function send(form) {
 function showWorking(form, isWorking) {
   const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
   button.disabled = isWorking;
-  button.textContent = isWorking ? "Working…" : "Try again";
+  button.textContent = isWorking ? (isStopping ? "Stopping…" : "Working…") : "Try again";
+  form.querySelector("a.button")?.toggleAttribute("hidden", isWorking); // It is too late to cancel.
 }
 
 /** @param {HTMLFormElement} form @returns {void} */
@@ -41,7 +46,7 @@ async function takeSteps(form) {
     form.replaceWith(next);
     form = next;
     waits = "refused" in form.dataset ? waits + 1 : 0;
-    if (waits > 0 && (!form.dataset.wait || waits > maxWaits)) return showWorking(form, false);
+    if (waits > 0 && (!form.dataset.wait || waits > maxWaits) && !(isStopping && waits === 1)) return showWorking(form, false);
     showWorking(form, true);
     await new Promise((resolve) => setTimeout(resolve, 1000 * Number(form.dataset.wait ?? 0)));
   }
@@ -50,5 +55,7 @@ async function takeSteps(form) {
 document.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLFormElement) || !("steps" in event.target.dataset)) return;
   event.preventDefault();
-  takeSteps(event.target);
+  isStopping = event.submitter?.id === "stop";
+  if (event.target.querySelector("button")?.disabled) showWorking(event.target, true);
+  else takeSteps(event.target);
 });
