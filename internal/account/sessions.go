@@ -51,11 +51,8 @@ func (s *Sessions) Begin(ctx context.Context, secret, network string) (Caller, e
 		return Caller{}, err
 	}
 	caller.sessionToken = rand.Text()
-	how := audit.WithKey + caller.KeyID
-	if caller.keyName != "" {
-		how += audit.Called + caller.keyName
-	}
-	signedIn := s.Record(caller, audit.Event{Action: audit.UserSignedIn, Subject: caller.User.Name, Detail: how})
+	signedIn := s.Record(caller,
+		audit.Event{Action: audit.UserSignedIn, Subject: caller.User.Name, Detail: audit.WithKey + caller.KeyID, Name: caller.keyName})
 	session := s.putSession(caller.sessionToken, caller.credential, caller.account.Suspensions, SessionLife)
 	if err := s.table.Write(ctx, session, signedIn); err != nil {
 		return Caller{}, fmt.Errorf("begin a session of %s: %w", caller.User.Name, err)

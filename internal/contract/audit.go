@@ -13,6 +13,7 @@ type AuditEvent struct {
 	Subject string    `json:"subject" doc:"The name of what was changed."`
 	Team    string    `json:"team,omitempty" doc:"The team whose owners can read the event."`
 	Detail  string    `json:"detail,omitempty" doc:"For people: the fields that changed, for example."`
+	Name    string    `json:"name,omitempty" doc:"The name of a shared report or of a sign-in's key, or the site that a webhook posts to."`
 
 	LinkID      string `json:"linkId,omitempty" doc:"For link.edited."`
 	HostChanged *bool  `json:"hostChanged,omitempty" doc:"For link.edited: whether the link leads to other hosts than before."`
@@ -21,11 +22,16 @@ type AuditEvent struct {
 }
 
 // HostChangedText returns yes, no, or nothing for an event that does not say.
-func (e AuditEvent) HostChangedText() string {
+func (e AuditEvent) HostChangedText() string { return yesOrNo(e.HostChanged) }
+
+// DisabledText does the same for Disabled.
+func (e AuditEvent) DisabledText() string { return yesOrNo(e.Disabled) }
+
+func yesOrNo(answer *bool) string {
 	switch {
-	case e.HostChanged == nil:
+	case answer == nil:
 		return ""
-	case *e.HostChanged:
+	case *answer:
 		return "yes"
 	}
 	return "no"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"hoplink/internal/base/named"
 	"hoplink/internal/base/problem"
 )
 
@@ -21,20 +20,8 @@ type BulkEdit struct {
 	DryRun   bool   `json:"dryRun,omitempty" doc:"Store nothing, and say what would happen."`
 	Cursor   string `json:"cursor,omitempty" doc:"The value of next in the step before."`
 
-	Deleted *Deletions `json:"deleted,omitempty" doc:"With restore: only the links that were deleted so. It undoes one bulk delete."`
+	Undoes time.Time `json:"undoes,omitzero" doc:"With restore: only the links that the bulk delete with this unchangedSince has deleted."`
 	Previewed
-}
-
-// Deletions picks deleted links. What it leaves out does not matter.
-type Deletions struct {
-	By    string    `json:"by,omitzero" doc:"As in deletedBy."`
-	From  time.Time `json:"from,omitzero"`
-	Until time.Time `json:"until,omitzero"`
-}
-
-// Covers reports whether a deletion is one of them.
-func (d Deletions) Covers(by string, at time.Time) bool {
-	return (d.By == "" || named.Fold(d.By) == named.Fold(by)) && !at.Before(d.From) && (d.Until.IsZero() || !at.After(d.Until))
 }
 
 // Previewed keeps a change to what its sender was shown.

@@ -89,6 +89,8 @@ type Event struct {
 	Action  Action `json:"action"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail,omitzero"`
+	// Name is what people know the event's key, report or webhook by, where the rest has only its id.
+	Name string `json:"name,omitzero"`
 	// Team is zero for an event that only admins can read.
 	Team named.Ref `json:"team,omitzero"`
 	// Edit is set for LinkEdited, unless the link has left the team.
@@ -97,12 +99,8 @@ type Event struct {
 	IsBulk bool `json:"-"`
 }
 
-// These words in an event's Detail come before a key's id, the name of a key or a report, and a webhook's site.
-const (
-	WithKey = "with the key "
-	Called  = ", called "
-	PostsTo = "posts to "
-)
+// WithKey begins the Detail of a sign-in with a key, before the key's id.
+const WithKey = "with the key "
 
 // Edit is what an event says of a link's edit, besides the names of its fields.
 type Edit struct {
@@ -117,12 +115,17 @@ type Edit struct {
 const (
 	bulkMark = "\tB"
 	hostMark = "\tH"
+	offMark  = "\tD"
+	onMark   = "\tE"
 )
 
 func (e Event) searchText() string {
 	search := named.Fold(e.By + "\t" + string(e.Action) + "\t" + e.Subject)
 	if e.Edit != nil && e.Edit.HostChanged {
 		search += hostMark
+	}
+	if e.Edit != nil && e.Edit.Disabled != nil {
+		search += map[bool]string{true: offMark, false: onMark}[*e.Edit.Disabled]
 	}
 	if e.IsBulk {
 		search += bulkMark

@@ -77,12 +77,19 @@ func (r Reader) Lines(ctx context.Context, teamID string, asked contract.AuditQu
 	return slices.DeleteFunc(lines, func(line Line) bool { return line.ID == "" }), next, err
 }
 
-// changeOf returns what the events of one bulk change share: their team, user and action. Any other event has nothing.
+// changeOf returns what the events of one bulk change share: their team, user and action, and which way they switch links.
+// Any other event has nothing.
 func changeOf(entry table.Item) string {
 	if !strings.HasSuffix(entry.Search, bulkMark) {
 		return ""
 	}
 	by, rest, _ := strings.Cut(entry.Search, "\t")
 	action, _, _ := strings.Cut(rest, "\t")
-	return entry.Partition + "\t" + by + "\t" + action
+	change := entry.Partition + "\t" + by + "\t" + action
+	for _, mark := range []string{offMark, onMark} {
+		if strings.HasSuffix(entry.Search, mark+bulkMark) {
+			change += mark
+		}
+	}
+	return change
 }

@@ -27,6 +27,9 @@ func (r record) hiding(hide named.Hider) record {
 		}
 		return text
 	}
+	if r.Action == UserSignedIn && hide(r.By, r.At) != r.By { // A key is often named after its holder.
+		r.Name = ""
+	}
 	r.By, r.Team.Name = hide(r.By, r.At), hide(r.Team.Name, r.At)
 	switch r.Action.Kind() {
 	case "user", "member", "team":

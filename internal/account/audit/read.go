@@ -121,6 +121,7 @@ func (r Reader) document(key table.Key, found record) contract.AuditEvent {
 		Subject: found.Subject,
 		Team:    found.Team.Name,
 		Detail:  found.Detail,
+		Name:    found.Name,
 	}
 	if edit := found.Edit; edit != nil {
 		event.LinkID, event.HostChanged, event.Disabled = edit.LinkID, &edit.HostChanged, edit.Disabled

@@ -70,10 +70,7 @@ func (s share) event(action audit.Action) audit.Event {
 	if s.ShowsConversions {
 		about += ", with conversions"
 	}
-	if s.Name != "" {
-		about += audit.Called + s.Name
-	}
-	return audit.Event{Action: action, Subject: s.ID, Team: s.Team, Detail: "of " + about}
+	return audit.Event{Action: action, Subject: s.ID, Team: s.Team, Detail: "of " + about, Name: s.Name}
 }
 
 func shareID(secret string) string {

@@ -186,10 +186,7 @@ func (h hook) listener() account.Listener {
 func (h hook) wantsChanges() bool { return len(h.listener().Events) > 0 }
 
 func (h hook) event(action audit.Action, detail string) audit.Event {
-	if site := siteOf(h.URL); site != "" {
-		detail = strings.TrimPrefix(detail+"; "+audit.PostsTo+site, "; ")
-	}
-	return audit.Event{Action: action, Subject: h.ID, Team: h.Team, Detail: detail}
+	return audit.Event{Action: action, Subject: h.ID, Team: h.Team, Detail: detail, Name: siteOf(h.URL)}
 }
 
 // siteOf returns as much of a receiver's address as the audit log may hold. The rest can be a secret, and an IP address gives nothing.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,6 +84,8 @@ func (c *commands) auditFeed(query contract.AuditQuery) feed.Feed[contract.Audit
 		{Name: "detail", Cell: func(e *event) string { return e.Detail }},
 		{Name: "hostChanged", Cell: func(e *event) string { return e.HostChangedText() }},
 		{Name: "history", Cell: func(e *event) string { return e.History }},
+		{Name: "name", Cell: func(e *event) string { return e.Name }},
+		{Name: "disabled", Cell: func(e *event) string { return e.DisabledText() }},
 	}}
 }
 
@@ -104,7 +107,9 @@ func (c *commands) readAudit(ctx context.Context, query contract.AuditQuery, lim
 func (c *commands) printAudit(found contract.AuditPage, zone *time.Location) error {
 	const heading = "WHEN BY ACTION SUBJECT TEAM DETAIL"
 	return console.Listing(c.Console, found, found.Events, "No events found.", heading, func(event contract.AuditEvent) []string {
-		detail := event.Detail + console.When(event.HostChangedText() == "yes", " (another host)")
+		detail := event.Detail + console.When(event.HostChangedText() == "yes", " (another host)") +
+			console.When(event.DisabledText() == "no", " (now enabled)") + console.When(event.Name != "", " ("+event.Name+")")
+		detail = strings.TrimSpace(detail)
 		return []string{event.At.In(zone).Format("2006-01-02 15:04:05 MST"), event.By, event.Action, event.Subject, event.Team, detail}
 	})
 }

@@ -132,6 +132,9 @@ func TestAToolFindsLinksOnEveryDomainPageByPage(t *testing.T) {
 	ana.Tool("find_links", `{"q":"benfits","directory":true}`).Want(200).WantText("https://hop.example/benefits")
 	h.Tool("edit_link", `{"link":"benefits","password":"p"}`).Want(422).WantText(`clear: ["listed"]`)
 	h.Tool("edit_link", `{"link":"benefits","password":"p","clear":["listed"]}`).Want(200)
+	h.Tool("edit_link", `{"link":"benefits","listed":true}`).Want(422).WantText(`clear: ["password","maxClicks"]`)
+	h.Tool("edit_link", `{"link":"benefits","listed":true,"clear":["password","maxClicks"]}`).Want(200)
+	h.Tool("edit_link", `{"link":"benefits","password":"p","clear":["listed"]}`).Want(200)
 }
 
 func TestAToolsFiguresAreShortAndInWholeUnits(t *testing.T) {

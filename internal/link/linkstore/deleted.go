@@ -20,6 +20,8 @@ type Deleted struct {
 	link.Link
 	By        string
 	At, Until time.Time
+	// Previewed is as in Deletion.
+	Previewed time.Time
 
 	key     table.Key
 	version string
@@ -27,11 +29,12 @@ type Deleted struct {
 }
 
 type deletedRecord struct {
-	Link    link.Link `json:"link"`
-	LinkKey string    `json:"code"`
-	By      string    `json:"by"`
-	At      time.Time `json:"at"`
-	Until   time.Time `json:"until"`
+	Link      link.Link `json:"link"`
+	LinkKey   string    `json:"code"`
+	By        string    `json:"by"`
+	At        time.Time `json:"at"`
+	Until     time.Time `json:"until"`
+	Previewed time.Time `json:"previewed,omitzero"`
 	// Chore is the partition of the chore that will purge the link's statistics and history.
 	Chore string `json:"chore"`
 }
@@ -46,13 +49,14 @@ func deletedPartition(name link.Name) string { return deletedPrefix + name.Folde
 func decodeDeleted(item table.Item) (Deleted, error) {
 	stored, err := deletedKind.Decode(item)
 	return Deleted{
-		Link:    completed(stored.Link, link.NameOfKey(stored.LinkKey), ""),
-		By:      stored.By,
-		At:      stored.At,
-		Until:   stored.Until,
-		key:     item.Key,
-		version: item.Version,
-		chore:   table.Alone(stored.Chore),
+		Link:      completed(stored.Link, link.NameOfKey(stored.LinkKey), ""),
+		By:        stored.By,
+		At:        stored.At,
+		Until:     stored.Until,
+		Previewed: stored.Previewed,
+		key:       item.Key,
+		version:   item.Version,
+		chore:     table.Alone(stored.Chore),
 	}, err
 }
 
@@ -60,6 +64,8 @@ func decodeDeleted(item table.Item) (Deleted, error) {
 type Deletion struct {
 	By string
 	At time.Time
+	// Previewed is when the bulk delete that it is a part of was previewed, which tells that one's links from all others.
+	Previewed time.Time
 	// UndoFor is how long the link can be restored, and PurgeDelay how long its clicks can still be on their way.
 	UndoFor, PurgeDelay time.Duration
 }
@@ -70,7 +76,7 @@ func (s *Store) Delete(ctx context.Context, l link.Link, how Deletion, with ...t
 	until := how.At.Add(how.UndoFor)
 	purge := purgeChore(l, how.At.Add(max(how.UndoFor+restoreMargin, how.PurgeDelay)))
 	if how.UndoFor > 0 {
-		kept := deletedRecord{Link: l, LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Chore: purge.Item.Partition}
+		kept := deletedRecord{Link: l, LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Previewed: how.Previewed, Chore: purge.Item.Partition}
 		sort := table.SortTime(how.At) + "#" + l.ID
 		item := deletedKind.Encode(table.Key{Partition: deletedPartition(l.Name), Sort: sort}, kept)
 		item.Listing = table.Key{Partition: deletedPrefix + l.Team.ID, Sort: sort}

@@ -160,7 +160,7 @@ func (e *Editor) changeOne(ctx context.Context, caller account.Caller, l link.Li
 	case change.DryRun:
 		return nil, nil
 	}
-	return nil, e.remover.delete(ctx, caller, l)
+	return nil, e.remover.delete(ctx, caller, l, change.Previewed)
 }
 
 // changesByAddress names each destination by itself, where the history has all rules as one text.

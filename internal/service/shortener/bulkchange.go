@@ -29,8 +29,8 @@ func checkBulkEdit(request contract.BulkEdit) error {
 	case len(asked) != 1:
 		return problem.Invalid("", "invalid_change",
 			`Give one of "delete", "restore" and "erase", or any of "replace", "addTags", "removeTags", "disabled" and "moveTo".`)
-	case request.Deleted != nil && !request.Restore:
-		return problem.Invalid("deleted", "invalid_change", `"deleted" goes only with "restore".`)
+	case !request.Undoes.IsZero() && !request.Restore:
+		return problem.Invalid("undoes", "invalid_change", `"undoes" goes only with "restore".`)
 	case selection.Text != "" && strings.TrimSpace(selection.Text) == "":
 		return problem.Invalid("q", "empty_search", "A search of spaces alone would match every link. Give words, or leave it out.")
 	case request.Erase && !selection.ExternalID.Present && !selection.Outside && len(selection.Tags) == 0 &&

@@ -26,8 +26,8 @@ func (s *Remover) restoreStep(
 	ctx context.Context, caller account.Caller, filter linkstore.Filter, request contract.BulkEdit,
 ) (bulkStep, error) {
 	found, next, err := s.reader.deletedPage(ctx, caller, filter, pageOfStep(request))
-	if only := request.Deleted; only != nil {
-		found = slices.DeleteFunc(found, func(deleted linkstore.Deleted) bool { return !only.Covers(deleted.By, deleted.At) })
+	if !request.Undoes.IsZero() {
+		found = slices.DeleteFunc(found, func(deleted linkstore.Deleted) bool { return !deleted.Previewed.Equal(request.Undoes) })
 	}
 	return bulkStep{next: next, targets: lists.Convert(found, func(deleted linkstore.Deleted) bulkTarget {
 		return bulkTarget{name: deleted.Name, do: func() ([]contract.Change, error) {

@@ -48,12 +48,12 @@ func (s *Remover) Delete(ctx context.Context, caller account.Caller, name link.N
 		if err != nil {
 			return err
 		}
-		return s.delete(ctx, caller, found)
+		return s.delete(ctx, caller, found, contract.Previewed{})
 	})
 }
 
 // delete is table.ErrConflict if the link has changed since it was read.
-func (s *Remover) delete(ctx context.Context, caller account.Caller, l link.Link) error {
+func (s *Remover) delete(ctx context.Context, caller account.Caller, l link.Link, previewed contract.Previewed) error {
 	records, err := s.journal.Deleted(ctx, caller, l)
 	if err != nil {
 		return err
@@ -61,6 +61,7 @@ func (s *Remover) delete(ctx context.Context, caller account.Caller, l link.Link
 	return s.links.Delete(ctx, l, linkstore.Deletion{
 		By:         caller.User.Name,
 		At:         s.now().UTC(),
+		Previewed:  previewed.UnchangedSince.UTC(),
 		UndoFor:    time.Duration(s.settings.UndoDays) * settings.Day,
 		PurgeDelay: s.settings.PurgeDelay(),
 	}, records...)

@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"time"
 
@@ -57,11 +58,17 @@ type Form struct {
 	Content string
 }
 
+// PreviewField is one that a page's script fills in by itself, perhaps between the two clicks of a double click.
+// Forms that differ only in that are the same.
+const PreviewField = "reserved"
+
 // FormOf identifies a request whose form has been read. A form with no token has no repeats.
 func FormOf(r *http.Request, secret string) Form {
 	token := cmp.Or(r.PostForm.Get(Field), NewToken())
 	const idLength = 20
-	return Form{ID: table.Hash(token, secret, r.URL.Path, r.URL.RawQuery, r.PostForm.Encode())[:idLength], Secret: secret}
+	typed := maps.Clone(r.PostForm)
+	typed.Del(PreviewField)
+	return Form{ID: table.Hash(token, secret, r.URL.Path, r.URL.RawQuery, typed.Encode())[:idLength], Secret: secret}
 }
 
 // entry is a claim until it has an outcome.

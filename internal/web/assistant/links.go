@@ -137,7 +137,11 @@ func editLink(ctx context.Context, hop *client.Client, given linkEdit) (mcp.Cont
 		return nil, err
 	}
 	edited, err := onLink(ctx, hop, given.Link, func(name link.Name) (contract.Link, error) { return hop.EditLink(ctx, name, patch) })
-	if problem.Code(err) == "cannot_be_listed" {
+	switch {
+	case problem.Code(err) != "cannot_be_listed":
+	case patch.Listed.Value:
+		err = fmt.Errorf(`%s To list it unprotected, add clear: ["password","maxClicks"]. A person must change viewers`, err.Error())
+	default:
 		err = fmt.Errorf(`%s To take it out, send clear: ["listed"]`, err.Error())
 	}
 	return described(edited), err

@@ -61,7 +61,7 @@ func TestFindingAndChangingACampaignInABrowser(t *testing.T) {
 	})
 	b.Click("#go")
 	b.See("[data-steps] .banner", "Hop cannot be reached.")
-	b.See("[data-steps]", "Done so far: 250 of 300 links.")
+	b.See("[data-steps]", "250 of 300 links.")
 	b.Inspect("change-many-progress")
 	b.before.Store(nil)
 	b.Press("#go")

@@ -70,7 +70,7 @@ func TestAChangeToAllThatMatchTakesStepsWithoutJavaScript(t *testing.T) {
 	b.Edit("c1", `{"addTags":["even"]}`)
 	var next hoptest.Form
 	for range 2 { // A second click is not a second step.
-		next = b.send(start).WantText("Done so far: 250 of 300 links").Form("/app/matching")
+		next = b.send(start).WantText("250 of 300 links").Form("/app/matching")
 	}
 	b.send(next).WantText("Changed the destinations of 300 links.", "c1: It was created or edited after the preview")
 	b.Edit("c1", `{"removeTags":["even"]}`)

@@ -8,6 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"hoplink/internal/testkit/browsertest"
+	"hoplink/internal/testkit/hoptest"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -23,10 +27,15 @@ func TestTheBuilderShowsWhatWillComeOfIt(t *testing.T) {
 	b.Want("document.querySelector('.once-open').getBoundingClientRect().bottom <= innerHeight", "true")
 	b.Inspect("builder-empty")
 
+	b.Run(chromedp.EmulateViewport(320, 640))
 	b.typeInto("#url", "shop.example.com/collections/spring?page=2")
 	b.See("#draft", "spring?page=2")
 	b.Want("document.querySelector('#draft img').decode().then(() => 'drawn')", "drawn")
+	b.Want("document.querySelector('.once-open').getBoundingClientRect().bottom <= innerHeight", "true")
 	b.Inspect("builder-generated")
+	b.typeInto("#alias", "all-hands-meeting-notes-of-the-first-quarter-of-2031")
+	b.See("#alias-note", "is free")
+	b.Inspect("builder-long-alias")
 	b.typeInto("#alias", "Pricing")
 	b.See("#alias-note", "is taken")
 	b.typeInto("#alias", "spring-offer")
@@ -64,6 +73,29 @@ func TestTheBuilderShowsWhatWillComeOfIt(t *testing.T) {
 	previewed := b.Evaluate("document.querySelector('#draft b').innerText")
 	b.Press(".paste button")
 	b.Want("document.querySelector('#short-link').innerText", previewed)
+
+	b.Open("/app?like=spring-fair")
+	previewed = b.Evaluate("document.querySelector('#draft b').innerText")
+	b.Press(".paste button")
+	b.LeaveByScript("history.back()")
+	hoptest.Eventually(t, time.Minute, "a preview with a code that is still free", func() bool {
+		return b.Evaluate("document.querySelector('#draft b').innerText") != previewed
+	})
+}
+
+// holdAllStepsButTheFirst lets one more pass for each send on the channel, and all after release.
+func (b *browser) holdAllStepsButTheFirst() (_ chan<- struct{}, release browsertest.Step) {
+	held := make(chan struct{})
+	open := sync.OnceFunc(func() { close(held) })
+	b.T.Cleanup(open)
+	var steps atomic.Int32
+	b.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost && steps.Add(1) > 1 {
+			<-held
+		}
+		return false
+	})
+	return held, chromedp.Func(func(context.Context, *chromedp.Target) error { open(); return nil })
 }
 
 func TestALongCountAndAStoppedDeletionInABrowser(t *testing.T) {
@@ -75,27 +107,25 @@ func TestALongCountAndAStoppedDeletionInABrowser(t *testing.T) {
 	b.See("#total", "2,500 links")
 	b.Want("[document.querySelector('#count-all'), location.search].join()", ",")
 
-	held := make(chan struct{})
-	release := sync.OnceFunc(func() { close(held) })
-	defer release()
-	var steps atomic.Int32
-	b.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method == http.MethodPost && steps.Add(1) == 2 {
-			<-held
-		}
-		return false
-	})
+	held, release := b.holdAllStepsButTheFirst()
 	b.Open("/app/matching?action=delete")
 	b.Click("#go")
-	b.See("[data-steps]", "250 of 2,500")
-	b.Click("#stop")
+	b.See("[data-steps]", "Deleted 250 of 2,500")
+	held <- struct{}{}
+	b.See("[data-steps]", "Deleted 500 of 2,500")
+	b.keys(kb.Enter) // Stop has kept the focus through a step.
 	b.See("#go", "Stopping…")
 	b.Inspect("stopping")
-	b.Leave(chromedp.Func(func(context.Context, *chromedp.Target) error { release(); return nil }))
-	b.See(".notice", "Stopped before the end. Deleted 500 links.")
+	b.Leave(release)
+	b.See(".notice", "Stopped before the end. Deleted 750 links.")
 	b.Inspect("stopped")
-	b.LeaveByScript("document.querySelector('#undo').click()")
-	b.See(".notice", "Restored 500 links.")
+
+	_, release = b.holdAllStepsButTheFirst()
+	b.Click("#undo")
+	b.See("[data-steps]:not(.notice *)", "Restored 250 of 750")
+	b.Inspect("undoing")
+	b.Leave(release)
+	b.See(".notice", "Restored 750 links.")
 }
 
 func TestTheSmallerPagesOfDailyWork(t *testing.T) {

@@ -201,6 +201,13 @@ func TestALinkWithNoAliasGetsTheCodeThatWasPreviewed(t *testing.T) {
 		t.Error("a reserved code has displaced an alias")
 	}
 
+	// The preview can arrive between the clicks of a double click.
+	form := b.open("/app").Form("/app").With("url", "example.org/twice")
+	b.send(form)
+	form.Values.Set("reserved", reserved)
+	b.send(form)
+	b.open("/app?q=twice").WantText(">1 link<")
+
 	viewer := newTab(b.Hop, b.NewUser(`{"name":"vi","team":"admin","role":"viewer"}`).Key)
 	_, ofViewer := preview(viewer, url.Values{"url": {"example.org"}})
 	if _, ofEmptyForm := preview(b, url.Values{"title": {"T"}}); ofViewer+ofEmptyForm != "" {
@@ -246,16 +253,18 @@ func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
 
 func TestADeletionThatIsStoppedMidwayHasUndo(t *testing.T) {
 	b := adminTab(t)
-	fillTeam(b.Hop, 300)
-	running := b.send(b.open("/app/matching?action=delete").Form("/app/matching")).WantText("250 of 300 links")
-	undo := b.send(running.Form("/app/matching"), "stop", "on").WantText("Stopped before the end. Deleted 250 links.", ">50 links<")
-	b.send(undo.Form("/app/matching", "Undo")).WantText("Restored 250 links.", ">300 links<")
+	fillTeam(b.Hop, 600)
+	running := b.send(b.open("/app/matching?action=delete").Form("/app/matching")).WantText("Deleted 250 of 600 links.")
+	b.send(running.Form("/app/matching")) // Back leads to the page before this step.
+	undo := b.send(running.Form("/app/matching"), "stop", "on").WantText("Stopped before the end. Deleted at least 250 links.", ">100 links<")
+	restoring := b.send(undo.Form("/app/matching", "Undo")).WantText("Restored 250 of 250 links.")
+	b.send(restoring.Form("/app/matching")).WantText("Restored 500 links.", ">600 links<")
 }
 
 func TestUndoOfADeletionOfAllThatMatchRestoresOnlyThose(t *testing.T) {
 	b := adminTab(t)
 	colleague := b.NewUser(`{"name":"ana","team":"admin"}`)
-	for _, alias := range []string{"before", "one", "meanwhile", "two"} {
+	for _, alias := range []string{"before", "one", "meanwhile", "own", "two"} {
 		b.Clock.Advance(time.Second)
 		b.Create(`{"url":"example.org","alias":"` + alias + `","tags":["t"]}`)
 	}
@@ -263,6 +272,7 @@ func TestUndoOfADeletionOfAllThatMatchRestoresOnlyThose(t *testing.T) {
 	b.Clock.Advance(time.Second)
 	form := b.open("/app/matching?tag=t&action=delete").Form("/app/matching")
 	colleague.Do("DELETE /links/meanwhile", "").Want(204)
+	b.Do("DELETE /links/own", "").Want(204)
 	undo := b.send(form).WantText("Deleted 2 links.").Form("/app/matching", "Undo")
 	b.Clock.Advance(time.Second)
 	b.Create(`{"url":"example.org","alias":"after","tags":["t"]}`)
@@ -294,6 +304,16 @@ func TestTheAuditLogReadsAsSentences(t *testing.T) {
 	b.Do("GET /api/audit", "").WantText(`"disabled":true`, `"disabled":false`)
 	newTab(b.Hop, hoptest.Read[contract.Key](ana.Do("POST /api/users/ana.lopez/keys", `{"name":"<Laptop>"}`).Want(201)).Key)
 	read("/app/audit").WantText("signed in with the key <Laptop>.")
+	ana.Edit("fair", `{"tags":["x, called y"]}`)
+	ana.Share(`{"tag":"x, called y"}`)
+	read("/app/audit").WantText("shared a report of the tag x, called y.")
+	fillTeam(b.Hop, 3)
+	b.Do("POST /api/bulk", `{"disabled":true}`).Want(200)
+	b.Do("POST /api/bulk", `{"select":{"tags":["even"]},"disabled":false}`).Want(200)
+	read("/app/audit").WantText("admin disabled 3 links in one go.", "admin enabled 2 links in one go.")
+	b.Do("DELETE /api/users/ana.lopez?erase=true", "").Want(204)
+	b.Clock.Advance(time.Minute)
+	read("/app/audit?action=user.signed-in").WantText("(erased) signed in with a key.").WantNo("Laptop")
 	for receiver, want := range map[string]string{
 		"https://hush.crm.example.co.uk/hush?hush": " to example.co.uk.",
 		"https://hush.herokuapp.com":               " to herokuapp.com.",

@@ -10,6 +10,7 @@ import (
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
 	"hoplink/internal/link/shortcode"
+	"hoplink/internal/store/once"
 	"hoplink/internal/web/dashboard/ui"
 	"hoplink/internal/web/qr"
 )
@@ -25,16 +26,16 @@ type draft struct {
 	Reserved shortcode.Reservation
 }
 
-// AddressParts returns the address cut after each slash, where a line may break.
+// AddressParts returns the address without the usual scheme, cut after each slash, where a line may break.
 func (d draft) AddressParts() []string {
 	if d.Address == "" {
 		return nil
 	}
-	return strings.SplitAfter(d.Address, "/")
+	return strings.SplitAfter(strings.TrimPrefix(d.Address, "https://"), "/")
 }
 
 func reservationIn(form url.Values) shortcode.Reservation {
-	return shortcode.Reservation(form.Get("reserved"))
+	return shortcode.Reservation(form.Get(once.PreviewField))
 }
 
 // drawDraft must follow any change to the builder's form.

@@ -76,6 +76,9 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 		IsCounting:  asked.Has("countFrom"),
 		IsPrefilled: asked.Get("url") != "" || asked.Has("like"),
 	}
+	if view.IsCounting { // A form that has changed the list must not lead back to what was counted before.
+		view.Here = view.PageAt(view.Cursor)
+	}
 	if usual := r.Settings.UsualExpiry(r.Now()); !usual.IsZero() {
 		view.ExpiryHint = "If this is empty, the link expires on " + view.Day(usual) + "."
 	}
@@ -116,8 +119,10 @@ func (r *request) total(view linksView, asked url.Values) (*shortener.Total, err
 	case view.Cursor == "" && view.Next == "":
 		return &shortener.Total{Links: len(view.Links)}, nil
 	}
-	counted, _ := strconv.Atoi(asked.Get("counted")) // The first step has none.
-	soFar := shortener.Total{Links: counted, Next: asked.Get("countFrom")}
+	soFar := shortener.Total{Next: asked.Get("countFrom")}
+	if soFar.Next != "" {
+		soFar.Links, _ = strconv.Atoi(asked.Get("counted"))
+	}
 	total, err := r.Links.Reader.Count(r.Context(), r.Caller, view.Filter.OverAllDomains(), soFar)
 	return &total, err
 }

@@ -82,9 +82,8 @@ var matchingActions = map[string]matchingAction{
 		question: "Restore %s?",
 		done:     "Restored %s.",
 		fill: func(edit *contract.BulkEdit, fields url.Values) {
-			edit.Restore, edit.Deleted = true, &contract.Deletions{By: fields.Get("deleted.by")}
-			edit.Deleted.From, _ = time.Parse(time.RFC3339, fields.Get("deleted.from")) // Only an undo has these.
-			edit.Deleted.Until, _ = time.Parse(time.RFC3339, fields.Get("deleted.until"))
+			edit.Restore = true
+			edit.Undoes, _ = time.Parse(time.RFC3339, fields.Get("undoes")) // Only an undo has it.
 		},
 	},
 	"erase": {
@@ -96,7 +95,7 @@ var matchingActions = map[string]matchingAction{
 }
 
 // typedFields are those that the actions read.
-var typedFields = []string{"tags", "replace.old", "replace.new", "deleted.by", "deleted.from", "deleted.until"}
+var typedFields = []string{"tags", "replace.old", "replace.new", "undoes"}
 
 // matchingJob is a change to all links that match, and how far it is. All of it is in the fields of a form.
 type matchingJob struct {
@@ -163,12 +162,12 @@ func (j matchingJob) Back() string {
 	return "/app/matching?" + fields.Encode()
 }
 
-// Progress says how many links have been changed, and of how many if the preview has counted them.
+// Progress says what has been done to how many links, and of how many if the preview has counted them.
 func (j matchingJob) Progress() string {
 	if j.Total == 0 || j.Total < j.Changed {
-		return ui.Counted(j.Changed, "link")
+		return fmt.Sprintf(j.action.done, ui.Counted(j.Changed, "link"))
 	}
-	return ui.Number(int64(j.Changed)) + " of " + ui.Counted(j.Total, "link")
+	return fmt.Sprintf(j.action.done, ui.Number(int64(j.Changed))+" of "+ui.Counted(j.Total, "link"))
 }
 
 // Verb is the label of the button that starts the job.
@@ -285,7 +284,7 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 		return ui.Outcome{}, err
 	}
 	if r.PostForm.Has("stop") {
-		return r.ended(job, "Stopped before the end. "), nil
+		return r.ended(job, job.stopped(r.PostFormValue("stop") == "counted")), nil
 	}
 	for range pagesPerStep {
 		failedBefore := job.Failed
@@ -294,7 +293,7 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 			return ui.Outcome{}, err
 		}
 		if isOver {
-			return r.ended(job, ""), nil
+			return r.ended(job, job.finished()), nil
 		}
 		if len(changed) > 0 || job.Failed > failedBefore {
 			break
@@ -303,14 +302,31 @@ func (r *request) changeMatching() (ui.Outcome, error) {
 	return ui.Outcome{Location: job.Filter.At("/app/matching"), NextStep: job.nextStep()}, nil
 }
 
-// ended says what a job has done, after why it has not done all, if it has not.
-func (r *request) ended(job matchingJob, why string) ui.Outcome {
-	done := ui.Outcome{Location: job.Filter.At("/app"), Notice: why + fmt.Sprintf(job.action.done, ui.Counted(job.Changed, "link"))}
+func (j matchingJob) finished() string {
+	if j.Changed == 0 {
+		return "Nothing was changed."
+	}
+	return fmt.Sprintf(j.action.done, ui.Counted(j.Changed, "link"))
+}
+
+// stopped needs to be told whether the count is whole. Only the script knows that no later step was taken, as before a press of Back.
+func (j matchingJob) stopped(isCounted bool) string {
+	const stopped = "Stopped before the end."
 	switch {
-	case job.Changed == 0 && why == "":
-		done.Notice = "Nothing was changed."
-	case job.edit.Delete && r.Settings.UndoDays > 0:
-		done.UndoStep = r.undoOf(job)
+	case isCounted:
+		return stopped + " " + j.finished()
+	case j.Changed == 0:
+		return stopped
+	}
+	return stopped + " " + fmt.Sprintf(j.action.done, "at least "+ui.Counted(j.Changed, "link"))
+}
+
+func (r *request) ended(job matchingJob, notice string) ui.Outcome {
+	done := ui.Outcome{Location: job.Filter.At("/app"), Notice: notice}
+	switch {
+	case job.Changed == 0 && r.PostFormValue("stop") != "on":
+	case job.edit.Delete && r.Settings.UndoDays > 0 && !job.edit.UnchangedSince.IsZero():
+		done.UndoStep = job.undo()
 	case job.edit.Replace != nil || job.edit.Disabled != nil:
 		done.Notice += " New visitors see it within " + r.Delay(ui.EditDelay) + "."
 	}
@@ -320,14 +336,12 @@ func (r *request) ended(job matchingJob, why string) ui.Outcome {
 	return done
 }
 
-// undoOf returns the first step of restoring what a job has just deleted, and nothing that was deleted before it or by others.
-func (r *request) undoOf(job matchingJob) url.Values {
-	fields := contract.Spell(job.Filter.LinkFilter)
+// undo returns the first step of restoring what the job has deleted, and nothing else.
+func (j matchingJob) undo() url.Values {
+	fields := contract.Spell(j.Filter.LinkFilter)
 	fields.Set("action", "restore")
-	fields.Set("total", strconv.Itoa(job.Changed))
-	fields.Set("deleted.by", r.Caller.User.Name)
-	fields.Set("deleted.from", job.edit.UnchangedSince.Format(time.RFC3339Nano))
-	fields.Set("deleted.until", r.Now().UTC().Format(time.RFC3339Nano))
+	fields.Set("total", strconv.Itoa(j.Changed))
+	fields.Set("undoes", j.edit.UnchangedSince.Format(time.RFC3339Nano))
 	return fields
 }
 

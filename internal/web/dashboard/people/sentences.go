@@ -66,13 +66,12 @@ func (auditView) Sentence(line audit.Line) sentence {
 		}
 	case "share":
 		s.Subject, s.Rest, s.Aside = "", line.Detail, "id "+line.Subject
-		if about, name, hasName := strings.Cut(line.Detail, audit.Called); hasName {
-			s.Verb, s.Subject, s.Rest, s.Aside = strings.Replace(s.Verb, " a ", " the ", 1), name, "", about+" · "+s.Aside
+		if line.Name != "" {
+			s.Verb, s.Subject, s.Rest, s.Aside = strings.Replace(s.Verb, " a ", " the ", 1), line.Name, "", line.Detail+" · "+s.Aside
 		}
 	case "webhook":
-		detail, site, hasSite := strings.Cut(line.Detail, audit.PostsTo)
-		s.Subject, s.Aside = site, strings.TrimPrefix(strings.TrimSuffix(detail, "; ")+" · id "+line.Subject, " · ")
-		if hasSite {
+		s.Subject, s.Aside = line.Name, strings.TrimPrefix(line.Detail+" · id "+line.Subject, " · ")
+		if line.Name != "" {
 			s.Verb += " to"
 		}
 	case "customer":
@@ -82,11 +81,11 @@ func (auditView) Sentence(line audit.Line) sentence {
 	case audit.UserErased:
 		s.Subject = ""
 	case audit.UserSignedIn:
-		s = signIn(line.Detail)
+		s = signIn(line)
 	case audit.LinkEdited, audit.DomainEdited, audit.UserEdited, audit.TeamEdited:
 		fields := strings.Split(line.Detail, ", ")
 		s.Aside = strings.Join(lists.Convert(fields, func(field string) string { return fieldInWords(field, line.Disabled) }), ", ")
-		if line.Detail == "disabled" && line.Disabled != nil && line.Count == 1 {
+		if line.Detail == "disabled" && line.Disabled != nil {
 			s.Verb, s.Aside = strings.ToLower(s.Aside)+" the link", ""
 		}
 	default:
@@ -102,14 +101,13 @@ func (auditView) Sentence(line audit.Line) sentence {
 	return s
 }
 
-func signIn(how string) sentence {
-	key, isByKey := strings.CutPrefix(how, audit.WithKey)
-	id, name, hasName := strings.Cut(key, audit.Called)
+func signIn(line audit.Line) sentence {
+	id, isByKey := strings.CutPrefix(line.Detail, audit.WithKey)
 	switch {
 	case !isByKey:
-		return sentence{Verb: "signed in", Rest: how}
-	case hasName:
-		return sentence{Verb: "signed in with the key", Subject: name, Aside: "id " + id}
+		return sentence{Verb: "signed in", Rest: line.Detail}
+	case line.Name != "":
+		return sentence{Verb: "signed in with the key", Subject: line.Name, Aside: "id " + id}
 	}
 	return sentence{Verb: "signed in with a key", Aside: "id " + id}
 }

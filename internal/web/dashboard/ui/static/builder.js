@@ -115,3 +115,9 @@ builder.addEventListener("input", ({ target }) => {
   if (target === field("#alias")) field("#alias").removeAttribute("aria-invalid");
   if (target !== newTag) preview();
 });
+
+// After Back, the name that the preview shows has probably gone to the link that was just created.
+addEventListener("pageshow", (event) => {
+  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (event.persisted || arrival?.type === "back_forward") preview();
+});

@@ -38,6 +38,13 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+/** @param {HTMLAnchorElement} step @param {HTMLElement} total @returns {void} */
+function endCount(step, total) {
+  total.tabIndex = -1;
+  if (document.activeElement === step) total.focus();
+  step.remove();
+}
+
 /** It ends once a search has replaced the list. @param {HTMLAnchorElement} step @returns {Promise<void>} */
 async function countAll(step) {
   const total = /** @type {HTMLElement} */ (document.getElementById("total"));
@@ -50,7 +57,7 @@ async function countAll(step) {
     if (!counted) return location.assign(step.href); // That page says what is wrong.
     total.textContent = counted.textContent;
     if (next) step.setAttribute("href", next.getAttribute("href") ?? "");
-    else step.remove();
+    else endCount(step, total);
   }
   total.ariaBusy = null;
 }
