@@ -102,7 +102,8 @@ func TestTheAuditLogPagesByDatesAndForgetsInTime(t *testing.T) {
 	equal(t, "edits", len(auditOf(h.Client, "action=link.edited")), 240)
 	equal(t, "of the first day in Tokyo", len(auditOf(h.Client, "action=link&to=2031-01-01&tz=Asia/Tokyo")), 14)
 	h.Do("GET /api/audit?from=2031-01-11&tz=Asia/Tokyo", "", "Accept", "text/csv").
-		WantText("at (Asia/Tokyo),by,action,subject,team,detail,id,hostChanged,history,name,disabled\r\n2031-01-11 09:00:00,admin,link.edited,one,admin,title,",
+		WantText("at (Asia/Tokyo),by,action,subject,team,detail,id,hostChanged,history,name,disabled\r\n"+
+			"2031-01-11 09:00:00,admin,link.edited,one,admin,title,",
 			",no,https://hop.example/app/links/one/history,,\r\n2031-01-11 08:00:00,")
 	for _, query := range []string{"action=lnk", "from=soon", "tz=Mars", "cursor=x", "from=2031-01-02&to=2031-01-01"} {
 		h.Do("GET /api/audit?"+query, "").Want(422)

@@ -76,7 +76,9 @@ func (s *Store) Delete(ctx context.Context, l link.Link, how Deletion, with ...t
 	until := how.At.Add(how.UndoFor)
 	purge := purgeChore(l, how.At.Add(max(how.UndoFor+restoreMargin, how.PurgeDelay)))
 	if how.UndoFor > 0 {
-		kept := deletedRecord{Link: l, LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Previewed: how.Previewed, Chore: purge.Item.Partition}
+		kept := deletedRecord{
+			Link: l, LinkKey: l.Key(), By: how.By, At: how.At, Until: until, Previewed: how.Previewed, Chore: purge.Item.Partition,
+		}
 		sort := table.SortTime(how.At) + "#" + l.ID
 		item := deletedKind.Encode(table.Key{Partition: deletedPartition(l.Name), Sort: sort}, kept)
 		item.Listing = table.Key{Partition: deletedPrefix + l.Team.ID, Sort: sort}
