@@ -38,7 +38,7 @@ type Created struct {
 
 // Create creates a link.
 func (s *Creator) Create(ctx context.Context, caller account.Caller, request contract.NewLink, idempotencyKey string) (Created, error) {
-	return s.createOne(ctx, s.newCreation(caller, request), "single", idempotencyKey)
+	return s.CreateAsPreviewed(ctx, caller, request, "", idempotencyKey)
 }
 
 // CreateAsPreviewed is Create for a form that has shown a reserved code. The link gets that, unless it has an alias or the code is taken.

@@ -251,6 +251,14 @@ func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
 	}
 }
 
+func TestAChangeDoesNotLeadBackToAnOldCount(t *testing.T) {
+	b := adminTab(t)
+	fillTeam(b.Hop, 2001)
+	countAll := regexp.MustCompile(`id="count-all" href="([^"]*)"`).FindStringSubmatch(b.open("/app").Body)[1]
+	form := b.open(html.UnescapeString(countAll)).WantText(">2,001 links<").Form("/app/bulk")
+	b.send(form, "code", "c2000", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", ">2,000 links<")
+}
+
 func TestADeletionThatIsStoppedMidwayHasUndo(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 600)

@@ -76,9 +76,6 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 		IsCounting:  asked.Has("countFrom"),
 		IsPrefilled: asked.Get("url") != "" || asked.Has("like"),
 	}
-	if view.IsCounting { // A form that has changed the list must not lead back to what was counted before.
-		view.Here = view.PageAt(view.Cursor)
-	}
 	if usual := r.Settings.UsualExpiry(r.Now()); !usual.IsZero() {
 		view.ExpiryHint = "If this is empty, the link expires on " + view.Day(usual) + "."
 	}

@@ -165,9 +165,14 @@ func (j matchingJob) Back() string {
 // Progress says what has been done to how many links, and of how many if the preview has counted them.
 func (j matchingJob) Progress() string {
 	if j.Total == 0 || j.Total < j.Changed {
-		return fmt.Sprintf(j.action.done, ui.Counted(j.Changed, "link"))
+		return j.doneTo("", j.Changed)
 	}
-	return fmt.Sprintf(j.action.done, ui.Number(int64(j.Changed))+" of "+ui.Counted(j.Total, "link"))
+	return j.doneTo(ui.Number(int64(j.Changed))+" of ", j.Total)
+}
+
+// doneTo says that the action was done to so many links, with some words before their number.
+func (j matchingJob) doneTo(before string, links int) string {
+	return fmt.Sprintf(j.action.done, before+ui.Counted(links, "link"))
 }
 
 // Verb is the label of the button that starts the job.
@@ -306,7 +311,7 @@ func (j matchingJob) finished() string {
 	if j.Changed == 0 {
 		return "Nothing was changed."
 	}
-	return fmt.Sprintf(j.action.done, ui.Counted(j.Changed, "link"))
+	return j.doneTo("", j.Changed)
 }
 
 // stopped needs to be told whether the count is whole. Only the script knows that no later step was taken, as before a press of Back.
@@ -318,7 +323,7 @@ func (j matchingJob) stopped(isCounted bool) string {
 	case j.Changed == 0:
 		return stopped
 	}
-	return stopped + " " + fmt.Sprintf(j.action.done, "at least "+ui.Counted(j.Changed, "link"))
+	return stopped + " " + j.doneTo("at least ", j.Changed)
 }
 
 func (r *request) ended(job matchingJob, notice string) ui.Outcome {
