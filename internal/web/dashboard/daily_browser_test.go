@@ -35,6 +35,8 @@ func TestTheBuilderShowsWhatWillComeOfIt(t *testing.T) {
 	b.Inspect("builder-generated")
 	b.typeInto("#alias", "all-hands-meeting-notes-of-the-first-quarter-of-2031")
 	b.See("#alias-note", "is free")
+	b.Run(chromedp.EmulateViewport(320, 640))
+	b.Want("document.querySelector('.once-open').getBoundingClientRect().bottom + scrollY <= innerHeight", "true")
 	b.Inspect("builder-long-alias")
 	b.typeInto("#alias", "Pricing")
 	b.See("#alias-note", "is taken")
