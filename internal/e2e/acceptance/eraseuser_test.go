@@ -11,7 +11,8 @@ import (
 	"hoplink/internal/testkit/storetest"
 )
 
-const leaver = "zoe@example.org"
+// leaver has a hyphen and a digit, since a random id can have three letters by chance.
+const leaver = "zoe-1@example.org"
 
 // leaveTraces has the leaver do all that records a name.
 func leaveTraces(h *hoptest.Hop) {
@@ -41,16 +42,16 @@ func wantNoLeaver(h *hoptest.Hop) {
 		"/api/deleted", "/api/tags", "/api/shares", "/api/webhooks", "/api/teams/news/keys", "/api/teams/news/members", "/api/users",
 		"/api/users/admin/keys", "/api/blocklist", "/api/blocks", "/api/audit",
 	} {
-		h.Do("GET "+path+"?team=news", "").Want(200).WantNo("zoe")
+		h.Do("GET "+path+"?team=news", "").Want(200).WantNo("zoe-1")
 	}
-	h.Do("GET /api/audit", "").WantText("user.erased").WantNo("zoe")
-	h.Do("GET /api/audit", "", "Accept", "text/csv").Want(200).WantNo("zoe")
-	h.Do("GET /api/scim/v2/Users", "").Want(200).WantNo("zoe")
+	h.Do("GET /api/audit", "").WantText("user.erased").WantNo("zoe-1")
+	h.Do("GET /api/audit", "", "Accept", "text/csv").Want(200).WantNo("zoe-1")
+	h.Do("GET /api/scim/v2/Users", "").Want(200).WantNo("zoe-1")
 	cookie := signIn(h, h.Key)
 	for _, page := range []string{"", "/links/hers", "/links/hers/history", "/links/private/settings", "/deleted", "/audit", "/team/keys"} {
-		h.Visit("/app"+page+"?team=news", "Cookie", cookie).Want(200).WantNo("zoe")
+		h.Visit("/app"+page+"?team=news", "Cookie", cookie).Want(200).WantNo("zoe-1")
 	}
-	found := [][]string{auditOf(h.Client, "user="+leaver), auditOf(h.Client, "subject=zoe")}
+	found := [][]string{auditOf(h.Client, "user="+leaver), auditOf(h.Client, "subject=zoe-1")}
 	equal(h.T.(*testing.T), "events by the name", found, [][]string{nil, nil})
 	equal(h.T.(*testing.T), "links by the name", len(list(h.Client, "team=news&createdBy="+leaver).Links), 0)
 }
@@ -69,7 +70,8 @@ func TestAnErasedNameIsHiddenAtOnceAndThenSweptAway(t *testing.T) {
 		h.Sweep()
 		wantNoLeaver(h.Another())
 		for _, item := range everything(t, backend.Links) {
-			hasName := bytes.Contains(item.Data, []byte("zoe")) || strings.Contains(item.Partition+item.Sort+item.Search+item.Listing.Sort, "zoe")
+			hasName := bytes.Contains(item.Data, []byte("zoe-1")) ||
+				strings.Contains(item.Partition+item.Sort+item.Search+item.Listing.Sort, "zoe-1")
 			if hasName && !strings.HasPrefix(item.Partition, audit.Partition) {
 				t.Errorf("%s %s has the name: %s", item.Partition, item.Sort, item.Data)
 			}
@@ -85,13 +87,13 @@ func TestAnErasedNameIsHiddenAtOnceAndThenSweptAway(t *testing.T) {
 func TestAUserWhoWasDeletedCanBeErasedWithTheTeamOfTheirName(t *testing.T) {
 	t.Parallel()
 	h := hoptest.New(t)
-	h.NewUser(`{"name":"zoe"}`).Create(aliased("hers"))
-	h.Do("DELETE /api/users/zoe", "").Want(204)
-	h.Do("DELETE /api/users/zoe?erase=true", "").WantProblem(409, "team_has_name", "")
-	equal(t, "moved", bulk(h.Client, `"select":{"team":"zoe"},"moveTo":"admin"`), map[string]int{"": 1})
-	h.Do("DELETE /api/users/zoe?erase=true", "").Want(204)
+	h.NewUser(`{"name":"zoe-1"}`).Create(aliased("hers"))
+	h.Do("DELETE /api/users/zoe-1", "").Want(204)
+	h.Do("DELETE /api/users/zoe-1?erase=true", "").WantProblem(409, "team_has_name", "")
+	equal(t, "moved", bulk(h.Client, `"select":{"team":"zoe-1"},"moveTo":"admin"`), map[string]int{"": 1})
+	h.Do("DELETE /api/users/zoe-1?erase=true", "").Want(204)
 	for _, path := range []string{"/links/hers", "/links/hers/history", "/api/teams", "/api/audit"} {
-		h.Do("GET "+path, "").Want(200).WantNo("zoe")
+		h.Do("GET "+path, "").Want(200).WantNo("zoe-1")
 	}
 	h.Clock.Advance(time.Hour)
 	h.Sweep()
