@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"hoplink/internal/analytics/agent"
 	"hoplink/internal/analytics/clicklog"
@@ -20,13 +19,11 @@ import (
 
 const rowsAtATime = 256
 
-var compression = &zstd.Codec{Level: zstd.SpeedFastest}
-
 // NewWriter returns a writer of files that every warehouse can read.
 func NewWriter[AnyRow any](to *bytes.Buffer) *parquet.GenericWriter[AnyRow] {
 	schema := parquet.SchemaOf(new(AnyRow))
 	options := []parquet.WriterOption{
-		parquet.Compression(compression), parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
+		parquet.Compression(new(compression)), parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
 	}
 	for _, path := range schema.Columns() {
 		// Texts are in no order, so their bounds would let no reader skip anything.
