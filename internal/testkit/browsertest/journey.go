@@ -26,6 +26,9 @@ func Journey(b *Browser, site Site) {
 	b.See("#key-note", "not known")
 	b.Enter("#key", site.Key)
 	b.See("main", "No links yet")
+	// A browser says who has asked for a page only in a secure context, and without that the page is not compressed.
+	b.Want(`(page => page.encodedBodySize < page.decodedBodySize)(performance.getEntriesByType("navigation")[0])`,
+		b.Evaluate("isSecureContext"))
 	code := create(b)
 	visit(b, site, code)
 	edit(b, site, code)

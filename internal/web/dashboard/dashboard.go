@@ -35,5 +35,5 @@ func New(s *service.Set) http.Handler {
 	admin.Add(site, s.Moderation, s.Domains, s.Missed, s.Links.Creator)
 	webhooks.Add(site, s.Webhooks)
 	transfer.Add(site, s.Links)
-	return site
+	return compressed(site)
 }
