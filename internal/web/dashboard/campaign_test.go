@@ -28,7 +28,11 @@ func fillTeam(h *hoptest.Hop, count int) {
 
 // follow opens the link of a page that has a rel.
 func (b tab) follow(page hoptest.Response, rel string) hoptest.Response {
-	address := html.UnescapeString(regexp.MustCompile(`rel="` + rel + `" href="([^"]+)"`).FindStringSubmatch(page.Body)[1])
+	return b.goTo(html.UnescapeString(regexp.MustCompile(`rel="` + rel + `" href="([^"]+)"`).FindStringSubmatch(page.Body)[1]))
+}
+
+// goTo follows a redirect, which open does not.
+func (b tab) goTo(address string) hoptest.Response {
 	next := b.Visit(address, "Cookie", b.cookie)
 	if next.Status == http.StatusSeeOther {
 		return b.open(next.Header.Get("Location"))

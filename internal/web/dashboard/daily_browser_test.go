@@ -108,6 +108,8 @@ func TestALongCountAndAStoppedDeletionInABrowser(t *testing.T) {
 	b.Click("#count-all")
 	b.See("#total", "2,500 links")
 	b.Want("[document.querySelector('#count-all'), location.search].join()", ",")
+	b.Press("[rel=next]")
+	b.See("#total", "2,500 links")
 
 	held, release := b.holdAllStepsButTheFirst()
 	b.Open("/app/matching?action=delete")

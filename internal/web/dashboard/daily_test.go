@@ -251,6 +251,29 @@ func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
 	}
 }
 
+func TestACountedTotalLastsForSomeMinutesOfPaging(t *testing.T) {
+	b := adminTab(t)
+	fillTeam(b.Hop, 2100)
+	address := func(page hoptest.Response, label string) string {
+		return html.UnescapeString(regexp.MustCompile(`href="([^"]*)"[^>]*>` + label + "<").FindStringSubmatch(page.Body)[1])
+	}
+	page := b.open("/app").WantNo("total=")
+	for _, label := range []string{"Count all", "Older links", "Older links", "Newer links", "Newest", "Oldest first", "Newer links"} {
+		page = b.goTo(address(page, label)).WantText(">2,100 links<").WantNo("Count all")
+	}
+	b.open(address(page, "Change many")).WantNo("total=")
+	b.send(page.Form("/app/bulk"), "code", "c30", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", "Count all")
+
+	b.Clock.Advance(4 * time.Minute)
+	page = b.open(address(page, "Newer links")).WantText(">2,100 links<")
+	b.Clock.Advance(2 * time.Minute)
+	page = b.open(address(page, "Newer links")).WantText("At least", "Count all")
+	hoptest.Text(t, address(page, "Newer links")).WantNo("total=")
+	for _, nonsense := range []string{"7", "7-", "-", "x-y", "7-99999999999999999999"} {
+		b.open("/app?total="+nonsense).WantText("At least", "Count all")
+	}
+}
+
 func TestAChangeDoesNotLeadBackToAnOldCount(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 2001)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"strconv"
 
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
@@ -23,6 +22,8 @@ type linksView struct {
 	ui.Found
 	// Total is nil while a search goes on.
 	Total *shortener.Total
+	// KeptTotal, if it is set, has the result of a long count and its time, for the addresses of the list's other pages and orders.
+	KeptTotal string
 	// IsCounting means that the page is a further step of a count.
 	IsCounting bool
 	// Created is the link that the user has just created, if any.
@@ -54,7 +55,8 @@ func (r *request) goToPageBefore(asked url.Values) error {
 	if err != nil {
 		return err
 	}
-	return r.GoTo(linksView{Filter: filter}.PageAt(cursor))
+	_, kept := r.keptTotalIn(asked)
+	return r.GoTo(linksView{Filter: filter, KeptTotal: kept}.PageAt(cursor))
 }
 
 func (r *request) showLinks(refusal error) error {
@@ -90,7 +92,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 			view.Links = append([]contract.Link{created}, view.Links...)
 		}
 	}
-	if view.Total, err = r.total(view, asked); err != nil {
+	if view.Total, view.KeptTotal, err = r.total(view, asked); err != nil {
 		return view, err
 	}
 	if view.CanEdit() {
@@ -108,42 +110,12 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 	return view, err
 }
 
-// total needs no count where the page has all the links.
-func (r *request) total(view linksView, asked url.Values) (*shortener.Total, error) {
-	switch {
-	case view.GoOn != "" || view.Exact && view.Next != "":
-		return nil, nil
-	case view.Cursor == "" && view.Next == "":
-		return &shortener.Total{Links: len(view.Links)}, nil
-	}
-	soFar := shortener.Total{Next: asked.Get("countFrom")}
-	if soFar.Next != "" {
-		soFar.Links, _ = strconv.Atoi(asked.Get("counted"))
-	}
-	total, err := r.Links.Reader.Count(r.Context(), r.Caller, view.Filter.OverAllDomains(), soFar)
-	return &total, err
-}
-
-// SpelledTotal says how many links the list has.
-func (v linksView) SpelledTotal() string {
-	spelled := ui.Counted(max(v.Total.Links, len(v.Links)), "link")
-	if v.Total.Next != "" {
-		return "At least " + spelled
-	}
-	return spelled
-}
-
-// CountOn returns the address of this page with the next step of its count.
-func (v linksView) CountOn() string {
-	return ui.WithParameter(ui.WithParameter(v.PageAt(v.Cursor), "counted", strconv.Itoa(v.Total.Links)), "countFrom", v.Total.Next)
-}
-
 // Orders returns the list in each order.
 func (v linksView) Orders() []ui.Choice {
 	return lists.Convert(v.Filter.Sorts(), func(order ui.Option) ui.Choice {
 		sorted := ui.ListFilter{LinkFilter: v.Filter.LinkFilter, Sort: order.Value}
 		isChosen := cmp.Or(order.Value, contract.NewestFirst) == cmp.Or(v.Filter.Sort, contract.NewestFirst)
-		return ui.Choice{Label: order.Label, Address: sorted.At("/app"), IsChosen: isChosen}
+		return ui.Choice{Label: order.Label, Address: v.withTotal(sorted.At("/app")), IsChosen: isChosen}
 	})
 }
 
@@ -172,12 +144,12 @@ func (v linksView) IsTicked(name link.Name) bool { return slices.Contains(v.tick
 // PageAt returns the address of the list from a cursor on.
 func (v linksView) PageAt(cursor string) string {
 	if cursor == "" {
-		return v.Filter.At("/app")
+		return v.withTotal(v.Filter.At("/app"))
 	}
-	return ui.WithParameter(v.Filter.At("/app"), "cursor", cursor)
+	return v.withTotal(ui.WithParameter(v.Filter.At("/app"), "cursor", cursor))
 }
 
 // PageBefore returns the address that leads to the page before this one.
 func (v linksView) PageBefore() string {
-	return ui.WithParameter(v.Filter.At("/app"), "before", v.Cursor)
+	return v.withTotal(ui.WithParameter(v.Filter.At("/app"), "before", v.Cursor))
 }

@@ -156,7 +156,7 @@ func WithParameter(address, name, value string) string {
 }
 
 // PageIn returns the dashboard page that a form field names, or /app if it names anything else, such as another site.
-// It removes the parameters that show a notice or tick links, which must not be repeated.
+// It removes the parameters that show a notice, tick links or carry a count, which must not be repeated.
 func (r *Page) PageIn(field string) string {
 	target, err := url.Parse(r.Form.Get(field))
 	if err != nil {
@@ -167,7 +167,7 @@ func (r *Page) PageIn(field string) string {
 		return "/app"
 	}
 	query := target.Query()
-	for _, name := range []string{"made", "done", "tick", "like", "counted", "countFrom"} {
+	for _, name := range []string{"made", "done", "tick", "like", "counted", "countFrom", "total"} {
 		query.Del(name)
 	}
 	return (&url.URL{Path: target.Path, RawQuery: query.Encode(), Fragment: target.Fragment, RawFragment: target.RawFragment}).String()

@@ -38,8 +38,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-/** @param {HTMLAnchorElement} step @param {HTMLElement} total @returns {void} */
-function endCount(step, total) {
+/** @param {HTMLAnchorElement} step @param {HTMLElement} total @param {string} kept For the other pages and orders. @returns {void} */
+function endCount(step, total, kept) {
+  for (const other of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".pages a, #order a"))) {
+    if (kept && step.isConnected) other.search += `${other.search ? "&" : ""}total=${kept}`;
+  }
   total.tabIndex = -1;
   if (document.activeElement === step) total.focus();
   step.remove();
@@ -57,7 +60,7 @@ async function countAll(step) {
     if (!counted) return location.assign(step.href); // That page says what is wrong.
     total.textContent = counted.textContent;
     if (next) step.setAttribute("href", next.getAttribute("href") ?? "");
-    else endCount(step, total);
+    else endCount(step, total, counted.dataset.kept ?? "");
   }
   total.ariaBusy = null;
 }
