@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"hoplink/internal/base/problem"
@@ -26,12 +27,11 @@ type draft struct {
 	Reserved shortcode.Reservation
 }
 
-// AddressParts returns the address without the usual scheme, cut after each slash, where a line may break.
+var addressPart = regexp.MustCompile(`[^/&]*[/&]|[^/&]+`)
+
+// AddressParts returns the address without the usual scheme, cut after each slash and ampersand, where a line may break.
 func (d draft) AddressParts() []string {
-	if d.Address == "" {
-		return nil
-	}
-	return strings.SplitAfter(strings.TrimPrefix(d.Address, "https://"), "/")
+	return addressPart.FindAllString(strings.TrimPrefix(d.Address, "https://"), -1)
 }
 
 func reservationIn(form url.Values) shortcode.Reservation {
