@@ -25,9 +25,9 @@ func compressed(site http.Handler) http.Handler {
 	})
 }
 
-// isOpenedByTheUser is false wherever another site could have chosen the address, as for what a page then fetches by itself.
+// isOpenedByTheUser is false wherever another site could have chosen the address, as for what a page then loads by itself.
 // A page repeats text from its address, and its compressed size would show an eavesdropper whether that text is among the team's links.
 func isOpenedByTheUser(r *http.Request) bool {
-	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" &&
+	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-User") == "?1" &&
 		slices.Contains([]string{"same-origin", "none"}, r.Header.Get("Sec-Fetch-Site"))
 }

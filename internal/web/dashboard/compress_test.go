@@ -14,18 +14,18 @@ func TestPagesAreCompressedUnlessAnotherSiteCouldHaveAskedForThem(t *testing.T) 
 	h := hoptest.New(t)
 	h.Create(`{"url":"https://example.com/menu"}`)
 	cookie := session(h, h.Key)
-	for _, c := range []struct{ path, site, dest, encoding, text string }{
-		{"/app", "none", "document", "gzip", "example.com/menu"},
-		{"/app?q=menu", "same-origin", "document", "gzip", "example.com/menu"},
-		{"/app?q=menu", "cross-site", "document", "", "example.com/menu"},
-		{"/app?q=menu", "same-site", "document", "", "example.com/menu"},
-		{"/app?q=menu", "same-origin", "empty", "", "example.com/menu"},
+	for _, c := range []struct{ path, site, byUser, encoding, text string }{
+		{"/app", "none", "?1", "gzip", "example.com/menu"},
+		{"/app?q=menu", "same-origin", "?1", "gzip", "example.com/menu"},
+		{"/app?q=menu", "cross-site", "?1", "", "example.com/menu"},
+		{"/app?q=menu", "same-site", "?1", "", "example.com/menu"},
+		{"/app?q=menu", "same-origin", "", "", "example.com/menu"},
 		{"/app?q=menu", "", "", "", "example.com/menu"},
 		{"/app/static/app.css", "", "", "gzip", ".links"},
-		{"/app/static/list.js", "same-origin", "script", "gzip", "countAll"},
+		{"/app/static/list.js", "same-origin", "", "gzip", "countAll"},
 	} {
 		got := h.As("").Do("GET "+c.path, "",
-			"Cookie", cookie, "Accept-Encoding", "gzip, zstd", "Sec-Fetch-Site", c.site, "Sec-Fetch-Dest", c.dest)
+			"Cookie", cookie, "Accept-Encoding", "gzip, zstd", "Sec-Fetch-Site", c.site, "Sec-Fetch-User", c.byUser)
 		if encoding := got.Want(200).Header.Get("Content-Encoding"); encoding != c.encoding {
 			t.Fatalf("%+v: the encoding is %q", c, encoding)
 		}
