@@ -245,32 +245,33 @@ func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
 		for next := countOn.FindStringSubmatch(page.Body); next != nil; next = countOn.FindStringSubmatch(page.Body) {
 			page, steps = b.open(html.UnescapeString(next[1])), steps+1
 		}
-		if page.WantText(`id="total">` + want + " links<"); query == "" && steps != 2 {
+		if page.WantText(`id="total">` + want + " links at "); query == "" && steps != 2 {
 			t.Errorf("the count took %d further steps, want 2", steps)
 		}
 	}
 }
 
-func TestACountedTotalLastsForSomeMinutesOfPaging(t *testing.T) {
+func TestALongCountGoesFromPageToPageWithItsTime(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 2100)
+	b.Clock.Set("2031-01-01T02:05:00Z") // The tab is in Tokyo.
 	address := func(page hoptest.Response, label string) string {
 		return html.UnescapeString(regexp.MustCompile(`href="([^"]*)"[^>]*>` + label + "<").FindStringSubmatch(page.Body)[1])
 	}
-	page := b.open("/app").WantNo("total=")
+	page := b.open("/app")
+	countAll := address(page, "Count all")
 	for _, label := range []string{"Count all", "Older links", "Older links", "Newer links", "Newest", "Oldest first", "Newer links"} {
-		page = b.goTo(address(page, label)).WantText(">2,100 links<").WantNo("Count all")
+		b.Clock.Advance(time.Minute)
+		page = b.goTo(address(page, label)).WantText(">2,100 links at 11:05<").WantNo("Count all")
 	}
-	b.open(address(page, "Change many")).WantNo("total=")
 	b.send(page.Form("/app/bulk"), "code", "c30", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", "Count all")
+	b.open(address(b.open(address(page, "Count again")), "Count all")).WantText(">2,099 links at 11:12<")
 
-	b.Clock.Advance(4 * time.Minute)
-	page = b.open(address(page, "Newer links")).WantText(">2,100 links<")
-	b.Clock.Advance(2 * time.Minute)
-	page = b.open(address(page, "Newer links")).WantText("At least", "Count all")
-	hoptest.Text(t, address(page, "Newer links")).WantNo("total=")
-	for _, nonsense := range []string{"7", "7-", "-", "x-y", "7-99999999999999999999"} {
-		b.open("/app?total="+nonsense).WantText("At least", "Count all")
+	b.Clock.Set("2031-01-01T03:06:00Z")
+	nonsense := []string{"7", "7-", "-", "x-y", "7-99999999999999999999", fmt.Sprint("-5-", b.Clock.Now().Unix())}
+	for _, old := range append(nonsense, strings.Split(countAll, "total=")[1], strings.Split(address(page, "Oldest"), "total=")[1]) {
+		page = b.open("/app?total="+old).WantText("At least 2,000 links", "Count all")
+		hoptest.Text(t, address(page, "Older links")).WantNo("total=")
 	}
 }
 
@@ -278,7 +279,7 @@ func TestAChangeDoesNotLeadBackToAnOldCount(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 2001)
 	countAll := regexp.MustCompile(`id="count-all" href="([^"]*)"`).FindStringSubmatch(b.open("/app").Body)[1]
-	form := b.open(html.UnescapeString(countAll)).WantText(">2,001 links<").Form("/app/bulk")
+	form := b.open(html.UnescapeString(countAll)).WantText(">2,001 links at ").Form("/app/bulk")
 	b.send(form, "code", "c2000", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", ">2,000 links<")
 }
 

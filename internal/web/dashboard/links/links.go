@@ -8,7 +8,6 @@ import (
 	"hoplink/internal/base/lists"
 	"hoplink/internal/contract"
 	"hoplink/internal/link"
-	"hoplink/internal/service/shortener"
 	"hoplink/internal/web/dashboard/ui"
 )
 
@@ -21,9 +20,7 @@ type linksView struct {
 	Original    string
 	ui.Found
 	// Total is nil while a search goes on.
-	Total *shortener.Total
-	// KeptTotal, if it is set, has the result of a long count and its time, for the addresses of the list's other pages and orders.
-	KeptTotal string
+	Total *count
 	// IsCounting means that the page is a further step of a count.
 	IsCounting bool
 	// Created is the link that the user has just created, if any.
@@ -55,8 +52,7 @@ func (r *request) goToPageBefore(asked url.Values) error {
 	if err != nil {
 		return err
 	}
-	_, kept := r.keptTotalIn(asked)
-	return r.GoTo(linksView{Filter: filter, KeptTotal: kept}.PageAt(cursor))
+	return r.GoTo(linksView{Filter: filter, Total: new(r.countIn(asked))}.PageAt(cursor))
 }
 
 func (r *request) showLinks(refusal error) error {
@@ -75,7 +71,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 		ticked:      asked["tick"],
 		Filter:      r.FilterIn(asked),
 		Cursor:      asked.Get("cursor"),
-		IsCounting:  asked.Has("countFrom"),
+		IsCounting:  r.countIn(asked).Next != "",
 		IsPrefilled: asked.Get("url") != "" || asked.Has("like"),
 	}
 	if usual := r.Settings.UsualExpiry(r.Now()); !usual.IsZero() {
@@ -92,7 +88,7 @@ func (r *request) linksView(asked url.Values, refusal error) (view linksView, er
 			view.Links = append([]contract.Link{created}, view.Links...)
 		}
 	}
-	if view.Total, view.KeptTotal, err = r.total(view, asked); err != nil {
+	if view.Total, err = r.total(view, asked); err != nil {
 		return view, err
 	}
 	if view.CanEdit() {

@@ -167,7 +167,7 @@ func (r *Page) PageIn(field string) string {
 		return "/app"
 	}
 	query := target.Query()
-	for _, name := range []string{"made", "done", "tick", "like", "counted", "countFrom", "total"} {
+	for _, name := range []string{"made", "done", "tick", "like", "total", "countFrom"} {
 		query.Del(name)
 	}
 	return (&url.URL{Path: target.Path, RawQuery: query.Encode(), Fragment: target.Fragment, RawFragment: target.RawFragment}).String()

@@ -41,7 +41,10 @@ document.addEventListener("keydown", (event) => {
 /** @param {HTMLAnchorElement} step @param {HTMLElement} total @param {string} kept For the other pages and orders. @returns {void} */
 function endCount(step, total, kept) {
   for (const other of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".pages a, #order a"))) {
-    if (kept && step.isConnected) other.search += `${other.search ? "&" : ""}total=${kept}`;
+    const query = new URLSearchParams(other.search);
+    if (kept) query.set("total", kept);
+    else query.delete("total");
+    if (step.isConnected) other.search = query.toString();
   }
   total.tabIndex = -1;
   if (document.activeElement === step) total.focus();
@@ -66,7 +69,7 @@ async function countAll(step) {
 }
 
 document.addEventListener("click", (event) => {
-  if (!(event.target instanceof HTMLAnchorElement) || event.target.id !== "count-all") return;
+  if (!(event.target instanceof HTMLAnchorElement) || !event.target.matches("#count-all, #count-again")) return;
   event.preventDefault();
   if (!event.target.ariaDisabled) countAll(event.target);
 });
