@@ -3,7 +3,6 @@ package dashboard_test
 import (
 	"fmt"
 	"html"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -33,11 +32,7 @@ func (b tab) follow(page hoptest.Response, rel string) hoptest.Response {
 
 // goTo follows a redirect, which open does not.
 func (b tab) goTo(address string) hoptest.Response {
-	next := b.Visit(address, "Cookie", b.cookie)
-	if next.Status == http.StatusSeeOther {
-		return b.open(next.Header.Get("Location"))
-	}
-	return next.Want(200)
+	return b.arrive(b.Visit(address, "Cookie", b.cookie)).Want(200)
 }
 
 func codesOn(page hoptest.Response) string {

@@ -251,35 +251,36 @@ func TestTheListHasItsTotalHoweverLongItTakesToCount(t *testing.T) {
 	}
 }
 
+// addressOn returns where the link with a label leads.
+func addressOn(page hoptest.Response, label string) string {
+	return html.UnescapeString(regexp.MustCompile(`href="([^"]*)"[^>]*>` + label + "<").FindStringSubmatch(page.Body)[1])
+}
+
 func TestALongCountGoesFromPageToPageWithItsTime(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 2100)
 	b.Clock.Set("2031-01-01T02:05:00Z") // The tab is in Tokyo.
-	address := func(page hoptest.Response, label string) string {
-		return html.UnescapeString(regexp.MustCompile(`href="([^"]*)"[^>]*>` + label + "<").FindStringSubmatch(page.Body)[1])
-	}
 	page := b.open("/app")
-	countAll := address(page, "Count all")
+	countAll := addressOn(page, "Count all")
 	for _, label := range []string{"Count all", "Older links", "Older links", "Newer links", "Newest", "Oldest first", "Newer links"} {
 		b.Clock.Advance(time.Minute)
-		page = b.goTo(address(page, label)).WantText(">2,100 links at 11:05<").WantNo("Count all")
+		page = b.goTo(addressOn(page, label)).WantText(">2,100 links at 11:05<").WantNo("Count all")
 	}
 	b.send(page.Form("/app/bulk"), "code", "c30", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", "Count all")
-	b.open(address(b.open(address(page, "Count again")), "Count all")).WantText(">2,099 links at 11:12<")
+	b.open(addressOn(b.open(addressOn(page, "Count again")), "Count all")).WantText(">2,099 links at 11:12<")
 
 	b.Clock.Set("2031-01-01T03:06:00Z")
 	nonsense := []string{"7", "7-", "-", "x-y", "7-99999999999999999999", fmt.Sprint("-5-", b.Clock.Now().Unix())}
-	for _, old := range append(nonsense, strings.Split(countAll, "total=")[1], strings.Split(address(page, "Oldest"), "total=")[1]) {
+	for _, old := range append(nonsense, strings.Split(countAll, "total=")[1], strings.Split(addressOn(page, "Oldest"), "total=")[1]) {
 		page = b.open("/app?total="+old).WantText("At least 2,000 links", "Count all")
-		hoptest.Text(t, address(page, "Older links")).WantNo("total=")
+		hoptest.Text(t, addressOn(page, "Older links")).WantNo("total=")
 	}
 }
 
 func TestAChangeDoesNotLeadBackToAnOldCount(t *testing.T) {
 	b := adminTab(t)
 	fillTeam(b.Hop, 2001)
-	countAll := regexp.MustCompile(`id="count-all" href="([^"]*)"`).FindStringSubmatch(b.open("/app").Body)[1]
-	form := b.open(html.UnescapeString(countAll)).WantText(">2,001 links at ").Form("/app/bulk")
+	form := b.open(addressOn(b.open("/app"), "Count all")).WantText(">2,001 links at ").Form("/app/bulk")
 	b.send(form, "code", "c2000", "action", "delete", "confirmed", "yes").WantText("Deleted 1 link.", ">2,000 links<")
 }
 

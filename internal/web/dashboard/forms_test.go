@@ -45,7 +45,12 @@ func (b tab) open(path string) hoptest.Response {
 // send posts a form, and follows a redirect.
 func (b tab) send(form hoptest.Form, fields ...string) hoptest.Response {
 	b.T.Helper()
-	response := b.Send(form.With(fields...), "Cookie", b.cookie)
+	return b.arrive(b.Send(form.With(fields...), "Cookie", b.cookie))
+}
+
+// arrive opens the page that a response redirects to, if it does.
+func (b tab) arrive(response hoptest.Response) hoptest.Response {
+	b.T.Helper()
 	if response.Status == http.StatusSeeOther {
 		return b.open(response.Header.Get("Location"))
 	}
